@@ -1,0 +1,1 @@
+"""Events, odds, estimators, signals, staking and learners. Pure: no I/O, no clock, no asyncio."""

@@ -1,0 +1,137 @@
+"""A probability distribution over how a game ends, from which every selection is priced."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Final, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.markets import Market, settle
+
+Array: TypeAlias = NDArray[np.float64]
+
+MAX_GOALS: Final = 12  # a score grid holds 0 to this many further goals a side
+MARGINS: Final = np.arange(-200.0, 201.0)  # the final margins of a points distribution
+TOTALS: Final = np.arange(0.0, 401.0)
+
+
+class Pick(NamedTuple):
+    """One selection of one market. `listed` is needed only for an "any other" score."""
+
+    market: Market
+    selection: str
+    listed: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class ScoreGrid:
+    """Soccer: `p[i, j]` is the chance of i more home goals and j more away goals."""
+
+    home_score: int
+    away_score: int
+    p: Array
+
+    def chances(self, picks: tuple[Pick, ...]) -> tuple[Array, Array]:
+        """The expected share of each pick's stake that wins, and that loses. The rest is pushed."""
+        wins, loses = score_shares(picks, self.home_score, self.away_score)
+        flat = self.p.ravel()
+        return wins @ flat, loses @ flat
+
+    def scenarios(self, picks: Sequence[Pick]) -> tuple[Array, Array]:
+        """The ends that these picks can tell apart: the chance of each, and a row of grades for each."""
+        return _merge(self.p.ravel(), [score_grades(pick, self.home_score, self.away_score) for pick in picks])
+
+    def toward(self, other: "ScoreGrid", weight: float) -> "ScoreGrid":
+        return ScoreGrid(self.home_score, self.away_score, _pool(self.p, other.p, weight))
+
+    def margin_chances(self) -> tuple[Array, Array]:
+        """Final margins and the chance of each."""
+        steps = np.arange(-MAX_GOALS, MAX_GOALS + 1)
+        chances = np.array([self.p.trace(-step) for step in steps])
+        return steps + float(self.home_score - self.away_score), chances
+
+
+@dataclass(frozen=True, slots=True)
+class Points:
+    """High-scoring sports: the chances of `MARGINS` and of `TOTALS` after any overtime, taken as independent."""
+
+    margin: Array
+    total: Array
+
+    def chances(self, picks: tuple[Pick, ...]) -> tuple[Array, Array]:
+        """The expected share of each pick's stake that wins, and that loses. The rest is pushed."""
+        wins, loses = _points_shares(picks)
+        flat = np.concatenate((self.margin, self.total))
+        return wins @ flat, loses @ flat
+
+    def scenarios(self, picks: Sequence[Pick]) -> tuple[Array, Array]:
+        """The ends that these picks can tell apart: the chance of each, and a row of grades for each."""
+        grades = [_points_grades(pick) for pick in picks]
+        by_margin, margin_grades = _merge(self.margin, [row[: len(MARGINS)] for row in grades])
+        by_total, total_grades = _merge(self.total, [row[len(MARGINS) :] for row in grades])
+        both = margin_grades[:, None, :] + total_grades[None, :, :]
+        return np.outer(by_margin, by_total).ravel(), both.reshape(-1, len(picks))
+
+    def toward(self, other: "Points", weight: float) -> "Points":
+        return Points(_pool(self.margin, other.margin, weight), _pool(self.total, other.total, weight))
+
+    def margin_chances(self) -> tuple[Array, Array]:
+        """Final margins and the chance of each."""
+        return MARGINS, self.margin
+
+
+Outcomes: TypeAlias = ScoreGrid | Points
+
+
+def fair_probability(outcomes: Outcomes, pick: Pick) -> float | None:
+    """One over the pick's fair odds, which leaves pushes out. None if it can only push."""
+    wins, loses = outcomes.chances((pick,))
+    decided = float(wins[0] + loses[0])
+    return float(wins[0]) / decided if decided > 0 else None
+
+
+@lru_cache(maxsize=8192)
+def score_grades(pick: Pick, home_score: int, away_score: int) -> Array:
+    """The pick's grade in each cell of a flattened score grid."""
+    home, away = np.indices((MAX_GOALS + 1, MAX_GOALS + 1)).reshape(2, -1) + np.array([[home_score], [away_score]])
+    grades: Array = settle(pick.market, pick.selection, home - away, home + away, pick.listed)
+    return grades
+
+
+@lru_cache(maxsize=512)
+def score_shares(picks: tuple[Pick, ...], home_score: int, away_score: int) -> tuple[Array, Array]:
+    """A row per pick: the share of its stake that wins, and that loses, in each cell of a flattened score grid."""
+    return _shares([score_grades(pick, home_score, away_score) for pick in picks])
+
+
+@lru_cache(maxsize=2048)
+def _points_grades(pick: Pick) -> Array:
+    """Grades over margins and then totals, zero along the one that doesn't settle the pick."""
+    if pick.market.kind == "total":
+        return np.concatenate((np.zeros(len(MARGINS)), settle(pick.market, pick.selection, 0, TOTALS)))
+    return np.concatenate((settle(pick.market, pick.selection, MARGINS, 0), np.zeros(len(TOTALS))))
+
+
+@lru_cache(maxsize=256)
+def _points_shares(picks: tuple[Pick, ...]) -> tuple[Array, Array]:
+    return _shares([_points_grades(pick) for pick in picks])
+
+
+def _shares(grades: list[Array]) -> tuple[Array, Array]:
+    stacked = np.array(grades)
+    return np.maximum(stacked, 0.0), np.maximum(-stacked, 0.0)
+
+
+def _merge(p: Array, grades: list[Array]) -> tuple[Array, Array]:
+    columns = np.array(grades).T
+    patterns, which = np.unique(columns, axis=0, return_inverse=True)
+    chances = np.bincount(which.ravel(), p, len(patterns)).astype(np.float64)
+    return chances[chances > 0], patterns[chances > 0]
+
+
+def _pool(start: Array, end: Array, weight: float) -> Array:
+    """start^(1 - weight) * end^weight, normalised. A floor stops either side from ruling a result out alone."""
+    pooled: Array = start * (np.maximum(end, 1e-12) / np.maximum(start, 1e-12)) ** weight
+    return pooled / float(pooled.sum())

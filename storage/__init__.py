@@ -1,0 +1,1 @@
+"""The journal of raw frames and the DuckDB history."""

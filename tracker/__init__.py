@@ -1,0 +1,1 @@
+"""The engine, the live and replay runtimes, settings, the command line, the dashboard and reports."""

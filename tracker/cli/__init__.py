@@ -1,0 +1,86 @@
+"""The `inplay` command. A command's module is imported only when it is run, which keeps start-up quick.
+
+Each module has `configure(parser)` and `run(args)`, which returns the exit status.
+"""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Final, NoReturn, TypeAlias
+
+from models.errors import InplayError
+
+Commands: TypeAlias = dict[str, tuple[str, "str | Commands"]]
+
+COMMANDS: Final[Commands] = {
+    "demo": ("open the dashboard on generated games, offline", "demo"),
+    "watch": ("follow today's games live, recording them", "watch"),
+    "record": ("record live games with no screen", "record"),
+    "replay": ("play journals, Betfair files and tick files", "replay"),
+    "games": ("list the games in the history", "games"),
+    "query": ("run SQL on the history", "query"),
+    "report": ("write a page of charts for a game or a betting record", "report"),
+    "price": ("calculators: overround, implied volatility, goal rates, Kelly", "price"),
+    "import": ("add past results and closing odds to the history", "import_results"),
+    "fit": (
+        "fit a model",
+        {
+            "live": ("the in-play models and stake weights, from recorded games", "fit_live"),
+            "prematch": ("a decorrelated pre-match model, from imported results", "fit_prematch"),
+            "margin": ("a margin predictor, from imported results", "fit_margin"),
+        },
+    ),
+    "backtest": ("test a model on later seasons than it was fitted on", "backtest"),
+    "tipsters": ("find the forecasters worth following", "tipsters"),
+    "volatility": ("split a price path into drift, noise and jumps", "volatility"),
+    "simulate": (
+        "generate data with a known truth",
+        {
+            "games": ("games and prices, as a tick file", "simulate_games"),
+            "tipsters": ("a population of tipsters, as a tips file", "simulate_tipsters"),
+        },
+    ),
+    "doctor": ("check settings, keys, feeds and the history", "doctor"),
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+
+def _add_commands(parser: argparse.ArgumentParser, commands: Commands, words: Sequence[str]) -> None:
+    choices = parser.add_subparsers(metavar="COMMAND", title="commands", required=True, parser_class=_Parser)
+    for name, (summary, target) in commands.items():
+        command = choices.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        if not words or words[0] != name:
+            continue
+        if isinstance(target, dict):
+            _add_commands(command, target, words[1:])
+        else:
+            module = import_module(f"tracker.cli.{target}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    # The matrices here are tiny, so BLAS threads only add start-up time and contention.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    words = list(sys.argv[1:] if argv is None else argv) or ["--help"]
+    parser = _Parser(prog="inplay", description="Track in-play odds. Start with: inplay demo")
+    _add_commands(parser, COMMANDS, words)
+    args = parser.parse_args(words)
+    try:
+        status: int = args.run(args)
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as `head`, has all it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (InplayError, OSError) as error:
+        print(f"inplay: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return status

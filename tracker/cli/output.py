@@ -1,0 +1,77 @@
+"""How commands print: results to standard output, progress and warnings to standard error."""
+
+import argparse
+import csv
+import json
+import math
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Final, TypeVar
+
+T = TypeVar("T")
+
+FORMATS: Final = ("table", "csv", "json")
+_CONTROL: Final = dict.fromkeys((*range(32), *range(127, 160)), " ")
+
+
+def add_format_option(parser: argparse.ArgumentParser, formats: Sequence[str] = FORMATS) -> None:
+    parser.add_argument("--format", choices=formats, default="table", help="how to print the result (default: table)")
+
+
+def printable(text: str) -> str:
+    """Blank out control characters, so that a name from a feed can't drive the terminal."""
+    return text.translate(_CONTROL)
+
+
+def warn(message: str) -> None:
+    print(f"inplay: {printable(message)}", file=sys.stderr)
+
+
+def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:
+    """Yield the items, with a progress bar if standard error is a terminal."""
+    if not sys.stderr.isatty():
+        return iter(items)
+    from rich.console import Console
+    from rich.progress import track
+
+    return iter(track(items, label, total=total, console=Console(stderr=True), transient=True))
+
+
+def print_rows(columns: Sequence[str], rows: Iterable[Sequence[object]], style: str = "table") -> None:
+    """Print rows as an aligned table, as CSV that is safe in a spreadsheet, or as a JSON array."""
+    if style == "csv":
+        writer = csv.writer(sys.stdout, lineterminator="\n")
+        writer.writerow(map(_spreadsheet_safe, columns))
+        writer.writerows(map(_spreadsheet_safe, row) for row in rows)
+    elif style == "json":
+        records = (dict(zip(columns, map(_json_safe, row), strict=True)) for row in rows)
+        print("[" + ",\n ".join(json.dumps(record, default=str, ensure_ascii=False) for record in records) + "]")
+    else:
+        _print_table(columns, list(rows))
+
+
+def _spreadsheet_safe(value: object) -> object:
+    return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+
+
+def _json_safe(value: object) -> object:
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.6g}" if abs(value) < 1e6 else f"{value:.0f}"
+    return "" if value is None else printable(str(value))
+
+
+def _print_table(columns: Sequence[str], rows: list[Sequence[object]]) -> None:
+    from rich.cells import cell_len
+
+    body = [[_cell(value) for value in row] for row in (columns, *rows)]
+    widths = [max(cell_len(row[i]) for row in body) for i in range(len(columns))]
+    numeric = [any(isinstance(row[i], int | float) for row in rows) for i in range(len(columns))]
+    body.insert(1, ["─" * width for width in widths])
+    for row in body:
+        gaps = (" " * (width - cell_len(text)) for text, width in zip(row, widths, strict=True))
+        cells = (gap + text if right else text + gap for text, gap, right in zip(row, gaps, numeric, strict=True))
+        print("  ".join(cells).rstrip())
