@@ -25,6 +25,22 @@ class Pick(NamedTuple):
     listed: tuple[str, ...] = ()
 
 
+class Priced(NamedTuple):
+    """What a market says of one pick: one over its fair odds, and the standard error of that."""
+
+    pick: Pick
+    probability: float
+    error: float
+
+
+class Prior(NamedTuple):
+    """Each side's expected goals or points over a whole game, as seen before it began."""
+
+    home: float
+    away: float
+    dependence: float = 0.0  # soccer: the joint fit's term for draws
+
+
 @dataclass(frozen=True, slots=True)
 class ScoreGrid:
     """Soccer: `p[i, j]` is the chance of i more home goals and j more away goals."""
@@ -48,9 +64,9 @@ class ScoreGrid:
 
     def margin_chances(self) -> tuple[Array, Array]:
         """Final margins and the chance of each."""
-        steps = np.arange(-MAX_GOALS, MAX_GOALS + 1)
-        chances = np.array([self.p.trace(-step) for step in steps])
-        return steps + float(self.home_score - self.away_score), chances
+        steps = range(-MAX_GOALS, MAX_GOALS + 1)
+        margins = np.array(steps, dtype=np.float64) + (self.home_score - self.away_score)
+        return margins, np.array([self.p.trace(-step) for step in steps])
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,6 +20,9 @@ class GameRow(Struct, frozen=True, gc=False):
     away_score: int | None
     status: str
     fault: str | None  # why the game's data is not to be trusted
+    prior_home: float | None  # the goals or points expected before the start, from which the model sets out
+    prior_away: float | None
+    prior_source: str | None  # "closing prices", or "first live prices" for a game joined late
 
 
 class QuoteRow(Struct, frozen=True, gc=False):
