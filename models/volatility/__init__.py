@@ -1,0 +1,1 @@
+"""What a price path says: drift, diffusion and jumps."""
