@@ -56,6 +56,7 @@ class GameListed(Struct, frozen=True, gc=False):
     start_ns: int | None = None
     home_aliases: tuple[str, ...] = ()  # the source's other names and codes, for joining feeds
     away_aliases: tuple[str, ...] = ()
+    pool: str = ""  # games of one pool share the overall stake cap; a replay has a pool per independent recording
 
 
 class MarketListed(Struct, frozen=True, gc=False):

@@ -17,6 +17,7 @@ class Sport:
     mean_total: float
     total_sd: float  # of the final total around the pre-game line
     forecaster: str  # whose fitted in-play model it uses
+    cooling_s: float  # how long prices need to settle after a score
 
     @property
     def regulation_s(self) -> float:
@@ -25,23 +26,24 @@ class Sport:
 
 SOCCER: Final = Sport(
     name="soccer", model="skellam", periods=2, period_s=2700, counts_down=False, clock_runs_on=True,
-    overtime_s=0, margin_sd=1.65, mean_total=2.75, total_sd=1.65, forecaster="soccer",
+    overtime_s=0, margin_sd=1.65, mean_total=2.75, total_sd=1.65, forecaster="soccer", cooling_s=90,
 )  # fmt: skip
 NFL: Final = Sport(
     name="nfl", model="brownian", periods=4, period_s=900, counts_down=True, clock_runs_on=False,
-    overtime_s=600, margin_sd=13.2, mean_total=45.0, total_sd=13.4, forecaster="nfl",
+    overtime_s=600, margin_sd=13.2, mean_total=45.0, total_sd=13.4, forecaster="nfl", cooling_s=45,
 )  # fmt: skip
 NBA: Final = Sport(
     name="nba", model="brownian", periods=4, period_s=720, counts_down=True, clock_runs_on=False,
-    overtime_s=300, margin_sd=12.4, mean_total=225.0, total_sd=18.0, forecaster="nba",
+    overtime_s=300, margin_sd=12.4, mean_total=225.0, total_sd=18.0, forecaster="nba", cooling_s=10,
 )  # fmt: skip
 AFL: Final = Sport(
     name="afl", model="brownian", periods=4, period_s=1200, counts_down=True, clock_runs_on=False,
-    overtime_s=0, margin_sd=33.9, mean_total=165.0, total_sd=29.0, forecaster="afl",
+    overtime_s=0, margin_sd=33.9, mean_total=165.0, total_sd=29.0, forecaster="afl", cooling_s=20,
 )  # fmt: skip
 
-# No college games were available to fit on. These borrow the professional models, with customary figures for spread.
+# No such games were available to fit on. These borrow the professional models, with customary figures for spread.
 NCAAF: Final = replace(NFL, name="ncaaf", margin_sd=15.5, mean_total=54.0, total_sd=16.5)
 NCAAB: Final = replace(NBA, name="ncaab", periods=2, period_s=1200, margin_sd=11.0, mean_total=145.0, total_sd=17.0)
+BASKETBALL: Final = replace(NBA, name="basketball", period_s=600, margin_sd=12.0, mean_total=165.0, total_sd=16.5)
 
-SPORTS: Final = {sport.name: sport for sport in (SOCCER, NFL, NBA, AFL, NCAAF, NCAAB)}
+SPORTS: Final = {sport.name: sport for sport in (SOCCER, NFL, NBA, AFL, NCAAF, NCAAB, BASKETBALL)}

@@ -1,0 +1,1 @@
+"""From a disagreement with the market to a stake, or to the reason for none."""
