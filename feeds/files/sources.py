@@ -1,0 +1,130 @@
+"""The bytes of a file or of an archive's member, decompressed, with no file left open between reads."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import os
+import zlib
+from collections.abc import Iterator
+from typing import Any, Final
+
+from msgspec import Struct
+
+from models.errors import InputError
+
+BLOCK_BYTES: Final = 1 << 18
+MAX_EXPANSION: Final = 250  # real recordings expand by 5 to 40 times
+FREE_EXPANSION_BYTES: Final = 32 << 20
+
+
+class Unreadable(InputError):
+    """A file can't be read beyond some point. What came before it is good."""
+
+    def __init__(self, name: str, cause: str) -> None:
+        super().__init__(name, cause)
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return ": ".join(self.args)
+
+
+class Source(Struct, frozen=True):
+    """A stretch of a file on disk. Its size is fixed, so a file that is still growing reads the same every time."""
+
+    name: str  # as the user knows it
+    path: str
+    size: int
+    offset: int = 0
+
+    @classmethod
+    def of(cls, path: str | os.PathLike[str]) -> "Source":
+        name = os.fspath(path)
+        if not os.path.isfile(name):
+            raise InputError(f"{name}: {'not an ordinary file' if os.path.exists(name) else 'no such file'}")
+        return cls(name, os.path.abspath(name), os.path.getsize(name))
+
+
+class Stretch(io.RawIOBase):
+    """A source as a raw stream. It opens the file for each read, so thousands can be in use at once."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._position = max(0, offset + (0, self._position, self._source.size)[whence])
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        wanted = min(len(buffer), self._source.size - self._position)
+        if wanted <= 0:
+            return 0
+        with open(self._source.path, "rb", buffering=0) as file:
+            file.seek(self._source.offset + self._position)
+            count = file.readinto(memoryview(buffer)[:wanted])
+        self._position += count
+        return count
+
+
+def read_blocks(source: Source, block_bytes: int = BLOCK_BYTES) -> Iterator[bytes]:
+    """Yield the content in blocks of `block_bytes`, undoing gzip, bzip2 or xz whatever the file is called.
+
+    Raises `Unreadable` after the last good byte of a file that is cut short, corrupt or expands beyond the limit.
+    """
+    limit = max(FREE_EXPANSION_BYTES, MAX_EXPANSION * source.size)
+    block = bytearray()
+    cause = None
+    try:
+        with io.BufferedReader(Stretch(source), max(1, min(source.size, 1 << 16))) as raw, _decompress(raw) as stream:
+            while piece := stream.read1(block_bytes - len(block)):
+                block += piece
+                limit -= len(piece)
+                if limit < 0:
+                    cause = f"expands to more than {MAX_EXPANSION} times its size"
+                    break
+                if len(block) == block_bytes:
+                    yield bytes(block)
+                    block.clear()
+    except EOFError:
+        cause = "the compressed file is cut short"
+    except (OSError, zlib.error, lzma.LZMAError) as error:
+        cause = getattr(error, "strerror", None) or "the compressed data is corrupt"
+    if block:  # after the decompressor is freed: a small file then holds no more memory than its text
+        yield bytes(block)
+    if cause:
+        raise Unreadable(source.name, cause)
+
+
+def _decompress(raw: io.BufferedReader) -> io.BufferedIOBase:
+    magic = raw.peek(6)
+    if magic.startswith(b"\x1f\x8b"):
+        return gzip.GzipFile(fileobj=raw)
+    if magic.startswith(b"BZh"):
+        return bz2.BZ2File(raw)
+    return lzma.LZMAFile(raw) if magic.startswith(b"\xfd7zXZ\x00") else raw
+
+
+def read_text(source: Source) -> Iterator[str]:
+    """Yield the content as text, in blocks. The first block that is not plain ASCII settles the encoding."""
+    decoder = None
+    for block in read_blocks(source):
+        if decoder is None and block.isascii():
+            yield block.decode("ascii")
+            continue
+        if decoder is None:
+            from charset_normalizer import from_bytes
+
+            whole = block if len(block) < BLOCK_BYTES else block[: block.rfind(b"\n") // 2 * 2]
+            match = from_bytes(whole, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+            if match is None:
+                raise Unreadable(source.name, "not text in UTF-8, UTF-16 or Windows-1252")
+            decoder = codecs.getincrementaldecoder(match.encoding)("replace")
+        yield decoder.decode(block).removeprefix("\ufeff")
