@@ -10,7 +10,7 @@ from models.outcomes import Array
 
 
 def on_grid(times: ArrayLike, values: ArrayLike, step: float) -> tuple[Array, Array]:
-    """Grid times `step` apart from the first of the sorted `times`, and the value that stood at each. NaN is skipped."""
+    """Grid times `step` apart from the first of the sorted `times`, and the value standing at each. NaN is skipped."""
     at, level = np.asarray(times, dtype=np.float64), np.asarray(values, dtype=np.float64)
     known = np.isfinite(at) & np.isfinite(level)
     at, level = at[known], level[known]
@@ -31,8 +31,8 @@ def realised_volatility(
 ) -> tuple[Array, Array]:
     """Grid times, and at each the root mean square change of `values` over the last `window` steps (or all so far).
 
-    It is scaled to `horizon`, in the units of `times`, or else is per step. `horizon` may be a whole game's length: with
-    the expected final margin as `values`, the result is then on the scale of a whole-game implied volatility.
+    It is scaled to `horizon`, in the units of `times`, or else is per step. With a whole game as the horizon and
+    the expected final margin as `values`, the result is on the scale of a whole-game implied volatility.
     """
     grid, level = on_grid(times, values, step)
     squares = np.concatenate(([0.0], np.cumsum(np.diff(level) ** 2)))

@@ -1,0 +1,133 @@
+"""What a list of bets adds up to. Money is each bet's share of the bankroll times the bankroll it was placed with.
+
+Bets on one game share its result, so games are the unit of evidence in every interval.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from math import inf, sqrt
+from statistics import NormalDist
+from typing import Final, NamedTuple
+
+import numpy as np
+
+from models.outcomes import Array
+from models.rows import BetRow
+from models.scoring import Interval, Reliability, bootstrap_interval, drawdown, reliability
+
+MIN_GAMES: Final = 10  # with fewer, resampling says nothing and an interval has no bounds
+REAL: Final = "user"  # the ground of a bet that was really placed
+_WON: Final = {"won": 1.0, "half won": 1.0, "half lost": 0.0, "lost": 0.0}
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    bets: int
+    open: int
+    won: int  # half wins included
+    lost: int
+    games: int  # with a settled bet
+    at_risk: float  # on open bets
+    staked: float  # on settled bets, leaving out void ones
+    profit: float
+    expected: float  # the profit that the stake probabilities promised, where they are known
+    worst_drawdown: float  # a share of the peak
+    roi: Interval | None  # profit per unit staked
+    move_1m: Interval | None  # mean change in the market's probability that the bet wins
+    move_5m: Interval | None
+
+    @property
+    def verdict(self) -> str:
+        if self.roi is None:
+            return "No bet has settled yet."
+        if self.games < MIN_GAMES:
+            return f"Too few games ({self.games}) to tell skill from luck: an interval needs {MIN_GAMES}."
+        if not self.roi.excludes_zero:
+            return "The interval of the return includes zero, so this record could be luck."
+        return f"The {'profit' if self.roi.value > 0 else 'loss'} is larger than luck usually explains."
+
+
+class Curve(NamedTuple):
+    """The bankroll at the first bet, and after each game that has settled bets."""
+
+    ts_ns: list[int]
+    bankroll: Array
+    drawdown: Array
+
+
+def summarise(bets: Sequence[BetRow]) -> Record:
+    """`bets` holds each bet once, as it last stood."""
+    settled = _settled(bets)
+    stakes = [bet.stake * bet.bankroll for bet in settled]
+    profits = [(bet.profit or 0.0) * bet.bankroll for bet in settled]
+    outcomes = [_WON.get(bet.result) for bet in settled]
+    edges = [0.0 if bet.fair_prob is None else bet.fair_prob * bet.net_odds - 1 for bet in settled]
+    return Record(
+        bets=len(bets),
+        open=sum(bet.result == "open" for bet in bets),
+        won=outcomes.count(1.0),
+        lost=outcomes.count(0.0),
+        games=len({bet.game for bet in settled}),
+        at_risk=sum(bet.stake * bet.bankroll for bet in bets if bet.result == "open"),
+        staked=sum(stakes),
+        profit=sum(profits),
+        expected=float(np.dot(edges, stakes)),
+        worst_drawdown=float(bankroll_curve(bets).drawdown.max(initial=0.0)),
+        roi=_interval(profits, settled, stakes),
+        move_1m=_mean_move(bets, lambda bet: bet.move_1m),
+        move_5m=_mean_move(bets, lambda bet: bet.move_5m),
+    )
+
+
+def bankroll_curve(bets: Sequence[BetRow]) -> Curve:
+    """A game's bets are one step, so that the legs of a hedge don't show as a fall and a recovery."""
+    if not bets:
+        return Curve([], np.zeros(0), np.zeros(0))
+    games: dict[str, tuple[int, float]] = {}
+    for bet in _settled(bets):
+        ts_ns, profit = games.get(bet.game, (bet.ts_ns, 0.0))
+        games[bet.game] = (max(ts_ns, bet.updated_ns), profit + (bet.profit or 0.0) * bet.bankroll)
+    first = min(bets, key=lambda bet: bet.ts_ns)
+    steps = [(first.ts_ns, first.bankroll), *(games[game] for game in sorted(games, key=lambda g: (games[g][0], g)))]
+    bankroll = np.cumsum([change for _, change in steps], dtype=np.float64)
+    return Curve([ts_ns for ts_ns, _ in steps], bankroll, drawdown(bankroll))
+
+
+def calibration(bets: Iterable[BetRow], chance: Callable[[BetRow], float | None], bins: int = 10) -> Reliability:
+    """How often bets won, by the `chance` given to them. Pushes are left out."""
+    pairs = [(p, _WON[bet.result]) for bet in bets if bet.result in _WON and (p := chance(bet)) is not None]
+    return reliability([p for p, _ in pairs], [won for _, won in pairs], bins)
+
+
+def paper_and_real(bets: Sequence[BetRow]) -> tuple[list[BetRow], list[BetRow]]:
+    return [bet for bet in bets if bet.ground != REAL], [bet for bet in bets if bet.ground == REAL]
+
+
+def by_ground(bets: Iterable[BetRow]) -> dict[str, Record]:
+    """A record for each ground, with bets on an untested weight apart from the rest."""
+    groups: dict[str, list[BetRow]] = {}
+    for bet in bets:
+        name = bet.ground if bet.tested or bet.ground == REAL else f"{bet.ground} (untested)"
+        groups.setdefault(name, []).append(bet)
+    return {name: summarise(groups[name]) for name in sorted(groups)}
+
+
+def _settled(bets: Iterable[BetRow]) -> list[BetRow]:
+    return [bet for bet in bets if bet.result not in ("open", "void")]
+
+
+def _mean_move(bets: Sequence[BetRow], move: Callable[[BetRow], float | None]) -> Interval | None:
+    marked = [bet for bet in bets if move(bet) is not None]
+    return _interval([move(bet) or 0.0 for bet in marked], marked, [1.0] * len(marked))
+
+
+def _interval(values: list[float], bets: Sequence[BetRow], per: list[float]) -> Interval | None:
+    """A 95% interval. The bootstrap is too narrow on few games, so its level is raised to match Student's t."""
+    if not sum(per) > 0:
+        return None
+    games = [bet.game for bet in bets]
+    count = len(set(games))
+    if count < MIN_GAMES:
+        return Interval(sum(values) / sum(per), -inf, inf)
+    reach = 1.96 * (1 + 1.21 / (count - 2)) * sqrt(count / (count - 1))
+    return bootstrap_interval(values, games, per=per, level=2 * NormalDist().cdf(reach) - 1)
