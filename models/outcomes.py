@@ -39,6 +39,7 @@ class Prior(NamedTuple):
     home: float
     away: float
     dependence: float = 0.0  # soccer: the joint fit's term for draws
+    margin_sd: float | None = None  # other sports: the spread of margins that the prices gave
 
 
 @dataclass(frozen=True, slots=True)

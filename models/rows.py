@@ -22,6 +22,8 @@ class GameRow(Struct, frozen=True, gc=False):
     fault: str | None  # why the game's data is not to be trusted
     prior_home: float | None  # the goals or points expected before the start, from which the model sets out
     prior_away: float | None
+    prior_dependence: float | None
+    prior_sd: float | None
     prior_source: str | None  # "closing prices", or "first live prices" for a game joined late
 
 
