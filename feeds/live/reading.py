@@ -1,0 +1,73 @@
+"""Small readers that the live decoders share: times, game clocks, lists of records and contract prices."""
+
+import re
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from typing import Final, TypeVar
+
+import msgspec
+
+from models.events import SECOND_NS, Damage, Event, Frame, Quote
+from models.markets import Market
+from models.sports import Sport
+
+T = TypeVar("T")
+
+MINUTE_NS: Final = 60 * SECOND_NS
+HOUR_NS: Final = 60 * MINUTE_NS
+
+_MINUTE: Final = re.compile(r"(\d{1,3})(?::(\d\d))?'?(?: ?\+ ?(\d{1,2})'?)?")
+_COUNTDOWN: Final = re.compile(r"(?:(\d{1,2}):)?(\d{1,2}(?:\.\d+)?)")
+
+
+def time_ns(text: str | None) -> int | None:
+    """Read an ISO 8601 time, as UTC unless it has an offset. None if it isn't one of this century."""
+    try:
+        moment = datetime.fromisoformat(text or "")
+    except ValueError:
+        return None
+    if not 2000 <= moment.year < 2100:
+        return None
+    return round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1e6) * 1000
+
+
+def iso_time(ts_ns: int) -> str:
+    return datetime.fromtimestamp(ts_ns // SECOND_NS, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def match_clock_s(text: str) -> float | None:
+    """The seconds played that a soccer clock shows: `74`, `63'`, `71:05` or `90'+6'`."""
+    found = _MINUTE.fullmatch(text.strip())
+    return 60.0 * (int(found[1]) + int(found[3] or 0)) + int(found[2] or 0) if found else None
+
+
+def countdown_s(text: str) -> float | None:
+    """The seconds that a scoreboard clock shows: `8:41`, or `57.0` in the last minute."""
+    found = _COUNTDOWN.fullmatch(text.strip())
+    return 60.0 * int(found[1] or 0) + float(found[2]) if found else None
+
+
+def played_s(sport: Sport, period: int, left_s: float) -> float | None:
+    """The game clock played when `left_s` remains of a period. None if no period is that long."""
+    extra = period - sport.periods
+    if period < 1 or not 0 <= left_s <= sport.period_s:
+        return None
+    if extra <= 0:
+        return period * sport.period_s - left_s
+    return sport.regulation_s + (extra - 1) * sport.overtime_s + max(sport.overtime_s - left_s, 0.0)
+
+
+def records(items: Iterable[msgspec.Raw], kind: type[T], frame: Frame, events: list[Event]) -> Iterator[T]:
+    """Read a list's items one by one, so that a bad one adds a `Damage` to `events` and costs only itself."""
+    for item in items:
+        try:
+            yield msgspec.json.decode(item, type=kind, strict=False)
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            events.append(Damage(frame.ts_ns, frame.feed, None, "unreadable item in a list", str(error)))
+
+
+def contract_quote(market: Market, selection: str, bid: float, bid_size: float, ask: float, ask_size: float) -> Quote:
+    """A contract that pays 1, as an exchange quote: buying backs it and selling lays it. 0 and 1 are no price."""
+    back, back_size = (1 / ask, round(ask * ask_size, 4)) if 0 < ask < 1 else (None, None)
+    lay, lay_size = (1 / bid, round(bid * bid_size, 4)) if 0 < bid < 1 else (None, None)
+    return Quote(market, selection, back, lay, back_size, lay_size)
