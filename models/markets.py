@@ -1,6 +1,6 @@
 """What can be bet on, and how a final score settles it."""
 
-from typing import Any, Final, Literal
+from typing import Any, Final, Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -71,6 +71,31 @@ TWO_WAY: Final = Market("moneyline")
 THREE_WAY: Final = Market("moneyline", three_way=True)
 SCORE: Final = Market("score")
 BTTS: Final = Market("btts")
+
+
+class Pick(NamedTuple):
+    """One selection of one market. `listed` is needed only for an "any other" score."""
+
+    market: Market
+    selection: str
+    listed: tuple[str, ...] = ()
+
+
+class Priced(NamedTuple):
+    """What a market says of one pick: one over its fair odds, and the standard error of that."""
+
+    pick: Pick
+    probability: float
+    error: float
+
+
+class Prior(NamedTuple):
+    """Each side's expected goals or points over a whole game, as seen before it began."""
+
+    home: float
+    away: float
+    dependence: float = 0.0  # soccer: the joint fit's term for draws
+    margin_sd: float | None = None  # other sports: the spread of margins that the prices gave
 
 
 def spread(selection: str, line: float, period: str = FULL_TIME) -> Market:

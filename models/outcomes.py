@@ -3,43 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Final, NamedTuple, TypeAlias
+from typing import Final, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from models.markets import Market, settle
+from models.markets import Pick, settle
 
 Array: TypeAlias = NDArray[np.float64]
 
 MAX_GOALS: Final = 12  # a score grid holds 0 to this many further goals a side
 MARGINS: Final = np.arange(-200.0, 201.0)  # the final margins of a points distribution
 TOTALS: Final = np.arange(0.0, 401.0)
-
-
-class Pick(NamedTuple):
-    """One selection of one market. `listed` is needed only for an "any other" score."""
-
-    market: Market
-    selection: str
-    listed: tuple[str, ...] = ()
-
-
-class Priced(NamedTuple):
-    """What a market says of one pick: one over its fair odds, and the standard error of that."""
-
-    pick: Pick
-    probability: float
-    error: float
-
-
-class Prior(NamedTuple):
-    """Each side's expected goals or points over a whole game, as seen before it began."""
-
-    home: float
-    away: float
-    dependence: float = 0.0  # soccer: the joint fit's term for draws
-    margin_sd: float | None = None  # other sports: the spread of margins that the prices gave
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,82 @@
+"""The normal model as chances of whole-number margins and totals."""
+
+from functools import lru_cache
+from math import sqrt
+from typing import Final
+
+import numpy as np
+
+from models.brownian.formulas import normal_cdf
+from models.outcomes import MARGINS, TOTALS, Array, Points
+from models.sports import Sport
+
+LEVEL: Final = len(MARGINS) // 2  # the index of a margin of 0
+
+# Interpolating a table spares importing scipy. It is good to 1e-7.
+_Z: Final = np.linspace(-9.0, 9.0, 12001)
+_CDF: Final = np.array([normal_cdf(z) for z in _Z.tolist()])
+_NARROW_WINS: Final = 1e-13 * 0.5 ** np.abs(MARGINS) * (MARGINS != 0)  # so that neither side's wins are ever empty
+
+
+def points(
+    sport: Sport,
+    mean: float,
+    sd: float,
+    total_mean: float,
+    total_sd: float,
+    *,
+    drift: float = 0.0,
+    points_so_far: int = 0,
+) -> Points:
+    """Round a normal margin and a normal total to whole points. A standard deviation may be 0.
+
+    A level game goes to `overtime`. The total is taken to include overtime, and can't end below `points_so_far`.
+    """
+    totals = bell(TOTALS, total_mean, total_sd)
+    if reached := min(points_so_far, len(TOTALS) - 1):
+        totals[reached] = totals[: reached + 1].sum()
+        totals[:reached] = 0.0
+    return Points(overtime(sport, bell(MARGINS, mean, sd), drift), totals)
+
+
+def bell(values: Array, mean: float, sd: float) -> Array:
+    """The chance that a normal variable rounds to each of these consecutive whole numbers. The ends take the tails."""
+    below: Array = np.interp((values + (0.5 - mean)) / max(sd, 1e-9), _Z, _CDF)
+    below[-1] = 1.0
+    chances = below.copy()
+    chances[1:] -= below[:-1]
+    return chances
+
+
+def overtime(sport: Sport, margin: Array, drift: float = 0.0) -> Array:
+    """The chances of final `MARGINS`, from those at the end of regulation. `drift` is the whole-game one.
+
+    Where the sport has overtime, a level game is played to a result. Elsewhere the draw stands.
+    """
+    if not sport.overtime_s:
+        return margin
+    root = sqrt(sport.overtime_s / sport.regulation_s)
+    home = normal_cdf(drift * root / sport.margin_sd)
+    level, winning_by = margin[LEVEL], _overtime_margins(sport.margin_sd * root)
+    final = margin.copy()
+    final[LEVEL] = 0.0
+    final[LEVEL + 1 :] += level * home * winning_by
+    final[:LEVEL] += level * (1 - home) * winning_by[::-1]
+    return final
+
+
+def with_home_chance(outcomes: Points, probability: float) -> Points:
+    """Rescale the home wins and the away wins so that a two-way moneyline has this probability."""
+    margin = outcomes.margin + _NARROW_WINS
+    home, away = margin[LEVEL + 1 :], margin[:LEVEL]
+    decided = 1 - margin[LEVEL] if margin[LEVEL] < 1 - 1e-9 else 0.0
+    home *= decided * probability / home.sum()
+    away *= decided * (1 - probability) / away.sum()
+    return Points(margin, outcomes.total)
+
+
+@lru_cache
+def _overtime_margins(sd: float) -> Array:
+    """The chance that the winner of overtime wins by 1, 2, 3 and so on."""
+    shape: Array = np.exp(-0.5 * (MARGINS[LEVEL + 1 :] / sd) ** 2)
+    return shape / float(shape.sum())

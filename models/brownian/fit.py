@@ -1,0 +1,155 @@
+"""The live estimate for a high-scoring sport: margin, total and implied volatility from all of a game's prices."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import hypot, sqrt
+from typing import Final, NamedTuple
+
+from models.brownian.distribution import points, with_home_chance
+from models.brownian.ladder import SLOPE_SD, Anchor, Ladder, Rung, fit_ladder
+from models.errors import NoEstimate
+from models.markets import Market, Pick, Priced
+from models.outcomes import Points
+from models.sports import Sport
+
+# Each is a share of the sport's margin sd.
+LUMPINESS: Final = 0.04  # points come in twos, threes and sevens, so a line is off the smooth curve by about this
+POSSESSION: Final = 0.15  # what the ball, or a score not yet reported, is worth
+DRIFT_ERROR: Final = 0.2  # how far the market's view of the teams moves from the pre-game spread
+UNKNOWN_DRIFT: Final = 0.6
+REVERSION: Final = 0.2  # the share of a lead that may be given back over a whole game
+
+_Key = tuple[Market, float]  # a market and its line; a three-way moneyline has two
+
+
+class _Family(NamedTuple):
+    """The rungs that one variable settles, the margin or the total, and what is assumed of it."""
+
+    rungs: dict[_Key, Rung]
+    prior_sd: float
+    lumpiness: float
+    anchor: Anchor
+
+    def fit(self, anchored: bool = False, without: Market | None = None) -> Ladder | None:
+        rungs = [rung for (market, _), rung in self.rungs.items() if without is None or market != without]
+        if not rungs or not self.prior_sd:
+            return None
+        return fit_ladder(rungs, self.prior_sd, self.lumpiness, self.anchor, anchored)
+
+
+@dataclass(frozen=True)
+class MarginFit:
+    """How the market expects a game to end. `mean`, `sd` and `total` are of the final score."""
+
+    mean: float
+    sd: float
+    drift: float  # the margin now expected over a whole game
+    total: float
+    total_sd: float
+    implied_vol: float  # on the whole-game scale, shrunk to the sport's
+    implied_vol_raw: float | None  # from the prices alone; None where they do not define it
+    implied_vol_se: float
+    misfit: float  # the typical gap between a price and the fit, in standard errors
+    sport: Sport = field(repr=False)
+    points_so_far: int = field(repr=False)
+    priced: Sequence[Priced] = field(repr=False, compare=False)
+    _families: tuple[_Family, _Family] = field(repr=False, compare=False)
+
+    @cached_property
+    def outcomes(self) -> Points:
+        """The fitted distribution, adjusted to give a two-way moneyline exactly its price."""
+        ends = points(self.sport, self.mean, self.sd, self.total, self.total_sd, points_so_far=self.points_so_far)
+        for (market, _), rung in self._families[0].rungs.items():
+            if market.kind == "moneyline" and not market.three_way:
+                return with_home_chance(ends, rung.probability)
+        return ends
+
+    def held_out(self) -> list[tuple[float, float] | None]:
+        """Each input's probability and error as the game's other markets price it; None where they say too little."""
+        ladders: dict[Market, Ladder | None] = {}
+        results: list[tuple[float, float] | None] = []
+        for pick, _, _ in self.priced:
+            family = self._families[pick.market.kind == "total"]
+            if pick.market not in ladders:
+                ladders[pick.market] = family.fit(without=pick.market)
+            ladder, place = ladders[pick.market], _place(pick, self.sport)
+            if ladder is None or place is None:
+                results.append(None)
+                continue
+            line, pushes, over = place
+            p, error = ladder.over(line, pushes, family.lumpiness)
+            results.append((p if over else 1 - p, error) if 1e-4 < p < 1 - 1e-4 else None)
+        return results
+
+
+def fit_margin(
+    priced: Sequence[Priced],
+    sport: Sport,
+    *,
+    lead: float = 0.0,
+    left: float = 1.0,
+    drift: float | None = None,
+    points_so_far: int = 0,
+    total: float | None = None,
+) -> MarginFit:
+    """Fit a normal margin through the moneyline and every spread, and a normal total through every total.
+
+    `left` is the share of regulation still to play. `drift` and `total` are the pre-game margin and total, which stand
+    in for a missing spread or total. A level game with no time left has an overtime to come, where the sport has one.
+    """
+    left = max(left, 0.0) or (0.0 if lead else sport.overtime_s / sport.regulation_s)
+    sigma, root = sport.margin_sd, sqrt(left)
+    margin_rungs, total_rungs = _rungs(priced, sport)
+    if not margin_rungs and (drift is None or not total_rungs):
+        raise NoEstimate("neither a moneyline nor a spread is priced")
+    usual_drift, usual_total = drift or 0.0, points_so_far + (total or sport.mean_total) * left
+    drift_error = sigma * (UNKNOWN_DRIFT if drift is None else DRIFT_ERROR)
+    anchor = Anchor(lead + usual_drift * left, hypot(sigma * POSSESSION, drift_error * left, REVERSION * lead * left))
+    margins = _Family(margin_rungs, sigma * root, sigma * LUMPINESS, anchor)
+    totals = _Family(total_rungs, sport.total_sd * root, sigma * LUMPINESS, Anchor(usual_total, sport.total_sd))
+    anchored = all(abs(line) <= 0.5 for _, line in margin_rungs)
+
+    mean, vol, raw, vol_se, misfit = anchor.mean, sigma, None, SLOPE_SD * sigma, 0.0
+    if ladder := margins.fit(anchored):
+        mean, vol, vol_se, misfit = ladder.mean, ladder.sd / root, ladder.sd_se / root, ladder.misfit
+        if ladder.raw_sd and not (anchored and drift is None):
+            raw = ladder.raw_sd / root
+    total_mean, total_sd = (fit.mean, fit.sd) if (fit := totals.fit()) else (usual_total, totals.prior_sd)
+    # Late on, the gap between price and score is possession, not form, so less of it is read as drift.
+    drift_now = usual_drift + (mean - anchor.mean) * left * 1.05 / (left * left + 0.05)
+    return MarginFit(
+        mean, vol * root, drift_now, max(total_mean, points_so_far), total_sd, vol, raw, vol_se, misfit,
+        sport, points_so_far, tuple(priced), (margins, totals),
+    )  # fmt: skip
+
+
+def _place(pick: Pick, sport: Sport) -> tuple[float, bool, bool] | None:
+    """The pick's line, whether it can push there, and whether the pick is the side above it."""
+    market, selection = pick.market, pick.selection
+    if not market.modelled or selection not in ("home", "away", "over", "under"):
+        return None
+    over = selection in ("home", "over")
+    if market.kind == "moneyline":
+        return (0.0 if not market.three_way else 0.5 if over else -0.5), False, over
+    if market.kind == "total":
+        return market.line or 0.0, True, over
+    line = -(market.line or 0.0)
+    return (0.0, False, over) if sport.overtime_s and abs(line) <= 0.5 else (line, True, over)
+
+
+def _rungs(priced: Sequence[Priced], sport: Sport) -> tuple[dict[_Key, Rung], dict[_Key, Rung]]:
+    """One rung a line, for margins and for totals. Its sides and venues are averaged, and count as one price."""
+    margins: dict[_Key, Rung] = {}
+    totals: dict[_Key, Rung] = {}
+    sums: dict[_Key, tuple[float, float, int, bool]] = {}
+    for pick, p, error in priced:
+        if (place := _place(pick, sport)) and 0 < p < 1:
+            line, pushes, over = place
+            weight = 1 / (error * error + 1e-12)
+            weights, weighted, count, _ = sums.get((pick.market, line), (0.0, 0.0, 0, pushes))
+            sums[pick.market, line] = weights + weight, weighted + weight * (p if over else 1 - p), count + 1, pushes
+    for key, (weights, weighted, count, pushes) in sums.items():
+        family = totals if key[0].kind == "total" else margins
+        family[key] = Rung(key[1], weighted / weights, sqrt(count / weights), pushes)
+    return margins, totals

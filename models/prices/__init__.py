@@ -1,0 +1,1 @@
+"""Reading prices: odds formats, the overround, and what a venue's book says. Only `batch` needs numpy."""

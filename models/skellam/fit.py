@@ -1,0 +1,233 @@
+"""One weighted, robust fit of the goal rates to every market of a game."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from math import exp, log, sqrt
+from typing import Final, NamedTuple, TypeAlias
+
+import numpy as np
+
+from models.errors import NoEstimate
+from models.markets import Market, Pick, Priced
+from models.outcomes import MAX_GOALS, Array, ScoreGrid, score_shares
+from models.skellam.grid import FACTORIALS, LOW_SCORES, MAX_RATE, USUAL_DEPENDENCE, allowed_dependence, score_grid
+
+Triple: TypeAlias = tuple[float, float, float]  # log home rate, log away rate, dependence
+
+DEPENDENCE_SD: Final = 0.06
+EXPECTED_SD: Final = 0.7  # of a log rate around `expected`
+MODEL_ERROR: Final = 0.012  # times √(p(1 - p)): how far sound prices lie from the best two-Poisson fit
+TAIL_ERROR: Final = 0.001  # added to it, since long odds are capped and overbet
+OUTLIER_AT: Final = 2.5  # standard errors, where a price's weight has halved
+MIN_RATE: Final = 1e-4
+
+_LOG_MIN, _LOG_MAX = log(MIN_RATE), log(MAX_RATE)
+_FURTHER: Final = np.indices((MAX_GOALS + 1, MAX_GOALS + 1), dtype=np.float64).reshape(2, -1)
+_EXPONENTS: Final = np.vstack((_FURTHER, -np.log(np.outer(FACTORIALS, FACTORIALS)).ravel()))
+_LOW: Final = LOW_SCORES.ravel()
+_MOMENTS: Final = np.vstack((np.ones_like(_LOW), _FURTHER, np.zeros_like(_LOW)))
+
+
+class _Prior(NamedTuple):
+    mean: Triple
+    precision: Triple
+
+
+_VAGUE: Final = _Prior((-0.5, -0.5, USUAL_DEPENDENCE), (0.04, 0.04, DEPENDENCE_SD**-2))
+
+
+class _Layout(NamedTuple):
+    """What depends only on the picks and the score."""
+
+    shares: Array  # a row per cell of the grid; columns are each pick's winning share, then its share not pushed
+    counts: Array  # how much of an observation each pick is: the two sides of a total make one, a settled pick none
+    markets: Array  # a row per market, with 1 for each of its picks
+    market_of: list[int]
+    observations: float
+
+
+class _Solution(NamedTuple):
+    theta: Triple
+    variance: Triple  # of the log rates, and their covariance
+    misfit: float
+
+
+@dataclass(frozen=True)
+class GoalFit:
+    """The goals still to come, as the market sees them."""
+
+    rate_home: float
+    rate_away: float
+    dependence: float
+    se_home: float
+    se_away: float
+    implied_vol: float  # √(rate_home + rate_away)
+    implied_vol_se: float
+    misfit: float  # the typical gap between a price and the fit, in standard errors; about 1 or less when sound
+    home_score: int
+    away_score: int
+    priced: Sequence[Priced] = field(repr=False, compare=False)
+
+    @cached_property
+    def outcomes(self) -> ScoreGrid:
+        return score_grid(self.rate_home, self.rate_away, self.dependence, self.home_score, self.away_score)
+
+    def held_out(self) -> list[tuple[float, float] | None]:
+        """Each input's probability and error as the game's other markets price it; None where they say too little."""
+        layout, quoted, precision = _prepare(self.priced, self.home_score, self.away_score)
+        theta = (log(self.rate_home), log(self.rate_away), self.dependence)
+        kept = 1 - layout.markets
+        chances, errors, steps = _without_each(layout, quoted, precision, theta, kept)
+        for market in np.flatnonzero(np.abs(steps).max(axis=1) > 0.15):  # too far for one linear step
+            picks = layout.markets[market] > 0
+            others = layout._replace(counts=layout.counts * kept[market])
+            refit = _solve(others, quoted, precision, theta, _VAGUE).theta
+            again = _without_each(others, quoted, precision, refit, kept)
+            chances[picks], errors[picks] = again[0][picks], again[1][picks]
+        return [
+            (p, error) if 0 < p < 1 and error < 0.5 * p * (1 - p) + 2 * TAIL_ERROR else None
+            for p, error in zip(chances.tolist(), errors.tolist(), strict=True)
+        ]
+
+
+def fit_goals(
+    priced: Sequence[Priced],
+    home_score: int = 0,
+    away_score: int = 0,
+    *,
+    start: GoalFit | None = None,
+    expected: tuple[float, float] | None = None,
+) -> GoalFit:
+    """Fit the rates and the dependence to any mix of full-time markets, weighting each price by its error.
+
+    `start`, the last fit, saves time. `expected` is a weak prior for the goals to come, which settles what the prices
+    leave open. Without it, prices that do not identify both rates raise `NoEstimate`.
+    """
+    if not priced:
+        raise NoEstimate("no market is priced")
+    layout, quoted, precision = _prepare(priced, home_score, away_score)
+    if not layout.observations:
+        raise NoEstimate(f"the score of {home_score}-{away_score} has settled every priced selection")
+    prior = _VAGUE
+    if expected:
+        centre = (log(max(expected[0], 0.005)), log(max(expected[1], 0.005)), USUAL_DEPENDENCE)
+        prior = _Prior(centre, (EXPECTED_SD**-2, EXPECTED_SD**-2, DEPENDENCE_SD**-2))
+    best = None
+    if start and (start.home_score, start.away_score) == (home_score, away_score):
+        theta = (log(start.rate_home), log(start.rate_away), start.dependence)
+        best = _solve(layout, quoted, precision, theta, prior)
+    if best is None or (start and best.misfit > 2 * start.misfit + 1):  # the last fit may have been a false trail
+        fresh = _solve(layout, quoted, precision, prior.mean, prior)
+        best = fresh if best is None or fresh.misfit < best.misfit else best
+    home, away = exp(best.theta[0]), exp(best.theta[1])
+    var_home, var_away, covariance = best.variance
+    se_home, se_away = home * sqrt(var_home), away * sqrt(var_away)
+    if not expected and max(se_home - home, se_away - away) > 0 and max(se_home, se_away) > 0.25:
+        raise NoEstimate("these prices do not identify both goal rates: add a 1X2, a total or correct scores")
+    vol = sqrt(home + away)
+    vol_se = sqrt(max(se_home**2 + se_away**2 + 2 * home * away * covariance, 0.0)) / (2 * vol)
+    return GoalFit(
+        home, away, best.theta[2], se_home, se_away, vol, vol_se, best.misfit, home_score, away_score, tuple(priced)
+    )
+
+
+def _prepare(priced: Sequence[Priced], home_score: int, away_score: int) -> tuple[_Layout, Array, Array]:
+    """The layout, the quoted probabilities, and one over the variance of each."""
+    picks, probabilities, errors = zip(*priced, strict=True)
+    quoted, error = np.array((probabilities, errors))
+    variance = error * error + MODEL_ERROR**2 * quoted * (1 - quoted) + TAIL_ERROR**2
+    return _layout(picks, home_score, away_score), quoted, 1 / variance
+
+
+@lru_cache(maxsize=256)
+def _layout(picks: tuple[Pick, ...], home_score: int, away_score: int) -> _Layout:
+    wins, loses = score_shares(picks, home_score, away_score)
+    selections: dict[Market, set[str]] = defaultdict(set)
+    for pick in picks:
+        selections[pick.market].add(pick.selection)
+    number = {market: index for index, market in enumerate(selections)}
+    market_of = [number[pick.market] for pick in picks]
+    sides = np.array([len(selections[pick.market]) for pick in picks])
+    counts = np.where(sides > 1, 1 - 1 / sides, 1.0) * (wins.any(axis=1) & loses.any(axis=1))
+    shares = np.vstack((wins, wins + loses + 1e-100)).T.copy()
+    return _Layout(shares, counts, np.eye(len(number))[:, market_of], market_of, float(counts.sum()))
+
+
+def _evaluate(layout: _Layout, theta: Triple) -> tuple[Array, Array]:
+    """Each pick's probability, and three rows of its slopes. The grid's scale cancels, so it is never normalised."""
+    both = exp(theta[0] + theta[1])
+    moved = theta[2] * both
+    cells = _MOMENTS * np.exp(np.dot((theta[0], theta[1], 1.0), _EXPONENTS))
+    cells += np.multiply.outer((moved, moved, moved, both), _LOW)
+    sums = cells.dot(layout.shares)
+    size = len(layout.counts)
+    won, decided = sums[:, :size], sums[:, size:]
+    fitted = won[0] / decided[0]
+    return fitted, (won[1:] - fitted * decided[1:]) / decided[0]
+
+
+def _weigh(layout: _Layout, gaps: Array, precision: Array) -> tuple[Array, float]:
+    """Cauchy weights and the misfit. The scale widens while most prices are far off, so none is dropped too soon."""
+    squares = gaps * gaps * precision
+    misfit = 1.25 * float(np.sqrt(squares).dot(layout.counts)) / layout.observations
+    knee = (OUTLIER_AT * max(misfit / 2, 1.0)) ** 2
+    return precision * layout.counts * knee / (knee + squares), misfit
+
+
+def _solve(layout: _Layout, quoted: Array, precision: Array, theta: Triple, prior: _Prior) -> _Solution:
+    """Gauss-Newton with reweighting. The 3 by 3 system is solved in plain floats, which is quicker than numpy."""
+    x, y, z = theta
+    (x0, y0, z0), (px, py, pz) = prior
+    reach, last = 1.0, (0.0, 0.0)
+    for _ in range(40):
+        fitted, slopes = _evaluate(layout, (x, y, z))
+        gaps = quoted - fitted
+        weights, misfit = _weigh(layout, gaps, precision)
+        weighted = slopes * weights
+        (a, b, c), (_, d, e), (_, _, f) = weighted.dot(slopes.T).tolist()
+        gx, gy, gz = weighted.dot(gaps).tolist()
+        scale = max(misfit, 1.0) ** 2  # prices that disagree are less sure than they claim
+        a, d, f = a + px * scale, d + py * scale, f + pz * scale
+        gx, gy, gz = gx + px * scale * (x0 - x), gy + py * scale * (y0 - y), gz + pz * scale * (z0 - z)
+        xx, xy, xz, yy, yz, zz = (
+            d * f - e * e,
+            c * e - b * f,
+            b * e - c * d,
+            a * f - c * c,
+            b * c - a * e,
+            a * d - b * b,
+        )
+        det = a * xx + b * xy + c * xz
+        dx, dy = (xx * gx + xy * gy + xz * gz) / det, (xy * gx + yy * gy + yz * gz) / det
+        dz = (xz * gx + yz * gy + zz * gz) / det
+        longest = max(abs(dx), abs(dy), 1e-12)
+        if dx * last[0] + dy * last[1] < 0:  # it overshot
+            reach = min(reach, max(abs(last[0]), abs(last[1]))) * 0.7
+        share = min(reach / longest, 1.0)
+        last = (share * dx, share * dy)
+        x, y = min(max(x + last[0], _LOG_MIN), _LOG_MAX), min(max(y + last[1], _LOG_MIN), _LOG_MAX)
+        z = allowed_dependence(z + share * dz, exp(x), exp(y))
+        if share * (dx * gx + dy * gy + dz * gz) < 0.02 * scale and share * longest < 0.1:
+            break
+    return _Solution((x, y, z), (scale * xx / det, scale * yy / det, scale * xy / det), misfit)
+
+
+def _without_each(
+    layout: _Layout, quoted: Array, precision: Array, theta: Triple, kept: Array
+) -> tuple[Array, Array, Array]:
+    """One Gauss-Newton step with each market left out: its picks' probabilities and errors, and the step taken."""
+    fitted, slopes = _evaluate(layout, theta)
+    gaps = quoted - fitted
+    weights = kept * _weigh(layout, gaps, precision)[0]
+    sizes = np.abs(gaps) * np.sqrt(precision) * layout.counts
+    scale = np.maximum(1.25 * kept.dot(sizes) / np.maximum(kept.dot(layout.counts), 1e-9), 1.0) ** 2
+    weighted = (weights / scale[:, None])[:, None, :] * slopes
+    covariance = np.linalg.inv(weighted @ slopes.T + np.diag(_VAGUE.precision))
+    pull = weighted @ gaps + np.multiply(_VAGUE.precision, np.subtract(_VAGUE.mean, theta))
+    steps = (covariance @ pull[:, :, None])[:, :, 0]
+    chances = fitted + (steps[layout.market_of] * slopes.T).sum(axis=1)
+    variance = np.einsum("in,nij,jn->n", slopes, covariance[layout.market_of], slopes)
+    variance += scale[layout.market_of] * (MODEL_ERROR**2 * np.abs(chances * (1 - chances)) + TAIL_ERROR**2)
+    return chances, np.sqrt(variance), steps
