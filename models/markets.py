@@ -107,6 +107,22 @@ def total(line: float, period: str = FULL_TIME) -> Market:
     return Market("total", 0.0 + line, period)
 
 
+def market_of(label: str, selection: str, line: float | None, three_way: bool = False) -> Market:
+    """The full-time market that a row of the history names."""
+    if label == "spread":
+        return spread(selection, line or 0.0)
+    if label == "total":
+        return total(line or 0.0)
+    if label == "moneyline":
+        return THREE_WAY if three_way or selection == "draw" else TWO_WAY
+    return {"score": SCORE, "btts": BTTS}.get(label) or Market("other", line, name=label)
+
+
+def pick_of(market: Market, selection: str, listed: tuple[str, ...]) -> Pick:
+    """A pick that carries the market's selections only if it needs them, so that equal bets compare equal."""
+    return Pick(market, selection, listed if market.kind == "score" and selection.startswith("other") else ())
+
+
 def parse_score(selection: str) -> tuple[int, int] | None:
     """Read `2-1` as (2, 1); None for any other selection."""
     home, _, away = selection.partition("-")

@@ -19,6 +19,7 @@ class GameRow(Struct, frozen=True, gc=False):
     home_score: int | None
     away_score: int | None
     status: str
+    inferred: bool  # the score, clock or status was worked out from prices
     fault: str | None  # why the game's data is not to be trusted
     prior_home: float | None  # the goals or points expected before the start, from which the model sets out
     prior_away: float | None

@@ -4,28 +4,14 @@ import argparse
 import os
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 import msgspec
-from msgspec import Meta, Struct, field
+from msgspec import field
 from platformdirs import user_config_path, user_data_path
 
 from models.errors import InputError
-
-Share = Annotated[float, Meta(gt=0, le=1)]
-
-
-class Staking(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """The settings that shape the engine's rows. A journal records them, so that its replay gives the same rows."""
-
-    bankroll: Annotated[float, Meta(gt=0, le=1e12)] = 1000.0
-    kelly_fraction: Share = 0.25
-    game_cap: Share = 0.05  # most of the bankroll at risk on one game
-    total_cap: Share = 0.25  # and on all open games together
-    min_edge: Annotated[float, Meta(ge=0, le=1)] = 0.01
-    overround: Literal["power", "proportional", "additive", "shin", "odds-ratio"] = "power"
-    commission: Annotated[float, Meta(ge=0, lt=1)] | None = None  # replaces an exchange's own rate
-    venues: tuple[str, ...] = ()  # where the user can bet; empty for everywhere
+from models.signals.policy import Staking
 
 
 class Settings(Staking, frozen=True, kw_only=True, forbid_unknown_fields=True):

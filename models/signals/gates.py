@@ -42,6 +42,7 @@ MEANINGS: Final = {
     "crossed": "the book's back and lay prices cross",
     "wide": "back and lay are too far apart to give a probability",
     "incomplete": "the book lacks an outcome",
+    "decided": "the score has already settled this market",
     NO_SIZE: "the amount on offer is too small to matter",
     OTHER_VENUE: "this venue is not among those you can use",
     DATA_FAULT: "score and prices have contradicted each other, and the score has not been corrected",

@@ -1,0 +1,218 @@
+"""From candidates to verdicts: the stake probability, and the gates that each must pass."""
+
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from math import hypot
+from typing import Final, Protocol
+
+from models.events import SECOND_NS
+from models.markets import Pick
+from models.outcomes import Outcomes, fair_probability
+from models.signals import gates, grounds
+from models.signals.offers import Candidate, Key, Offer
+from models.signals.policy import Staking
+from models.signals.sizing import LEAST_STAKE, most_stake
+from models.signals.weights import Weights
+
+SCORE_LAG_S: Final = 75  # the longest that a working score feed runs behind the prices
+PRICE_LAG_S: Final = 20  # and that prices run behind the score
+CONFIRM_S: Final = 30  # in play, how long two markets or venues must disagree before one is thought wrong
+LARGEST_GAP: Final = 0.25  # in probability
+LARGEST_ODDS_RATIO: Final = 4.0
+LARGEST_EDGE: Final = 0.3
+LARGEST_ARBITRAGE: Final = 0.1
+TAIL: Final = 0.04
+
+
+class View(Protocol):
+    """A fit of the market, or a forecast."""
+
+    @property
+    def outcomes(self) -> Outcomes: ...
+
+
+@dataclass(slots=True)
+class Situation:
+    """What is known of one game at one tick."""
+
+    now_ns: int
+    sport: str
+    in_play: bool
+    offers: Sequence[Offer]
+    heard_ns: Mapping[str, int]  # when each venue last spoke
+    market: View | None = None
+    model: View | None = None
+    decorrelated: View | None = None
+    blocked: Mapping[str, str] = field(default_factory=dict)  # by ground: why the game allows it no stake
+
+    @property
+    def outcomes(self) -> Outcomes | None:
+        """A distribution that says how the game's bets move together."""
+        view = self.market or self.model
+        return view.outcomes if view else None
+
+
+class Trail:
+    """The views held over the last `span_s`, and the one before them."""
+
+    def __init__(self, span_s: float) -> None:
+        self._span_ns = int(span_s * SECOND_NS)
+        self._views: deque[tuple[int, View]] = deque()
+
+    def add(self, view: View, now_ns: int) -> None:
+        views = self._views
+        if not views or now_ns - views[-1][0] >= 2 * SECOND_NS:
+            views.append((now_ns, view))
+        while len(views) > 1 and now_ns - views[1][0] >= self._span_ns:
+            views.popleft()
+
+    def full(self, now_ns: int) -> bool:
+        return bool(self._views) and now_ns - self._views[0][0] >= 0.8 * self._span_ns
+
+    def probabilities(self, pick: Pick) -> list[float]:
+        distinct = {id(view): view for _, view in self._views}.values()
+        return [p for view in distinct if (p := fair_probability(view.outcomes, pick)) is not None]
+
+
+def pool(market: float, opinion: float, weight: float) -> float:
+    """Move a probability toward an opinion, by `weight` of the way in log odds."""
+    wins: float = market ** (1 - weight) * opinion**weight
+    loses: float = (1 - market) ** (1 - weight) * (1 - opinion) ** weight
+    return wins / (wins + loses) if wins + loses > 0 else market
+
+
+class Judge:
+    """Judges one game's candidates, remembering what it needs of the recent past."""
+
+    def __init__(self) -> None:
+        self._markets = Trail(SCORE_LAG_S)
+        self._models = Trail(PRICE_LAG_S)
+        self._since_ns: dict[Key, int] = {}
+
+    def remember(self, situation: Situation) -> None:
+        if situation.market:
+            self._markets.add(situation.market, situation.now_ns)
+        if situation.model:
+            self._models.add(situation.model, situation.now_ns)
+
+    def judge(self, candidates: Iterable[Candidate], situation: Situation, weights: Weights, staking: Staking) -> None:
+        """Give each candidate its stake probability and, if it fails a gate, the reason."""
+        since_ns = {}
+        for candidate in candidates:
+            weigh(candidate, situation, weights)
+            candidate.reason = (
+                candidate.offer.problem or situation.blocked.get(candidate.ground) or _implausible(candidate)
+            )
+            if candidate.reason is None:
+                key = candidate.key
+                since_ns[key] = self._since_ns.get(key, situation.now_ns)
+                candidate.reason = self._too_soon(candidate, situation, since_ns[key]) or self._too_thin(
+                    candidate, situation, staking
+                )
+        self._since_ns = since_ns
+
+    def appraise(self, candidate: Candidate, situation: Situation, weights: Weights, staking: Staking) -> None:
+        """Judge a price from outside the feeds. The model counts only as far as it would for a signal."""
+        if grounds.MODEL in situation.blocked or _implausible(candidate) or situation.model is None:
+            candidate.opinion = candidate.market
+        elif situation.in_play:
+            lean = Candidate(candidate.offer, candidate.opinion < candidate.market, grounds.MODEL, candidate.opinion, 0)
+            candidate.opinion = pool(candidate.market, candidate.opinion, self.standing(lean, situation))
+        weigh(candidate, situation, weights)
+        candidate.reason = candidate.offer.problem or situation.blocked.get(grounds.CROSS_VENUE)
+        if candidate.reason is None and candidate.edge > LARGEST_EDGE:
+            candidate.reason = gates.TOO_LARGE
+        elif candidate.reason is None and candidate.edge <= staking.min_edge:
+            candidate.reason = gates.NO_EDGE
+
+    def _too_soon(self, candidate: Candidate, situation: Situation, since_ns: int) -> str | None:
+        wait_s, venues = candidate.offer.terms.delay_s, [candidate.offer.venue]
+        if situation.in_play and candidate.ground in (grounds.CROSS_MARKET, grounds.CROSS_VENUE):
+            wait_s = max(wait_s, CONFIRM_S)
+        if situation.in_play and candidate.ground in (grounds.CROSS_VENUE, grounds.ARBITRAGE):
+            venues = [
+                o.venue for o in situation.offers if o.pick.market == candidate.offer.pick.market and not o.problem
+            ]
+        if any(situation.heard_ns[venue] < since_ns + wait_s * SECOND_NS for venue in venues):
+            return gates.UNCONFIRMED
+        return None
+
+    def _too_thin(self, candidate: Candidate, situation: Situation, staking: Staking) -> str | None:
+        if candidate.ground != grounds.ARBITRAGE and (reason := self._weak(candidate, situation, staking)):
+            return reason
+        if most_stake(candidate, staking) < LEAST_STAKE:
+            return gates.NO_SIZE
+        return None if staking.allows(candidate.offer.venue) else gates.OTHER_VENUE
+
+    def _weak(self, candidate: Candidate, situation: Situation, staking: Staking) -> str | None:
+        book_error = candidate.offer.priced.error if candidate.offer.priced else 1.0
+        gap = candidate.direction * (candidate.opinion - candidate.market)
+        standing = 1.0
+        if candidate.ground == grounds.MODEL:
+            if situation.decorrelated:
+                other = fair_probability(situation.decorrelated.outcomes, candidate.offer.pick) or 0.0
+                if candidate.direction * (other - candidate.market) <= 0:
+                    return gates.WRONG_SIDE
+            if situation.in_play and (standing := self.standing(candidate, situation)) < 0.5:
+                return gates.SCORE_MAY_LAG
+        if gap < hypot(candidate.opinion_error, book_error):
+            return gates.WITHIN_ERROR
+        if candidate.weight <= 0:
+            return gates.NO_WEIGHT
+        if candidate.edge <= staking.min_edge:
+            return gates.NO_EDGE
+        cautious = candidate.market + standing * (candidate.fair - candidate.market)
+        if candidate.edge_at(cautious - candidate.direction * book_error / 2) <= 0:
+            return gates.WITHIN_ERROR
+        return None
+
+    def standing(self, candidate: Candidate, situation: Situation) -> float:
+        """The share of the model's disagreement that no lag between score and prices could account for.
+
+        With a late score, today's model matches the market of a little while ago; with late prices, the reverse. So
+        the disagreement is taken between the nearest of the recent views on each side.
+        """
+        pick, sign = candidate.offer.pick, candidate.direction
+        fitted = fair_probability(situation.market.outcomes, pick) if situation.market else None
+        if fitted is None or not self._markets.full(situation.now_ns):
+            return 0.0
+        market_moved = max(sign * (p - fitted) for p in (fitted, *self._markets.probabilities(pick)))
+        model_moved = max(
+            sign * (candidate.opinion - p) for p in (candidate.opinion, *self._models.probabilities(pick))
+        )
+        gap = sign * (candidate.opinion - candidate.market)
+        return max(1 - (market_moved + model_moved) / gap, 0.0) if gap > 0 else 0.0
+
+
+def weigh(candidate: Candidate, situation: Situation, weights: Weights) -> None:
+    """Set the stake probability.
+
+    The model's comes from one distribution pooled over the whole game. Where our fit of the market misses this
+    selection's own price, that would flatter one side, so it is held to what pooling the selection alone gives.
+    """
+    weight = weights.get(situation.sport, candidate.offer.venue, candidate.ground)
+    candidate.weight, candidate.tested, candidate.evidence = weight.value, weight.tested, weight.evidence
+    candidate.fair = pool(candidate.market, candidate.opinion, weight.value)
+    if situation.market is None or candidate.offer.problem or candidate.ground in situation.blocked:
+        return
+    outcomes = situation.market.outcomes
+    if candidate.ground == grounds.MODEL and situation.model:
+        outcomes = outcomes.toward(situation.model.outcomes, weight.value)  # type: ignore[arg-type]  # one sport
+    wins, loses = (float(share[0]) for share in outcomes.chances((candidate.offer.pick,)))
+    if wins > 0 and loses > 0:
+        candidate.decided = wins + loses
+        if candidate.ground == grounds.MODEL:
+            candidate.fair = min(candidate.fair, wins / (wins + loses), key=candidate.chance)
+
+
+def _implausible(candidate: Candidate) -> str | None:
+    if candidate.ground == grounds.ARBITRAGE:
+        return gates.TOO_LARGE if candidate.edge > LARGEST_ARBITRAGE else None
+    low, high = sorted((candidate.market, candidate.opinion))
+    odds_apart = high * (1 - low) > LARGEST_ODDS_RATIO * low * (1 - high)
+    if high - low > LARGEST_GAP or candidate.edge > LARGEST_EDGE:
+        return gates.TOO_LARGE
+    if low < TAIL or high > 1 - TAIL:
+        return gates.TAIL
+    return gates.TOO_LARGE if odds_apart else None

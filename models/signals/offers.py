@@ -1,0 +1,96 @@
+"""The records that pass between the engine, the grounds and the gates."""
+
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+from models.events import Quote, Terms
+from models.markets import Pick, Priced
+
+
+class Offer(Struct, frozen=True, gc=False):
+    """One selection at one venue, as it stands now."""
+
+    venue: str
+    pick: Pick
+    quote: Quote
+    terms: Terms
+    back_net: float | None  # what one unit risked returns on a win, after fees
+    lay_net: float | None
+    priced: Priced | None  # the probability that its own book gives
+    problem: str | None  # why the quote can't be staked on
+
+
+class Key(NamedTuple):
+    """What makes one signal the same from tick to tick."""
+
+    venue: str
+    pick: Pick
+    lay: bool
+    ground: str
+
+
+class Candidate(Struct, gc=False):
+    """A price that a ground's opinion says is too good. Probabilities are the selection's, whichever the side."""
+
+    offer: Offer
+    lay: bool
+    ground: str
+    opinion: float
+    opinion_error: float
+    drivers: tuple[str, ...] = ()
+    weight: float = 0.0
+    tested: bool = False
+    evidence: str = ""
+    fair: float = 0.0  # the stake probability
+    decided: float = 1.0  # the share of the stake that is not pushed
+    reason: str | None = None
+    stake: float = 0.0
+
+    @property
+    def key(self) -> Key:
+        return Key(self.offer.venue, self.offer.pick, self.lay, self.ground)
+
+    @property
+    def odds(self) -> float:
+        quote = self.offer.quote
+        return (quote.lay if self.lay else quote.back) or quote.last or 0.0
+
+    @property
+    def net(self) -> float:
+        return (self.offer.lay_net if self.lay else self.offer.back_net) or 0.0
+
+    @property
+    def market(self) -> float:
+        """The book's probability, or the price's own where the book gives none."""
+        return self.offer.priced.probability if self.offer.priced else 1 / self.odds
+
+    @property
+    def direction(self) -> int:
+        """+1 if the bet gains from the selection being likelier, -1 if it loses."""
+        return -1 if self.lay else 1
+
+    def chance(self, probability: float) -> float:
+        """The chance that the bet wins, given the selection's."""
+        return 1 - probability if self.lay else probability
+
+    def edge_at(self, probability: float) -> float:
+        """Expected profit per unit risked."""
+        return self.decided * (self.chance(probability) * self.net - 1)
+
+    @property
+    def edge(self) -> float:
+        return self.edge_at(self.fair)
+
+
+def risk_on_offer(quote: Quote, lay: bool) -> float | None:
+    """The most that can be risked at the quote, in money; None where the venue doesn't say."""
+    if not lay:
+        return quote.back_size
+    return None if quote.lay_size is None or quote.lay is None else quote.lay_size * (quote.lay - 1)
+
+
+def payoff(grade: Any, net: float, lay: bool) -> Any:
+    """Profit per unit risked, for a selection's grade as `settle` gives it: a number or a numpy array."""
+    signed = -grade if lay else grade
+    return signed * (1 + (signed > 0) * (net - 2))

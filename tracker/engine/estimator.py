@@ -1,0 +1,165 @@
+"""One game's two opinions: the market's, fitted to its prices, and the model's, from its prior and its state."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from math import sqrt
+from typing import TYPE_CHECKING, Final
+
+from models.brownian import MarginFit, fit_margin
+from models.errors import NoEstimate
+from models.events import ClosingPrices, GameState, Quote
+from models.forecast import Forecast, forecast, scoring_left
+from models.markets import TWO_WAY, Market, Pick, Priced, Prior
+from models.prices.book import read_book
+from models.skellam import USUAL_DEPENDENCE, GoalFit, fit_goals
+from models.sports import Sport
+from tracker.engine.fitted import Fitted
+from tracker.engine.scoreboard import OVER, score_of
+
+if TYPE_CHECKING:
+    from tracker.engine.game import Game
+
+CLOSING: Final = "closing prices"
+FIRST_LIVE: Final = "first live prices"
+LEAST_LEFT_TO_START: Final = 0.1  # later than this, live prices say too little of the teams to start a model from
+
+Fit = GoalFit | MarginFit
+
+
+class Estimator:
+    def __init__(self, sport: Sport, fitted: Fitted) -> None:
+        self.sport = sport
+        self._fitted = fitted
+        self.fit: Fit | None = None
+        self.forecast: Forecast | None = None
+        self.decorrelated: Forecast | None = None  # from a decorrelated pre-match model, where one applies
+        self.closing: Prior | None = None  # the market's own view before the start
+        self.source = ""
+        self.prior: Prior | None = None  # that view, moved by a pre-match model where one knows the teams
+        self.note = ""
+        self.left = 1.0  # the share of the game's scoring still to come
+        self._decorrelated_prior: Prior | None = None
+        self._fitted_to: object = None
+        self._forecast_for: object = None
+        self._last_goals: GoalFit | None = None
+
+    @property
+    def usual(self) -> Prior:
+        """The prior for two teams of which nothing is known."""
+        half = self.sport.mean_total / 2
+        return Prior(half * 1.1, half * 0.9, USUAL_DEPENDENCE) if self.sport.model == "skellam" else Prior(half, half)
+
+    def predict(self, state: GameState, prior: Prior | None = None) -> Forecast:
+        """The model's view of any state, real or imagined."""
+        return forecast(self._fitted.live, self.sport, prior or self.prior or self.usual, state)
+
+    def playable(self, state: GameState) -> bool:
+        """Whether the state is known well enough to model, and full time is still to come."""
+        if state.status in OVER or (not self.sport.overtime_s and (state.period or 0) > self.sport.periods):
+            return False
+        clocked = state.elapsed_s is not None or state.status == "pre" or self.sport.model == "skellam"
+        return clocked and score_of(state) is not None
+
+    def take_closing(self, event: ClosingPrices, game: "Game", method: str) -> None:
+        if self.source == CLOSING:
+            return
+        books: dict[Market, list[Quote]] = defaultdict(list)
+        for quote in event.quotes:
+            if quote.market.modelled:
+                books[quote.market].append(quote)
+        priced: list[Priced] = []
+        for quotes in books.values():
+            listed = quotes[0].market.sides or [quote.selection for quote in quotes]
+            priced += read_book(quotes, listed, exchange=any(quote.lay for quote in quotes), method=method).priced
+        self._close(self._fit(priced, GameState(event.ts_ns, game.id, "pre"), game), game)
+
+    def update(self, game: "Game", priced: Sequence[Priced], now_ns: int) -> None:
+        state = game.state
+        if not self.playable(state):
+            self.fit = self.forecast = self.decorrelated = self._fitted_to = self._forecast_for = None
+            return
+        before = state.status == "pre"
+        self.left = 1.0 if before else scoring_left(self._fitted.live, self.sport, state.period, state.elapsed_s)
+        inputs = (priced, score_of(state), before, self.sport.model == "brownian" and self.left)
+        if inputs != self._fitted_to:
+            self._fitted_to, self.fit = inputs, self._fit(priced, state, game)
+            start_ns = game.listing.start_ns
+            # A feed can go on saying "not started" after kick-off, so the prior is frozen at the scheduled start.
+            if before and (self.closing is None or start_ns is None or now_ns <= start_ns):
+                self._close(self.fit, game)
+        if self.closing is None and not before:
+            self._start_late(game)
+        if self.prior and (self.prior, state) != self._forecast_for:
+            self._forecast_for, self.forecast = (self.prior, state), self.predict(state)
+            self.decorrelated = self._decorrelated_prior and self.predict(state, self._decorrelated_prior)
+
+    def _fit(self, priced: Sequence[Priced], state: GameState, game: "Game") -> Fit | None:
+        home, away = score_of(state) or (0, 0)
+        before = state.status == "pre"
+        left, prior = (1.0, None) if before else (self.left, self.closing)
+        if not any(item.pick.market.kind not in ("total", "btts") for item in priced):
+            return None  # nothing says which side is the better
+        try:
+            if self.sport.model == "skellam":
+                rates = prior or self.usual
+                expected = (rates.home * left, rates.away * left)
+                self._last_goals = fit_goals(priced, home, away, start=self._last_goals, expected=expected)
+                return self._last_goals
+            if prior:
+                drift, total = prior.home - prior.away, prior.home + prior.away
+                return fit_margin(
+                    priced, self.sport, lead=home - away, left=left, drift=drift, points_so_far=home + away, total=total
+                )
+            return fit_margin(priced, self.sport, lead=home - away, left=left, points_so_far=home + away)
+        except NoEstimate:
+            return None
+
+    def _close(self, fit: Fit | None, game: "Game") -> None:
+        """Take the prior from a fit of pre-game prices."""
+        if isinstance(fit, GoalFit):
+            self._set_prior(Prior(fit.rate_home, fit.rate_away, fit.dependence), CLOSING, game)
+        elif fit is not None:
+            margin = fit.mean
+            chances = [item.probability for item in fit.priced if item.pick == Pick(TWO_WAY, "home")]
+            if chances and not any(item.pick.market.kind == "spread" for item in fit.priced):
+                listing = game.listing
+                margin = self._fitted.margin(self.sport.name, sum(chances) / len(chances), listing.home, listing.away)
+            self._set_prior(Prior((fit.total + margin) / 2, (fit.total - margin) / 2, 0.0, fit.sd), CLOSING, game)
+
+    def _start_late(self, game: "Game") -> None:
+        """With no closing price, find the prior under which the model agrees with the live prices."""
+        fit, state = self.fit, game.state
+        if fit is None or state.elapsed_s is None or self.left < LEAST_LEFT_TO_START or game.scoreboard.disagree:
+            return
+        home, away = score_of(state) or (0, 0)
+        prior, mean = self.usual, self.sport.mean_total / 2
+        if isinstance(fit, GoalFit):
+            if max(fit.se_home, fit.se_away) > 0.35 * sqrt(self.left):
+                return
+            target, least, most = (fit.rate_home, fit.rate_away), mean / 8, mean * 3
+        else:
+            target = ((fit.total + fit.mean) / 2 - home, (fit.total - fit.mean) / 2 - away)
+            least, most = max(mean - 2 * self.sport.margin_sd, mean / 8), mean + 2 * self.sport.margin_sd
+        for _ in range(4):
+            expected = self.predict(state, prior).expected
+            sides = [
+                min(max(side + (want - got) / self.left, least), most)
+                for side, want, got in zip((prior.home, prior.away), target, expected, strict=True)
+            ]
+            prior = prior._replace(home=sides[0], away=sides[1])
+        self._set_prior(prior, FIRST_LIVE, game)
+
+    def _set_prior(self, prior: Prior, source: str, game: "Game") -> None:
+        self.closing, self.source, self._fitted_to = (
+            prior,
+            source,
+            self._fitted_to if game.state.status == "pre" else None,
+        )
+        self.prior, self._decorrelated_prior, self.note = prior, None, ""
+        listing = game.listing
+        if source == FIRST_LIVE:
+            self.note = "joined late with no closing price, so the model set out from the first live prices"
+        elif moved := self._fitted.moved(
+            self.sport.name, prior, listing.home, listing.away, listing.start_ns or game.heard_ns
+        ):
+            self.prior, self._decorrelated_prior, self.note = moved

@@ -1,0 +1,179 @@
+"""Keeps one game's signals: finds, judges and sizes them, places paper orders, and writes a row when one changes."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Final, NamedTuple
+
+from msgspec.structs import replace
+
+from models.events import SECOND_NS, Quote, Terms
+from models.markets import Pick, Priced
+from models.outcomes import Outcomes, fair_probability
+from models.rows import SignalRow
+from models.signals import gates, grounds
+from models.signals.explain import signal_row
+from models.signals.judge import Judge, Situation
+from models.signals.offers import Candidate, Key, Offer
+from models.signals.sizing import room_left, size_arbitrage, size_together
+from tracker.engine.ledger import USER
+from tracker.engine.scoreboard import OVER
+
+if TYPE_CHECKING:
+    from tracker.engine.analyst import Analyst
+    from tracker.engine.core import Engine
+    from tracker.engine.game import Game
+
+END_GAME: Final = 0.96  # of regulation time
+STATE_LIFE_NS: Final = 180 * SECOND_NS  # a clock that stops and starts is unknown this long after its last report
+LONGEST_ADDED_S: Final = 480.0
+_ALL: Final = (grounds.MODEL, grounds.CROSS_MARKET, grounds.CROSS_VENUE, grounds.ARBITRAGE)
+_NEED_STATE: Final = (grounds.MODEL, grounds.CROSS_MARKET)
+
+
+class _Fixed(NamedTuple):
+    outcomes: Outcomes
+
+
+class Signaller:
+    def __init__(self) -> None:
+        self.standing: dict[Key, SignalRow] = {}
+        self.situation = Situation(0, "", False, (), {})
+        self._judge = Judge()
+        self._held_out: tuple[object, dict[Pick, tuple[float, float]]] = (None, {})
+
+    def update(self, game: "Game", analyst: "Analyst", now_ns: int, scored_ns: int, engine: "Engine") -> None:
+        estimator, offers = analyst.estimator, analyst.survey.offers
+        tilted = estimator.forecast.decorrelated if estimator.forecast else None
+        situation = self.situation = Situation(
+            now_ns, analyst.sport.name, game.state.status != "pre", offers,
+            {venue: pace.heard_ns for venue, pace in game.paces.items()},
+            estimator.fit, estimator.forecast, estimator.decorrelated or (_Fixed(tilted) if tilted else None),
+            _blocked(game, analyst, now_ns, scored_ns),
+        )  # fmt: skip
+        singles: list[Candidate] = []
+        sets: list[list[Candidate]] = []
+        if offers and game.state.status not in OVER:
+            singles = self._find(offers, analyst, situation)
+            if len(game.paces) > 1:
+                sets = list(grounds.arbitrages(offers))
+        candidates = singles + [leg for legs in sets for leg in legs]
+        self._judge.judge(candidates, situation, engine.fitted.weights, engine.staking)
+        self._judge.remember(situation)
+        if any(candidate.reason is None for candidate in candidates):
+            self._stake(singles, sets, game, engine)
+        if candidates or self.standing:
+            self._write(candidates, game, engine)
+
+    def appraise(self, pick: Pick, odds: float, game: "Game", analyst: "Analyst", engine: "Engine") -> SignalRow | None:
+        """Judge a price at the user's own bookmaker against the tracked market. None if that market has no view."""
+        market = analyst.market_probability(pick)
+        if market is None or not 0 < market < 1:
+            return None
+        quoted = analyst.survey.probability(pick)
+        priced = Priced(pick, market, quoted[1] if quoted else 0.03)
+        venue = next((offer.venue for offer in analyst.survey.offers if offer.pick == pick), next(iter(game.paces)))
+        problem = gates.INDICATIVE if analyst.survey.indicative else None
+        offer = Offer(venue, pick, Quote(pick.market, pick.selection, odds), Terms(), odds, None, priced, problem)
+        model = self.situation.model and fair_probability(self.situation.model.outcomes, pick)
+        candidate = Candidate(offer, False, grounds.MODEL, model or market, 0.0, self._drivers(analyst))
+        self._judge.appraise(candidate, self.situation, engine.fitted.weights, engine.staking)
+        if candidate.reason is None:
+            real = [bet for bet in game.ledger.held if bet.row.ground == USER]
+            size_together([candidate], self.situation.outcomes, real, 0.0, engine.staking)
+        candidate.offer = replace(offer, venue="your bookmaker")
+        return signal_row(candidate, self.situation.now_ns, game.id, engine.staking)
+
+    def _find(self, offers: Sequence[Offer], analyst: "Analyst", situation: Situation) -> list[Candidate]:
+        estimator = analyst.estimator
+        found: list[Candidate] = []
+        # Before the start the model is the market's own view, unless a pre-match model has moved it.
+        if estimator.forecast and (situation.in_play or estimator.prior != estimator.closing):
+            forecast = estimator.forecast
+            found += grounds.against_model(offers, forecast.outcomes, forecast.error, self._drivers(analyst))
+        fit = estimator.fit
+        if fit and grounds.CROSS_MARKET not in situation.blocked and not analyst.survey.indicative:
+            if self._held_out[0] is not fit:
+                estimates = zip(fit.priced, fit.held_out(), strict=True)
+                self._held_out = (fit, {priced.pick: estimate for priced, estimate in estimates if estimate})
+            found += grounds.against_markets(offers, self._held_out[1])
+        if len(situation.heard_ns) > 1:
+            found += grounds.against_venues(offers)
+        # An old price that nobody could take is worth a row only to say what became of a signal.
+        return [
+            candidate for candidate in found if candidate.offer.problem != gates.STALE or candidate.key in self.standing
+        ]
+
+    def _drivers(self, analyst: "Analyst") -> tuple[str, ...]:
+        estimator = analyst.estimator
+        drivers = (*(estimator.forecast.drivers if estimator.forecast else ()), *filter(None, [estimator.note]))
+        return drivers if self.situation.decorrelated else (*drivers, "no decorrelated model applies (γ = 0)")
+
+    def _stake(self, singles: list[Candidate], sets: list[list[Candidate]], game: "Game", engine: "Engine") -> None:
+        """An edge that lasts is one position: a signal that already has its bet shows that stake, and adds none."""
+        ledger, staking, now_ns = game.ledger, engine.staking, self.situation.now_ns
+        held = {bet.key: bet.stake for bet in ledger.held}
+        elsewhere = engine.at_risk_elsewhere(game)
+        fresh_singles = [candidate for candidate in singles if candidate.reason is None and candidate.key not in held]
+        for legs in [*sets, fresh_singles]:
+            if legs is fresh_singles:
+                size_together(legs, self.situation.outcomes, ledger.held, elsewhere, staking)
+            elif reason := next((leg.reason for leg in legs if leg.reason), None):
+                for leg in legs:
+                    leg.reason = reason
+            elif not any(leg.key in held for leg in legs):
+                size_arbitrage(legs, room_left(ledger.held, elsewhere, staking), staking)
+            for candidate in legs:
+                if candidate.stake:
+                    ledger.order(candidate, now_ns, staking.bankroll)
+        for candidate in (*singles, *(leg for legs in sets for leg in legs)):
+            if candidate.reason is None and not candidate.stake:
+                candidate.stake = held.get(candidate.key, 0.0)
+                candidate.reason = None if candidate.stake else gates.COVERED
+
+    def _write(self, candidates: list[Candidate], game: "Game", engine: "Engine") -> None:
+        before, now_ns = self.standing, self.situation.now_ns
+        self.standing = {}
+        for candidate in candidates:
+            row = before.pop(candidate.key, None)
+            if row is None or _changed(row, candidate):
+                row = signal_row(candidate, now_ns, game.id, engine.staking)
+                engine.rows.signals.append(row)
+            self.standing[candidate.key] = row
+        ended = f"No stake: {gates.MEANINGS[gates.GONE]}."
+        engine.rows.signals += [
+            replace(row, ts_ns=now_ns, edge=0.0, stake=0.0, reason=gates.GONE, worst_odds=None, explanation=ended)
+            for row in before.values()
+        ]
+
+
+def _changed(row: SignalRow, candidate: Candidate) -> bool:
+    """A signal changes with its reason and, while its data is sound, with its price, its stake or its edge."""
+    if row.reason != candidate.reason:
+        return True
+    if row.reason is not None and row.reason not in gates.STILL_EVIDENCE:
+        return False
+    return abs(row.edge - candidate.edge) > 0.005 or (row.odds, row.stake) != (candidate.odds, candidate.stake)
+
+
+def _blocked(game: "Game", analyst: "Analyst", now_ns: int, scored_ns: int) -> dict[str, str]:
+    """By ground, why the game as a whole allows no stake now."""
+    sport, state, consistency = analyst.sport, game.state, analyst.consistency
+    if game.doubts:
+        return dict.fromkeys(_ALL, gates.DOUBT)
+    if state.status == "pre":
+        overdue = game.listing.start_ns is not None and now_ns > game.listing.start_ns
+        return dict.fromkeys(_NEED_STATE, gates.NO_STATE) if overdue else {}
+    if game.scoreboard.disagree:
+        return dict.fromkeys(_ALL, gates.SOURCES_DISAGREE)
+    if now_ns - scored_ns < sport.cooling_s * SECOND_NS:
+        return dict.fromkeys(_ALL, gates.DATA_FAULT if consistency.fault else gates.JUST_SCORED)
+    if reason := consistency.reason:
+        return dict.fromkeys(_ALL if consistency.settling(now_ns) else _NEED_STATE, reason)
+    if state.inferred or state.elapsed_s is None or not analyst.estimator.playable(state):
+        return dict.fromkeys(_NEED_STATE, gates.NO_STATE)
+    if state.elapsed_s > END_GAME * sport.regulation_s:
+        return dict.fromkeys(_NEED_STATE, gates.END_GAME)
+    if sport.clock_runs_on:
+        unsure = state.status == "live" and state.elapsed_s > (state.period or 1) * sport.period_s + LONGEST_ADDED_S
+    else:
+        unsure = state.status == "live" and now_ns - state.ts_ns > STATE_LIFE_NS
+    return dict.fromkeys(_NEED_STATE, gates.NO_STATE) if unsure else {}
