@@ -41,11 +41,7 @@ def points(
 
 def bell(values: Array, mean: float, sd: float) -> Array:
     """The chance that a normal variable rounds to each of these consecutive whole numbers. The ends take the tails."""
-    below: Array = np.interp((values + (0.5 - mean)) / max(sd, 1e-9), _Z, _CDF)
-    below[-1] = 1.0
-    chances = below.copy()
-    chances[1:] -= below[:-1]
-    return chances
+    return _steps(np.interp((values + (0.5 - mean)) / max(sd, 1e-9), _Z, _CDF))
 
 
 def overtime(sport: Sport, margin: Array, drift: float = 0.0) -> Array:
@@ -65,6 +61,19 @@ def overtime(sport: Sport, margin: Array, drift: float = 0.0) -> Array:
     return final
 
 
+def bent(chances: Array, knots: list[tuple[float, float]]) -> Array:
+    """Bend a distribution so that where its cumulative chance was each knot's first value, it is the second.
+
+    A knot that would need a negative chance, given those before it, is left out.
+    """
+    kept = [(0.0, 0.0), (1.0, 1.0)]
+    for was, wanted in knots:
+        if all((was - x) * (wanted - y) > 0 and abs(was - x) > 1e-4 for x, y in kept):
+            kept.append((was, wanted))
+    below = np.interp(chances.cumsum(), *zip(*sorted(kept), strict=True))
+    return _steps(below)
+
+
 def with_home_chance(outcomes: Points, probability: float) -> Points:
     """Rescale the home wins and the away wins so that a two-way moneyline has this probability."""
     margin = outcomes.margin + _NARROW_WINS
@@ -73,6 +82,14 @@ def with_home_chance(outcomes: Points, probability: float) -> Points:
     home *= decided * probability / home.sum()
     away *= decided * (1 - probability) / away.sum()
     return Points(margin, outcomes.total)
+
+
+def _steps(below: Array) -> Array:
+    """Chances from cumulative chances."""
+    below[-1] = 1.0
+    chances = below.copy()
+    chances[1:] -= below[:-1]
+    return np.maximum(chances, 0.0)
 
 
 @lru_cache

@@ -6,11 +6,11 @@ from functools import cached_property
 from math import hypot, sqrt
 from typing import Final, NamedTuple
 
-from models.brownian.distribution import points, with_home_chance
+from models.brownian.distribution import bent, points, with_home_chance
 from models.brownian.ladder import SLOPE_SD, Anchor, Ladder, Rung, fit_ladder
 from models.errors import NoEstimate
-from models.markets import Market, Pick, Priced
-from models.outcomes import Points
+from models.markets import TWO_WAY, Market, Pick, Priced
+from models.outcomes import Array, Points
 from models.sports import Sport
 
 # Each is a share of the sport's margin sd.
@@ -18,6 +18,7 @@ LUMPINESS: Final = 0.04  # points come in twos, threes and sevens, so a line is 
 POSSESSION: Final = 0.15  # what the ball, or a score not yet reported, is worth
 DRIFT_ERROR: Final = 0.2  # how far the market's view of the teams moves from the pre-game spread
 UNKNOWN_DRIFT: Final = 0.6
+MAX_RAW: Final = 5.0  # a raw volatility beyond this comes from dividing by almost nothing
 REVERSION: Final = 0.2  # the share of a lead that may be given back over a whole game
 
 _Key = tuple[Market, float]  # a market and its line; a three-way moneyline has two
@@ -58,12 +59,12 @@ class MarginFit:
 
     @cached_property
     def outcomes(self) -> Points:
-        """The fitted distribution, adjusted to give a two-way moneyline exactly its price."""
+        """The fitted distribution, bent to meet the prices: a two-way moneyline exactly, each line within its error."""
         ends = points(self.sport, self.mean, self.sd, self.total, self.total_sd, points_so_far=self.points_so_far)
-        for (market, _), rung in self._families[0].rungs.items():
-            if market.kind == "moneyline" and not market.three_way:
-                return with_home_chance(ends, rung.probability)
-        return ends
+        margins, totals = (family.rungs for family in self._families)
+        ends = Points(_through(ends, ends.margin, margins, "home"), _through(ends, ends.total, totals, "over"))
+        moneyline = margins.get((TWO_WAY, 0.0))
+        return with_home_chance(ends, moneyline.probability) if moneyline else ends
 
     def held_out(self) -> list[tuple[float, float] | None]:
         """Each input's probability and error as the game's other markets price it; None where they say too little."""
@@ -113,7 +114,7 @@ def fit_margin(
     mean, vol, raw, vol_se, misfit = anchor.mean, sigma, None, SLOPE_SD * sigma, 0.0
     if ladder := margins.fit(anchored):
         mean, vol, vol_se, misfit = ladder.mean, ladder.sd / root, ladder.sd_se / root, ladder.misfit
-        if ladder.raw_sd and not (anchored and drift is None):
+        if ladder.raw_sd and ladder.raw_sd < MAX_RAW * sigma * root and not (anchored and drift is None):
             raw = ladder.raw_sd / root
     total_mean, total_sd = (fit.mean, fit.sd) if (fit := totals.fit()) else (usual_total, totals.prior_sd)
     # Late on, the gap between price and score is possession, not form, so less of it is read as drift.
@@ -122,6 +123,20 @@ def fit_margin(
         mean, vol * root, drift_now, max(total_mean, points_so_far), total_sd, vol, raw, vol_se, misfit,
         sport, points_so_far, tuple(priced), (margins, totals),
     )  # fmt: skip
+
+
+def _through(ends: Points, chances: Array, rungs: dict[_Key, Rung], side: str) -> Array:
+    """Bend margins or totals through their rungs. Of two that conflict, the moneyline wins, and then the surer."""
+    lines = [(market, rung) for (market, _), rung in rungs.items() if not market.three_way]
+    if all(market.kind == "moneyline" for market, _ in lines):
+        return chances
+    lines.sort(key=lambda line: 0.0 if line[0].kind == "moneyline" else line[1].error)
+    wins, loses = ends.chances(tuple([Pick(market, side) for market, _ in lines]))
+    knots = []
+    for (market, rung), under in zip(lines, (loses / (wins + loses + 1e-300)).tolist(), strict=True):
+        slack = 0.0 if market.kind == "moneyline" else rung.error / 2
+        knots.append((under, min(max(under, 1 - rung.probability - slack), 1 - rung.probability + slack)))
+    return bent(chances, knots)
 
 
 def _place(pick: Pick, sport: Sport) -> tuple[float, bool, bool] | None:

@@ -12,15 +12,23 @@ import numpy as np
 from models.errors import NoEstimate
 from models.markets import Market, Pick, Priced
 from models.outcomes import MAX_GOALS, Array, ScoreGrid, score_shares
-from models.skellam.grid import FACTORIALS, LOW_SCORES, MAX_RATE, USUAL_DEPENDENCE, allowed_dependence, score_grid
+from models.skellam.grid import (
+    DEPENDENCE_SD,
+    FACTORIALS,
+    LOW_SCORES,
+    MAX_RATE,
+    USUAL_DEPENDENCE,
+    allowed_dependence,
+    score_grid,
+)
 
 Triple: TypeAlias = tuple[float, float, float]  # log home rate, log away rate, dependence
 
-DEPENDENCE_SD: Final = 0.06
 EXPECTED_SD: Final = 0.7  # of a log rate around `expected`
 MODEL_ERROR: Final = 0.012  # times √(p(1 - p)): how far sound prices lie from the best two-Poisson fit
 TAIL_ERROR: Final = 0.001  # added to it, since long odds are capped and overbet
 OUTLIER_AT: Final = 2.5  # standard errors, where a price's weight has halved
+DISCORD: Final = 3.0  # a misfit that sound prices do not reach
 MIN_RATE: Final = 1e-4
 
 _LOG_MIN, _LOG_MAX = log(MIN_RATE), log(MAX_RATE)
@@ -114,13 +122,14 @@ def fit_goals(
     if expected:
         centre = (log(max(expected[0], 0.005)), log(max(expected[1], 0.005)), USUAL_DEPENDENCE)
         prior = _Prior(centre, (EXPECTED_SD**-2, EXPECTED_SD**-2, DEPENDENCE_SD**-2))
-    best = None
-    if start and (start.home_score, start.away_score) == (home_score, away_score):
+    theta = prior.mean
+    if start and (start.home_score, start.away_score) == (home_score, away_score) and start.misfit < DISCORD:
         theta = (log(start.rate_home), log(start.rate_away), start.dependence)
-        best = _solve(layout, quoted, precision, theta, prior)
-    if best is None or (start and best.misfit > 2 * start.misfit + 1):  # the last fit may have been a false trail
-        fresh = _solve(layout, quoted, precision, prior.mean, prior)
-        best = fresh if best is None or fresh.misfit < best.misfit else best
+    best = _solve(layout, quoted, precision, theta, prior)
+    if best.misfit > DISCORD:  # the prices contradict the score or each other, so lean on the prior
+        trust = (best.misfit / DISCORD) ** 2
+        firmer = _Prior(prior.mean, (prior.precision[0] * trust, prior.precision[1] * trust, prior.precision[2]))
+        best = _solve(layout, quoted, precision, best.theta, firmer)
     home, away = exp(best.theta[0]), exp(best.theta[1])
     var_home, var_away, covariance = best.variance
     se_home, se_away = home * sqrt(var_home), away * sqrt(var_away)
@@ -189,8 +198,8 @@ def _solve(layout: _Layout, quoted: Array, precision: Array, theta: Triple, prio
         (a, b, c), (_, d, e), (_, _, f) = weighted.dot(slopes.T).tolist()
         gx, gy, gz = weighted.dot(gaps).tolist()
         scale = max(misfit, 1.0) ** 2  # prices that disagree are less sure than they claim
-        a, d, f = a + px * scale, d + py * scale, f + pz * scale
-        gx, gy, gz = gx + px * scale * (x0 - x), gy + py * scale * (y0 - y), gz + pz * scale * (z0 - z)
+        a, d, f = a + px, d + py, f + pz * scale
+        gx, gy, gz = gx + px * (x0 - x), gy + py * (y0 - y), gz + pz * scale * (z0 - z)
         xx, xy, xz, yy, yz, zz = (
             d * f - e * e,
             c * e - b * f,
@@ -209,7 +218,7 @@ def _solve(layout: _Layout, quoted: Array, precision: Array, theta: Triple, prio
         last = (share * dx, share * dy)
         x, y = min(max(x + last[0], _LOG_MIN), _LOG_MAX), min(max(y + last[1], _LOG_MIN), _LOG_MAX)
         z = allowed_dependence(z + share * dz, exp(x), exp(y))
-        if share * (dx * gx + dy * gy + dz * gz) < 0.02 * scale and share * longest < 0.1:
+        if share * (dx * gx + dy * gy + dz * gz) < 0.02 * scale and share * longest < 0.05:
             break
     return _Solution((x, y, z), (scale * xx / det, scale * yy / det, scale * xy / det), misfit)
 

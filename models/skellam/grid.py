@@ -14,7 +14,8 @@ FACTORIALS: Final = np.array([float(factorial(goals)) for goals in range(MAX_GOA
 MAX_RATE: Final = 8.0  # beyond it the grid would cut off too much
 
 # Measured on closing 1X2 and totals prices: `python -m studies.prices`.
-USUAL_DEPENDENCE: Final = 0.07
+USUAL_DEPENDENCE: Final = 0.075
+DEPENDENCE_SD: Final = 0.06
 
 # Where the dependence term adds and removes chance. Rows and columns sum to 0, so each side's goals stay Poisson.
 LOW_SCORES: Final = np.zeros((MAX_GOALS + 1, MAX_GOALS + 1))
