@@ -14,7 +14,8 @@ CROSS_MARKET: Final = "cross-market"
 CROSS_VENUE: Final = "cross-venue"
 ARBITRAGE: Final = "arbitrage"
 
-LEAST_GAP: Final = 0.02  # an opinion must beat the break-even probability by this much to be flagged
+FLAG_GAP: Final = 0.02  # an opinion must beat the break-even probability by this much to be flagged
+LEAST_GAP: Final = 0.01  # and by this much to stay flagged, so that a signal does not flicker
 LEAST_ARBITRAGE: Final = 0.002
 
 

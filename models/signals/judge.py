@@ -139,8 +139,11 @@ class Judge:
         return None
 
     def _too_thin(self, candidate: Candidate, situation: Situation, staking: Staking) -> str | None:
-        if candidate.ground != grounds.ARBITRAGE and (reason := self._weak(candidate, situation, staking)):
-            return reason
+        if candidate.ground != grounds.ARBITRAGE:
+            if reason := self._weak(candidate, situation, staking):
+                return reason
+        elif candidate.edge <= staking.min_edge:
+            return gates.NO_EDGE
         if most_stake(candidate, staking) < LEAST_STAKE:
             return gates.NO_SIZE
         return None if staking.allows(candidate.offer.venue) else gates.OTHER_VENUE

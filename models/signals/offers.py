@@ -79,6 +79,11 @@ class Candidate(Struct, gc=False):
         return self.decided * (self.chance(probability) * self.net - 1)
 
     @property
+    def gap(self) -> float:
+        """How far the opinion is beyond the probability at which the bet breaks even."""
+        return self.chance(self.opinion) - 1 / self.net
+
+    @property
     def edge(self) -> float:
         return self.edge_at(self.fair)
 

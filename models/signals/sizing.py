@@ -73,8 +73,12 @@ def size_together(
 
 
 def size_arbitrage(legs: Sequence[Candidate], room: float, staking: Staking) -> None:
-    """Stake every leg to the same payout, as far as the caps and the smallest amount on offer allow."""
-    payout = min([room / sum(1 / leg.net for leg in legs)] + [most_stake(leg, staking) * leg.net for leg in legs])
+    """Stake every leg to the same payout, as far as the smallest amount on offer allows.
+
+    One leg may fill without the others, so a set gets only the Kelly fraction of the room that the caps leave.
+    """
+    on_offer = min(most_stake(leg, staking) * leg.net for leg in legs)
+    payout = min(room * staking.kelly_fraction / sum(1 / leg.net for leg in legs), on_offer)
     for leg in legs:
         _assign(leg, payout / leg.net, payout >= LEAST_STAKE)
 

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from math import sqrt
+from math import inf, sqrt
 from typing import TYPE_CHECKING, Final
 
 from models.brownian import MarginFit, fit_margin
+from models.brownian.formulas import probit
 from models.errors import NoEstimate
 from models.events import ClosingPrices, GameState, Quote
 from models.forecast import Forecast, forecast, scoring_left
@@ -119,12 +120,18 @@ class Estimator:
         if isinstance(fit, GoalFit):
             self._set_prior(Prior(fit.rate_home, fit.rate_away, fit.dependence), CLOSING, game)
         elif fit is not None:
-            margin = fit.mean
-            chances = [item.probability for item in fit.priced if item.pick == Pick(TWO_WAY, "home")]
-            if chances and not any(item.pick.market.kind == "spread" for item in fit.priced):
-                listing = game.listing
-                margin = self._fitted.margin(self.sport.name, sum(chances) / len(chances), listing.home, listing.away)
-            self._set_prior(Prior((fit.total + margin) / 2, (fit.total - margin) / 2, 0.0, fit.sd), CLOSING, game)
+            margin, sd = self._predicted_margin(fit, game) or (fit.mean, fit.sd)
+            self._set_prior(Prior((fit.total + margin) / 2, (fit.total - margin) / 2, 0.0, sd), CLOSING, game)
+
+    def _predicted_margin(self, fit: MarginFit, game: "Game") -> tuple[float, float] | None:
+        """With a moneyline and no spread: the margin predictor's margin, and the sd that gives the price back."""
+        chances = [item.probability for item in fit.priced if item.pick == Pick(TWO_WAY, "home")]
+        if not chances or any(item.pick.market.kind == "spread" for item in fit.priced):
+            return None
+        chance = sum(chances) / len(chances)
+        margin = self._fitted.margin(self.sport.name, chance, game.listing.home, game.listing.away)
+        sd = margin / (probit(chance) or inf)
+        return (margin, sd) if 0.6 < sd / self.sport.margin_sd < 1.6 else None
 
     def _start_late(self, game: "Game") -> None:
         """With no closing price, find the prior under which the model agrees with the live prices."""

@@ -137,7 +137,7 @@ class Game:
         """Whether time alone may have changed something: a clock, a quote's age, an order's delay."""
         if self.analyst is None or self.state.status in OVER:
             return False
-        watched = self.state.status != "pre" or bool(self.signals)
+        watched = self.state.status != "pre" or self.analyst.signaller.active
         return bool(self.ledger.orders) or (watched and now_ns - self.updated_ns >= REVIEW_NS)
 
     def expired(self, now_ns: int) -> bool:

@@ -13,6 +13,7 @@ from models.signals import gates, grounds
 from models.signals.explain import signal_row
 from models.signals.judge import Judge, Situation
 from models.signals.offers import Candidate, Key, Offer
+from models.signals.policy import Staking
 from models.signals.sizing import room_left, size_arbitrage, size_together
 from tracker.engine.ledger import USER
 from tracker.engine.scoreboard import OVER
@@ -35,10 +36,26 @@ class _Fixed(NamedTuple):
 
 class Signaller:
     def __init__(self) -> None:
-        self.standing: dict[Key, SignalRow] = {}
+        self._flagged: dict[Key, tuple[SignalRow, Candidate]] = {}  # the row last written, and the verdict now
+        self._standing: dict[Key, SignalRow] | None = {}
+        self._staking = Staking()
         self.situation = Situation(0, "", False, (), {})
         self._judge = Judge()
         self._held_out: tuple[object, dict[Pick, tuple[float, float]]] = (None, {})
+
+    @property
+    def active(self) -> bool:
+        return bool(self._flagged)
+
+    @property
+    def standing(self) -> dict[Key, SignalRow]:
+        """Each signal at its latest price and edge, dated from its last change."""
+        if self._standing is None:
+            self._standing = {
+                key: signal_row(candidate, row.ts_ns, row.game, self._staking)
+                for key, (row, candidate) in self._flagged.items()
+            }
+        return self._standing
 
     def update(self, game: "Game", analyst: "Analyst", now_ns: int, scored_ns: int, engine: "Engine") -> None:
         estimator, offers = analyst.estimator, analyst.survey.offers
@@ -60,7 +77,7 @@ class Signaller:
         self._judge.remember(situation)
         if any(candidate.reason is None for candidate in candidates):
             self._stake(singles, sets, game, engine)
-        if candidates or self.standing:
+        if candidates or self._flagged:
             self._write(candidates, game, engine)
 
     def appraise(self, pick: Pick, odds: float, game: "Game", analyst: "Analyst", engine: "Engine") -> SignalRow | None:
@@ -99,7 +116,10 @@ class Signaller:
             found += grounds.against_venues(offers)
         # An old price that nobody could take is worth a row only to say what became of a signal.
         return [
-            candidate for candidate in found if candidate.offer.problem != gates.STALE or candidate.key in self.standing
+            candidate
+            for candidate in found
+            if (candidate.gap >= grounds.FLAG_GAP and candidate.offer.problem != gates.STALE)
+            or candidate.key in self._flagged
         ]
 
     def _drivers(self, analyst: "Analyst") -> tuple[str, ...]:
@@ -109,49 +129,52 @@ class Signaller:
 
     def _stake(self, singles: list[Candidate], sets: list[list[Candidate]], game: "Game", engine: "Engine") -> None:
         """An edge that lasts is one position: a signal that already has its bet shows that stake, and adds none."""
-        ledger, staking, now_ns = game.ledger, engine.staking, self.situation.now_ns
+        ledger, staking, situation = game.ledger, engine.staking, self.situation
         held = {bet.key: bet.stake for bet in ledger.held}
         elsewhere = engine.at_risk_elsewhere(game)
-        fresh_singles = [candidate for candidate in singles if candidate.reason is None and candidate.key not in held]
-        for legs in [*sets, fresh_singles]:
-            if legs is fresh_singles:
-                size_together(legs, self.situation.outcomes, ledger.held, elsewhere, staking)
-            elif reason := next((leg.reason for leg in legs if leg.reason), None):
-                for leg in legs:
-                    leg.reason = reason
-            elif not any(leg.key in held for leg in legs):
-                size_arbitrage(legs, room_left(ledger.held, elsewhere, staking), staking)
-            for candidate in legs:
-                if candidate.stake:
-                    ledger.order(candidate, now_ns, staking.bankroll)
-        for candidate in (*singles, *(leg for legs in sets for leg in legs)):
-            if candidate.reason is None and not candidate.stake:
-                candidate.stake = held.get(candidate.key, 0.0)
-                candidate.reason = None if candidate.stake else gates.COVERED
+
+        def place(candidates: list[Candidate]) -> None:
+            for candidate in candidates:
+                if candidate.key in held:
+                    candidate.stake = held[candidate.key]
+                elif candidate.stake:
+                    ledger.order(candidate, situation.now_ns, staking.bankroll)
+
+        for legs in sets:
+            placed = sum(leg.key in held for leg in legs)
+            reason = next((leg.reason for leg in legs if leg.reason), gates.COVERED if 0 < placed < len(legs) else None)
+            for leg in legs:
+                leg.reason = reason
+            if reason is None:
+                if not placed:
+                    size_arbitrage(legs, room_left(ledger.held, elsewhere, staking), staking)
+                place(legs)
+        passed = [candidate for candidate in singles if candidate.reason is None]
+        size_together([c for c in passed if c.key not in held], situation.outcomes, ledger.held, elsewhere, staking)
+        place(passed)
 
     def _write(self, candidates: list[Candidate], game: "Game", engine: "Engine") -> None:
-        before, now_ns = self.standing, self.situation.now_ns
-        self.standing = {}
+        before, now_ns = self._flagged, self.situation.now_ns
+        self._flagged, self._standing, self._staking = {}, None, engine.staking
         for candidate in candidates:
-            row = before.pop(candidate.key, None)
+            key = candidate.key
+            row, _ = before.pop(key, (None, None))
             if row is None or _changed(row, candidate):
                 row = signal_row(candidate, now_ns, game.id, engine.staking)
                 engine.rows.signals.append(row)
-            self.standing[candidate.key] = row
+            self._flagged[key] = (row, candidate)
         ended = f"No stake: {gates.MEANINGS[gates.GONE]}."
         engine.rows.signals += [
             replace(row, ts_ns=now_ns, edge=0.0, stake=0.0, reason=gates.GONE, worst_odds=None, explanation=ended)
-            for row in before.values()
+            for row, _ in before.values()
         ]
 
 
 def _changed(row: SignalRow, candidate: Candidate) -> bool:
-    """A signal changes with its reason and, while its data is sound, with its price, its stake or its edge."""
+    """A signal changes with its reason, and a staked one with its price or its stake too."""
     if row.reason != candidate.reason:
         return True
-    if row.reason is not None and row.reason not in gates.STILL_EVIDENCE:
-        return False
-    return abs(row.edge - candidate.edge) > 0.005 or (row.odds, row.stake) != (candidate.odds, candidate.stake)
+    return row.reason is None and (row.odds, row.stake) != (candidate.odds, candidate.stake)
 
 
 def _blocked(game: "Game", analyst: "Analyst", now_ns: int, scored_ns: int) -> dict[str, str]:
