@@ -70,8 +70,8 @@ def bent(chances: Array, knots: list[tuple[float, float]]) -> Array:
     for was, wanted in knots:
         if all((was - x) * (wanted - y) > 0 and abs(was - x) > 1e-4 for x, y in kept):
             kept.append((was, wanted))
-    below = np.interp(chances.cumsum(), *zip(*sorted(kept), strict=True))
-    return _steps(below)
+    before, after = zip(*sorted(kept), strict=True)
+    return _steps(np.interp(chances.cumsum(), before, after))
 
 
 def with_home_chance(outcomes: Points, probability: float) -> Points:

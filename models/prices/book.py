@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from models.errors import NoEstimate
 from models.events import Quote
-from models.markets import OTHER_SCORES, Market, Pick, Priced, parse_score
+from models.markets import OTHER_SCORES, Market, Priced, parse_score, pick_of
 from models.prices.matrix import listed_share
 from models.prices.overround import remove_overround
 
@@ -69,12 +69,7 @@ def read_book(
         readings = _bookmaker(offered, size, method, score)
     if isinstance(readings, str):
         return Book(problem=readings)
-    catch_all = listed if market.kind == "score" else ()
-    priced = [
-        Priced(Pick(market, quote.selection, catch_all if quote.selection[:5] == "other" else ()), p, error)
-        for quote, p, error in readings
-    ]
-    return Book(tuple(priced), not offered)
+    return Book(tuple([Priced(pick_of(market, q.selection, listed), p, error) for q, p, error in readings]), not offered)
 
 
 def _is_decided(market: Market, score: tuple[int, int]) -> bool:
@@ -120,8 +115,9 @@ def _exchange(quotes: list[Quote], size: int) -> list[_Reading] | str:
         along, booksum = (0.0, lows) if lows >= 1 else (1.0, lows + gaps)
         if (miss := abs(booksum - 1)) <= MAX_ARBITRAGE:
             return [(q, (low + along * gap) / booksum, gap / 2 + miss * low + MIN_ERROR) for q, low, gap in sound]
-        if size == 2 or quotes[0].market.sides:  # a longer book may have several winners, or some stale cells
-            return "crossed"
+    one_winner = size == 2 or quotes[0].market.sides  # a longer book may have several, or some stale cells
+    if one_winner and (len(sound) == size or lows > 1 + MAX_ARBITRAGE):
+        return "crossed"
     return [(quote, low + gap / 2, gap / 2 + MIN_ERROR) for quote, low, gap in sound]
 
 

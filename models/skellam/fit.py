@@ -127,7 +127,7 @@ def fit_goals(
         theta = (log(start.rate_home), log(start.rate_away), start.dependence)
     best = _solve(layout, quoted, precision, theta, prior)
     if best.misfit > DISCORD:  # the prices contradict the score or each other, so lean on the prior
-        trust = (best.misfit / DISCORD) ** 2
+        trust = (best.misfit / DISCORD) ** 4
         firmer = _Prior(prior.mean, (prior.precision[0] * trust, prior.precision[1] * trust, prior.precision[2]))
         best = _solve(layout, quoted, precision, best.theta, firmer)
     home, away = exp(best.theta[0]), exp(best.theta[1])

@@ -1,7 +1,7 @@
 """Ways to spread stakes over one round of simultaneous games, for backtests.
 
 Each takes probabilities and decimal odds with a row per game and a column per outcome, and returns stakes in that
-shape. The Kelly family returns fractions of the bankroll. The others share out one unit.
+shape. The Kelly family returns fractions of the bankroll. The others share out one unit. Any leading axes are further rounds.
 """
 
 from collections.abc import Callable
@@ -18,7 +18,7 @@ from models.staking.single import kelly_market
 
 def uniform(probabilities: Array, odds: Array) -> Array:
     """Equal stakes on every selection with an edge."""
-    return _one_unit(1.0 * (probabilities * odds > 1))
+    return _one_unit(np.where(probabilities * odds > 1, 1.0, 0.0))
 
 
 def sharpe(probabilities: Array, odds: Array) -> Array:
@@ -29,14 +29,14 @@ def sharpe(probabilities: Array, odds: Array) -> Array:
 
 def greedy(probabilities: Array, odds: Array) -> Array:
     """Each game's share on its likeliest outcome, whatever the price."""
-    return _one_unit(np.eye(odds.shape[1])[probabilities.argmax(axis=1)])
+    return _one_unit(np.eye(odds.shape[-1])[probabilities.argmax(axis=-1)])
 
 
 def full_kelly(probabilities: Array, odds: Array) -> Array:
     """Kelly on each game's market, scaled down if the round would take more than the bankroll."""
-    games = zip(probabilities.tolist(), odds.tolist(), strict=True)
-    stakes = np.array([kelly_market(*game) for game in games]).reshape(odds.shape)
-    return stakes / max(float(stakes.sum()), 1.0)
+    games = zip(*(values.reshape(-1, odds.shape[-1]).tolist() for values in (probabilities, odds)), strict=True)
+    stakes: Array = np.array([kelly_market(*game) for game in games]).reshape(odds.shape)
+    return stakes / np.maximum(_staked(stakes), 1.0)
 
 
 def fractional_kelly(probabilities: Array, odds: Array, fraction: float = 0.25) -> Array:
@@ -48,7 +48,8 @@ def posterior_kelly(probabilities: Array, odds: Array, trust: float = 0.5) -> Ar
 
     Expected log wealth is linear in the probabilities, so this is Kelly at the posterior mean.
     """
-    return full_kelly(trust * probabilities + (1 - trust) * remove_overrounds(odds), odds)
+    market = remove_overrounds(odds.reshape(-1, odds.shape[-1])).reshape(odds.shape)
+    return full_kelly(trust * probabilities + (1 - trust) * market, odds)
 
 
 ALLOCATORS: Final[dict[str, Callable[[Array, Array], Array]]] = {
@@ -62,7 +63,7 @@ ALLOCATORS: Final[dict[str, Callable[[Array, Array], Array]]] = {
 
 
 def allocate(name: str, probabilities: ArrayLike, odds: ArrayLike) -> Array:
-    """One round's stakes by the allocator of this name."""
+    """The stakes of the allocator of this name."""
     if name not in ALLOCATORS:
         raise InputError(f"unknown allocator {name!r}: choose from {', '.join(ALLOCATORS)}")
     chances, prices = (np.atleast_2d(np.asarray(values, dtype=np.float64)) for values in (probabilities, odds))
@@ -70,4 +71,8 @@ def allocate(name: str, probabilities: ArrayLike, odds: ArrayLike) -> Array:
 
 
 def _one_unit(weights: Array) -> Array:
-    return weights / (float(weights.sum()) or 1.0)
+    return weights / np.maximum(_staked(weights), 1e-300)
+
+
+def _staked(stakes: Array) -> Array:
+    return stakes.sum(axis=(-2, -1), keepdims=True)

@@ -13,15 +13,6 @@ _RESERVE: Final = 1e-9  # of the bankroll, never staked, so that no outcome leav
 _MAX_FALL: Final = 0.6  # a Newton step that cuts no outcome's wealth by more than this share always gains
 
 
-def bet_returns(grades: ArrayLike, net_odds: ArrayLike) -> Array:
-    """Profit per unit risked, from grades (an outcome a row, a bet a column) and each bet's net odds.
-
-    Grades are as `models.markets.settle` gives them. Negate the column of a lay.
-    """
-    graded = np.asarray(grades, dtype=np.float64)
-    return np.where(graded > 0, graded * (np.asarray(net_odds, dtype=np.float64) - 1), graded)
-
-
 def growth(chances: ArrayLike, returns: ArrayLike, fractions: ArrayLike) -> float:
     """Expected log growth of the bankroll under these stakes."""
     return float(np.asarray(chances) @ np.log1p(np.asarray(returns) @ np.asarray(fractions)))

@@ -1,19 +1,11 @@
-"""Fees, and the Kelly stakes that have a closed form. Stakes are full Kelly, as fractions of the bankroll."""
+"""The Kelly stakes that have a closed form. Stakes are full Kelly, as fractions of the bankroll."""
 
 from collections.abc import Sequence
 from math import inf
 
 from models.errors import InputError
 from models.events import Terms
-
-
-def net_odds(odds: float, terms: Terms, lay: bool = False) -> float:
-    """What one unit risked returns on a win, itself included, after fees. For a lay the unit is of liability."""
-    gross = odds / (odds - 1) if lay else odds
-    if terms.fee_rate:
-        price = 1 / gross
-        gross = 1 / (price + terms.fee_rate * (price * (1 - price)) ** terms.fee_exponent)
-    return gross - terms.commission * (gross - 1) if gross > 1 else gross
+from models.prices.fees import net_odds
 
 
 def kelly(probability: float, odds: float, *, commission: float = 0.0, lay: bool = False) -> float:
