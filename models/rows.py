@@ -3,7 +3,11 @@
 A field that ends in `_ns` is stored as a UTC timestamp under the name without that ending.
 """
 
+from typing import Final
+
 from msgspec import Struct, field
+
+USER: Final = "user"  # the ground of a bet that was really placed
 
 
 class GameRow(Struct, frozen=True, gc=False):

@@ -17,6 +17,7 @@ class Sport:
     mean_total: float
     total_sd: float  # of the final total around the pre-game line
     forecaster: str  # whose fitted in-play model it uses
+    grain: float  # points by which a line may be off a smooth curve, as scores come in lumps; 0 with an exact model
     cooling_s: float  # how long prices need to settle after a score
 
     @property
@@ -26,19 +27,19 @@ class Sport:
 
 SOCCER: Final = Sport(
     name="soccer", model="skellam", periods=2, period_s=2700, counts_down=False, clock_runs_on=True,
-    overtime_s=0, margin_sd=1.65, mean_total=2.75, total_sd=1.65, forecaster="soccer", cooling_s=90,
+    overtime_s=0, margin_sd=1.65, mean_total=2.75, total_sd=1.65, forecaster="soccer", grain=0, cooling_s=90,
 )  # fmt: skip
 NFL: Final = Sport(
     name="nfl", model="brownian", periods=4, period_s=900, counts_down=True, clock_runs_on=False,
-    overtime_s=600, margin_sd=13.2, mean_total=45.0, total_sd=13.4, forecaster="nfl", cooling_s=45,
+    overtime_s=600, margin_sd=13.2, mean_total=45.0, total_sd=13.4, forecaster="nfl", grain=2, cooling_s=45,
 )  # fmt: skip
 NBA: Final = Sport(
     name="nba", model="brownian", periods=4, period_s=720, counts_down=True, clock_runs_on=False,
-    overtime_s=300, margin_sd=12.4, mean_total=225.0, total_sd=18.0, forecaster="nba", cooling_s=10,
+    overtime_s=300, margin_sd=12.4, mean_total=225.0, total_sd=18.0, forecaster="nba", grain=1, cooling_s=10,
 )  # fmt: skip
 AFL: Final = Sport(
     name="afl", model="brownian", periods=4, period_s=1200, counts_down=True, clock_runs_on=False,
-    overtime_s=0, margin_sd=33.9, mean_total=165.0, total_sd=29.0, forecaster="afl", cooling_s=20,
+    overtime_s=0, margin_sd=33.9, mean_total=165.0, total_sd=29.0, forecaster="afl", grain=2.5, cooling_s=20,
 )  # fmt: skip
 
 # No such games were available to fit on. These borrow the professional models, with customary figures for spread.

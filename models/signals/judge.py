@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import hypot
+from statistics import NormalDist
 from typing import Final, Protocol
 
 from models.events import SECOND_NS
@@ -23,6 +24,8 @@ LARGEST_ODDS_RATIO: Final = 4.0
 LARGEST_EDGE: Final = 0.3
 LARGEST_ARBITRAGE: Final = 0.1
 TAIL: Final = 0.04
+WIDTH_ERROR: Final = 0.2  # of the sd of a distribution of points
+_NORMAL: Final = NormalDist()
 
 
 class View(Protocol):
@@ -45,6 +48,7 @@ class Situation:
     model: View | None = None
     decorrelated: View | None = None
     blocked: Mapping[str, str] = field(default_factory=dict)  # by ground: why the game allows it no stake
+    coarseness: float = 0.0  # the sport's grain over the sd of the margin still to come
 
     @property
     def outcomes(self) -> Outcomes | None:
@@ -104,11 +108,13 @@ class Judge:
             candidate.reason = (
                 candidate.offer.problem or situation.blocked.get(candidate.ground) or _implausible(candidate)
             )
-            if candidate.reason is None:
+            if candidate.offer.problem is None:
                 key = candidate.key
                 since_ns[key] = self._since_ns.get(key, situation.now_ns)
-                candidate.reason = self._too_soon(candidate, situation, since_ns[key]) or self._too_thin(
-                    candidate, situation, staking
+                candidate.reason = (
+                    candidate.reason
+                    or self._too_soon(candidate, situation, since_ns[key])
+                    or self._too_thin(candidate, situation, staking)
                 )
         self._since_ns = since_ns
 
@@ -159,7 +165,9 @@ class Judge:
                     return gates.WRONG_SIDE
             if situation.in_play and (standing := self.standing(candidate, situation)) < 0.5:
                 return gates.SCORE_MAY_LAG
-        if gap < hypot(candidate.opinion_error, book_error):
+        error = hypot(candidate.opinion_error, book_error, _shape_error(candidate, situation.coarseness))
+        # Among a game's dozens of markets, some will miss our own fit by one error with nothing wrong.
+        if gap < error * (2 if candidate.ground == grounds.CROSS_MARKET else 1):
             return gates.WITHIN_ERROR
         if candidate.weight <= 0:
             return gates.NO_WEIGHT
@@ -207,6 +215,18 @@ def weigh(candidate: Candidate, situation: Situation, weights: Weights) -> None:
         candidate.decided = wins + loses
         if candidate.ground == grounds.MODEL:
             candidate.fair = min(candidate.fair, wins / (wins + loses), key=candidate.chance)
+
+
+def _shape_error(candidate: Candidate, coarseness: float) -> float:
+    """How far a smooth distribution of points may be off at one line, by its lumps and by its width.
+
+    The models are scored on who wins, so their moneyline needs no such allowance.
+    """
+    scored = candidate.ground == grounds.MODEL and candidate.offer.pick.market.kind == "moneyline"
+    if not coarseness or scored or candidate.ground == grounds.CROSS_VENUE:
+        return 0.0
+    z = _NORMAL.inv_cdf(candidate.opinion)
+    return _NORMAL.pdf(z) * hypot(coarseness, WIDTH_ERROR * z)
 
 
 def _implausible(candidate: Candidate) -> str | None:

@@ -1,6 +1,6 @@
 """The records that pass between the engine, the grounds and the gates."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -93,9 +93,3 @@ def risk_on_offer(quote: Quote, lay: bool) -> float | None:
     if not lay:
         return quote.back_size
     return None if quote.lay_size is None or quote.lay is None else quote.lay_size * (quote.lay - 1)
-
-
-def payoff(grade: Any, net: float, lay: bool) -> Any:
-    """Profit per unit risked, for a selection's grade as `settle` gives it: a number or a numpy array."""
-    signed = -grade if lay else grade
-    return signed * (1 + (signed > 0) * (net - 2))

@@ -6,11 +6,11 @@ from typing import Final, Protocol
 import numpy as np
 
 from models.markets import Pick
-from models.outcomes import Outcomes
+from models.outcomes import Array, Outcomes
 from models.signals import gates
-from models.signals.offers import Candidate, payoff, risk_on_offer
+from models.signals.offers import Candidate, risk_on_offer
 from models.signals.policy import Staking
-from models.staking import portfolio
+from models.staking import payoff, portfolio
 
 LEAST_STAKE: Final = 0.0005
 
@@ -57,10 +57,10 @@ def size_together(
         stakes[limits.argmax()] = limits.max()
     elif outcomes is not None and room >= LEAST_STAKE:
         chances, grades = outcomes.scenarios([c.offer.pick for c in candidates] + [position.pick for position in held])
-        returns = np.empty((len(chances), len(candidates)))
+        returns: Array = np.empty((len(chances), len(candidates)))
         for column, candidate in enumerate(candidates):
             signed = grades[:, column] * candidate.direction
-            win, lose = chances @ np.maximum(signed, 0), chances @ np.maximum(-signed, 0)
+            win, lose = float(chances @ np.maximum(signed, 0)), float(chances @ np.maximum(-signed, 0))
             returns[:, column] = payoff(grades[:, column], 1 + (candidate.edge + lose) / max(win, 1e-9), candidate.lay)
         wealth = np.zeros(len(chances))
         for column, position in enumerate(held, len(candidates)):

@@ -165,7 +165,8 @@ def _after(total: Incident, incident: Incident) -> Incident:
 
 
 def _soccer_incidents(match: Match, rng: np.random.Generator) -> list[Incident]:
-    incidents, now, gone = [], Incident(0.0), 0.0
+    incidents: list[Incident] = []
+    now, gone = Incident(0.0), 0.0
     while True:
         rates = np.array([*match.goal_rates(now, match.margin), RED_CARDS / 2, RED_CARDS / 2])
         gone += float(rng.exponential(1 / rates.sum()))  # in shares of the match's scoring

@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import chain
 
 from feeds.files.ticks import write_ticks
-
 from models.errors import InputError
 from models.simulation import BOOKMAKER, EXCHANGE, World, simulate
 from models.sports import SPORTS

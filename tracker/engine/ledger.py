@@ -8,16 +8,15 @@ from msgspec.structs import replace
 
 from models.events import SECOND_NS, BetEntered, MarketListed, Terms
 from models.markets import Market, Pick, market_of, pick_of, settle
-from models.rows import BetRow
-from models.signals.offers import Candidate, Key, payoff, risk_on_offer
-from models.staking import net_odds
+from models.prices.fees import net_odds, payoff
+from models.rows import USER, BetRow
+from models.signals.offers import Candidate, Key, risk_on_offer
 from tracker.engine.scoreboard import OVER
 
 if TYPE_CHECKING:
     from tracker.engine.core import Engine
     from tracker.engine.game import Game
 
-USER: Final = "user"
 LEAST_DELAY_S: Final = 1.0  # nobody acts on a signal faster than this
 ORDER_LIFE_NS: Final = 300 * SECOND_NS
 RESULTS: Final = {1.0: "won", 0.5: "half won", 0.0: "push", -0.5: "half lost", -1.0: "lost"}

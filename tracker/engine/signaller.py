@@ -1,6 +1,7 @@
 """Keeps one game's signals: finds, judges and sizes them, places paper orders, and writes a row when one changes."""
 
 from collections.abc import Sequence
+from math import sqrt
 from typing import TYPE_CHECKING, Final, NamedTuple
 
 from msgspec.structs import replace
@@ -8,14 +9,14 @@ from msgspec.structs import replace
 from models.events import SECOND_NS, Quote, Terms
 from models.markets import Pick, Priced
 from models.outcomes import Outcomes, fair_probability
-from models.rows import SignalRow
+from models.rows import USER, SignalRow
 from models.signals import gates, grounds
 from models.signals.explain import signal_row
 from models.signals.judge import Judge, Situation
 from models.signals.offers import Candidate, Key, Offer
 from models.signals.policy import Staking
 from models.signals.sizing import room_left, size_arbitrage, size_together
-from tracker.engine.ledger import USER
+from tracker.engine.estimator import Fit
 from tracker.engine.scoreboard import OVER
 
 if TYPE_CHECKING:
@@ -65,6 +66,7 @@ class Signaller:
             {venue: pace.heard_ns for venue, pace in game.paces.items()},
             estimator.fit, estimator.forecast, estimator.decorrelated or (_Fixed(tilted) if tilted else None),
             _blocked(game, analyst, now_ns, scored_ns),
+            analyst.sport.grain / (analyst.sport.margin_sd * sqrt(estimator.left)),
         )  # fmt: skip
         singles: list[Candidate] = []
         sets: list[list[Candidate]] = []
@@ -109,8 +111,7 @@ class Signaller:
         fit = estimator.fit
         if fit and grounds.CROSS_MARKET not in situation.blocked and not analyst.survey.indicative:
             if self._held_out[0] is not fit:
-                estimates = zip(fit.priced, fit.held_out(), strict=True)
-                self._held_out = (fit, {priced.pick: estimate for priced, estimate in estimates if estimate})
+                self._held_out = (fit, _held_out(fit))
             found += grounds.against_markets(offers, self._held_out[1])
         if len(situation.heard_ns) > 1:
             found += grounds.against_venues(offers)
@@ -168,6 +169,15 @@ class Signaller:
             replace(row, ts_ns=now_ns, edge=0.0, stake=0.0, reason=gates.GONE, worst_odds=None, explanation=ended)
             for row, _ in before.values()
         ]
+
+
+def _held_out(fit: Fit) -> dict[Pick, tuple[float, float]]:
+    """Each pick as the other markets price it. Totals alone can't price a market that turns on who scores."""
+    markets = {priced.pick.market for priced in fit.priced}
+    sided = {market for market in markets if market.kind not in ("total", "btts")}
+    judged = markets if len(sided) > 1 else markets - sided
+    estimates = zip(fit.priced, fit.held_out(), strict=True) if judged else ()
+    return {priced.pick: estimate for priced, estimate in estimates if estimate and priced.pick.market in judged}
 
 
 def _changed(row: SignalRow, candidate: Candidate) -> bool:
