@@ -1,0 +1,1 @@
+"""Pre-match models: ratings, learners, walk-forward tests and margin predictors."""

@@ -1,0 +1,1 @@
+"""Fitting and testing models on the history."""

@@ -1,0 +1,115 @@
+"""Adding files of results to the history, so that a game is stored once however many files hold it."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Final
+
+import pandas as pd
+
+from feeds.files.results import Batch, Options
+from feeds.files.results.layouts import BOX_COLUMNS, OWN_LAYOUT, UNKNOWN_SPORT
+from models.errors import InputError
+from models.teams import Likeness, likeness
+from storage.history import store_imported
+from tracker.fitting.past import stored
+
+SUFFIXES: Final = frozenset((".csv", ".tsv", ".parquet", ".xlsx", ".xls"))
+_IDENTITY: Final = ["league", "date", "home", "away"]
+_SCORE: Final = ["home_score", "away_score"]
+_CLOSING: Final = ["odds_home", "odds_draw", "odds_away"]
+_KNOWN: Final = ["game", "sport", *_IDENTITY, *_SCORE, "source"]
+
+
+def files_in(paths: Iterable[Path]) -> Iterator[Path]:
+    """The files named, and the tables in and below the folders named."""
+    for path in paths:
+        if not path.is_dir():
+            yield path
+            continue
+        tables = (file for file in sorted(path.rglob("[!.~]*")) if SUFFIXES & set(map(str.lower, file.suffixes)))
+        if not (found := [file for file in tables if file.is_file()]):
+            raise InputError(f"{path}: the folder has no CSV, Parquet or workbook files")
+        yield from found
+
+
+def store_box_scores(data_dir: Path, batches: Sequence[Batch]) -> int:
+    """Returns how many rows are new."""
+    return store_imported(data_dir, "player_box", pd.concat([batch.rows for batch in batches]), BOX_COLUMNS)
+
+
+def store_games(data_dir: Path, batches: Sequence[Batch], options: Options) -> tuple[pd.DataFrame, int]:
+    """Returns the games under the names that they are stored by, and how many are new."""
+    known = stored(data_dir, "results", _KNOWN)
+    published = [batch.rows for batch in batches if batch.layout != OWN_LAYOUT]
+    frames = [pd.concat(published)] if published else []
+    aligned = []
+    for frame in frames + [batch.rows for batch in batches if batch.layout == OWN_LAYOUT]:
+        aligned.append(_align(frame.drop_duplicates(_IDENTITY, keep="last").reset_index(drop=True), known, options))
+        known = pd.concat([known, aligned[-1][_KNOWN]]).drop_duplicates("game", keep="last")
+    games = pd.concat(aligned)
+    if games["game"].duplicated().any():
+        games = games.groupby("game", as_index=False, sort=False).last()  # each column's last value that isn't empty
+    games = games.astype(dict.fromkeys([*_SCORE, "season"], "Int64") | {"neutral": "boolean"})
+    return games, store_imported(data_dir, "results", games, ["game"])
+
+
+def _align(new: pd.DataFrame, known: pd.DataFrame, options: Options) -> pd.DataFrame:
+    """Give each game the id and the names that it is known by."""
+    new = new.astype({"date": "datetime64[s]"})
+    pairs = _pairs(new, known)
+    for _ in range(2):  # names learnt from the plain matches settle the rest
+        new = _adopt_names(new, pairs, known, options)
+        pairs = _pairs(new, known)
+    old = pairs.set_index("index").reindex(new.index)
+    new["game"] = old["game"].fillna(new.league + " " + new.date.astype(str) + " " + new.home + " v " + new.away)
+    for name in ("date", "home", "away", *([] if options.league else ["league"])):
+        new[name] = old[f"{name}_old"].fillna(new[name])
+    if not options.sport:
+        new["sport"] = old.sport_old.where(old.sport_old != UNKNOWN_SPORT).fillna(new.sport)
+    # A publisher's file says which odds are closing prices, so it outranks a file that only has "odds".
+    outranked = (new.source == OWN_LAYOUT) & old.source_old.notna() & (old.source_old != OWN_LAYOUT)
+    new.loc[outranked, _CLOSING] = float("nan")
+    new.loc[outranked, "source"] = old.source_old[outranked]
+    return new
+
+
+def _pairs(new: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
+    """Games on both sides: the same league, date and teams, or else like names with the same score within a day."""
+    ours = new[_KNOWN[1:]].reset_index()
+    theirs = known.rename(columns={name: f"{name}_old" for name in _KNOWN[1:]})
+
+    def joined(rows: pd.DataFrame, on: list[str]) -> pd.DataFrame:
+        return rows.merge(theirs, left_on=on, right_on=[f"{name}_old" for name in on])
+
+    exact = joined(ours, _IDENTITY)
+    ours, theirs = ours[~ours["index"].isin(exact["index"])], theirs[~theirs.game.isin(exact.game)]
+    if (ours.source == "football-data").all():  # its own files never differ over a name
+        theirs = theirs[theirs.source_old != "football-data"]
+    near = pd.concat(joined(ours.assign(date=ours.date + pd.Timedelta(days=d)), ["date", *_SCORE]) for d in (0, 1, -1))
+    columns = (near[name].tolist() for name in ("sport_old", "home", "home_old", "away", "away_old"))
+    alike = cache(likeness)
+    fits = [(alike(a, b, None, sport), alike(c, d, None, sport)) for sport, a, b, c, d in zip(*columns, strict=True)]
+    one_round = (near.league == near.league_old).tolist()
+    same = [min(fit) > 0 or (league and max(fit) is Likeness.SAME) for fit, league in zip(fits, one_round, strict=True)]
+    return pd.concat([exact, near.loc[same]]).drop_duplicates("index").drop_duplicates("game")
+
+
+def _adopt_names(new: pd.DataFrame, pairs: pd.DataFrame, known: pd.DataFrame, options: Options) -> pd.DataFrame:
+    """Carry the stored names of matched games over to the file's other games, so that no team's history is split."""
+    new = new.copy()
+    for (league, old_league), matched in pairs.groupby(["league", "league_old"]):
+        rows = new.league == league
+        span = known.date[known.league == old_league]
+        if len(matched) < 0.8 * (rows & new.date.between(span.min(), span.max())).sum():
+            continue  # the file's league is more than the stored one
+        written, usual = (pd.concat([matched[f"home{end}"], matched[f"away{end}"]]) for end in ("", "_old"))
+        names = dict(pair for pair, _ in reversed(Counter(zip(written, usual, strict=True)).most_common()))
+        for side in ("home", "away"):
+            new.loc[rows, side] = new.loc[rows, side].map(names).fillna(new[side])
+        if not options.league:
+            new.loc[rows, "league"] = str(old_league)
+        if not options.sport and (sport := matched.sport_old.iloc[0]) != UNKNOWN_SPORT:
+            new.loc[rows, "sport"] = sport
+    return new

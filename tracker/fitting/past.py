@@ -1,0 +1,108 @@
+"""Imported games and box scores, read from the history as arrays."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Final
+
+import numpy as np
+import pandas as pd
+
+from models.errors import InputError
+from models.outcomes import Array
+from models.prematch.games import BOX_STATS, STATS, BoxScores, Games, Whole, infer_seasons
+from models.teams import Aliases, find_team
+from storage.history import connect
+
+_WAYS: Final = ("home", "draw", "away")
+_STATS: Final = [f"{side}_{stat}" for side in ("home", "away") for stat in STATS]
+_ODDS: Final = [f"{kind}_{way}" for kind in ("odds", "early") for way in _WAYS]
+_COLUMNS: Final = ["date", "sport", "league", "season", "home", "away", "neutral", "home_line", *_STATS, *_ODDS]
+_LEAGUE_CODES: Final = {
+    "epl": "E0", "premier league": "E0", "championship": "E1", "bundesliga": "D1", "la liga": "SP1", "laliga": "SP1",
+    "serie a": "I1", "ligue 1": "F1", "primeira liga": "P1", "eredivisie": "N1",
+}  # fmt: skip
+
+
+def stored(data_dir: Path, table: str, columns: Sequence[str], where: str = "true", *values: str) -> pd.DataFrame:
+    """These columns of an imported table. One that no import has brought is empty."""
+    with connect(data_dir) as connection:
+        present = [f'"{name}"' for name in columns if name in connection.table(table).columns]
+        frame = connection.execute(f"SELECT {', '.join(present)} FROM {table} WHERE {where}", values).df()
+    absent = {name: None for name in columns if name not in frame}
+    return frame.assign(**absent).astype({"date": "datetime64[s]"} if "date" in columns else {})
+
+
+def load_games(data_dir: Path, wanted: str | None, last_season: int | None = None) -> tuple[str, Games]:
+    """The games of a league or of a whole sport, and their label. With neither named, those of the only sport."""
+    column, label = _choose(stored(data_dir, "results", ["sport", "league", "home"]), wanted)
+    frame = stored(data_dir, "results", _COLUMNS, f"{column} = ?", label).sort_values(["date", "league", "home"])
+    if frame.sport.nunique() > 1:
+        raise InputError(f"{label} has games of {' and '.join(frame.sport.unique())}; import them with --sport")
+    day, league = _days(frame), frame.league.to_numpy(str)
+    season = _figures(frame, ["season"])[:, 0]
+    for name in np.unique(league):
+        season[league == name] = _fill_seasons(season[league == name], day[league == name])
+    stats, odds = _figures(frame, _STATS).reshape(-1, 2, len(STATS)), _figures(frame, _ODDS).reshape(-1, 2, 3)
+    priced = ~np.isnan(odds[:, :, 0])
+    draws = ~np.isnan(odds[:, :, 1][priced]) if priced.any() else stats[:, 0, 0] == stats[:, 1, 0]
+    three_way = bool(draws.mean() > 0.1) or frame.sport.iloc[0] == "soccer"
+    odds = odds if three_way else odds[..., [0, 2]]
+    odds[np.isnan(odds).any(axis=2)] = np.nan
+    if last_season is not None and last_season < season.min():
+        raise InputError(f"the first season of {label} is {season.min():.0f}, which is after {last_season}")
+    games = Games(
+        sport=frame.sport.iloc[0], three_way=three_way, day=day, league=league, season=season.astype(np.int64),
+        teams=frame[["home", "away"]].to_numpy(str), stats=stats, neutral=_figures(frame, ["neutral"])[:, 0] == 1,
+        closing=odds[:, 0], early=odds[:, 1], line=_figures(frame, ["home_line"])[:, 0],
+    )  # fmt: skip
+    return label, games.where(games.season <= (last_season or season.max()))
+
+
+def load_box_scores(data_dir: Path, games: Games, aliases: Aliases | None = None) -> BoxScores | None:
+    """The box scores of these games, under the games' team names."""
+    frame = stored(data_dir, "player_box", ["date", "team", "player", *BOX_STATS])
+    teams = np.unique(games.teams).tolist()
+    names = {name: name if name in teams else find_team(name, teams, aliases, games.sport) for name in set(frame.team)}
+    frame = frame.assign(team=frame.team.map(names)).dropna(subset="team").sort_values(["date", "team", "player"])
+    played = pd.MultiIndex.from_arrays([games.day.repeat(2), games.teams.ravel()])
+    frame = frame[pd.MultiIndex.from_arrays([_days(frame), frame.team]).isin(played)]
+    if frame.empty:
+        return None
+    return BoxScores(
+        day=_days(frame), team=frame.team.to_numpy(str), player=frame.player.to_numpy(str),
+        stats=_figures(frame, list(BOX_STATS)),
+    )  # fmt: skip
+
+
+def _choose(frame: pd.DataFrame, wanted: str | None) -> tuple[str, str]:
+    if frame.empty:
+        raise InputError("the history has no past results; add some with `inplay import FILE`")
+    choices = {
+        (column, name.casefold()): name for column in ("league", "sport") for name in sorted(frame[column].unique())
+    }
+    if wanted is None and frame.sport.nunique() == 1:
+        wanted = frame["league" if frame.league.nunique() == 1 else "sport"].iloc[0]
+    word = (wanted or "").casefold()
+    for name in (word, _LEAGUE_CODES.get(word.replace("-", " "), "").casefold()):
+        for column in ("league", "sport"):
+            if (column, name) in choices:
+                return column, choices[column, name]
+    listed = ", ".join({name.casefold(): name for name in reversed(choices.values())}.values())
+    raise InputError(
+        f"{f'no results of {wanted!r} are' if wanted else 'several sports are'} imported; name one of {listed}"
+    )
+
+
+def _fill_seasons(given: Array, day: Whole) -> Array:
+    """Infer the seasons that no file gave, numbered as the given ones are."""
+    inferred, known = infer_seasons(day), ~np.isnan(given)
+    shift = np.round(np.median((given - inferred)[known])) if known.any() else 0
+    return np.where(known, given, inferred + shift)
+
+
+def _days(frame: pd.DataFrame) -> Whole:
+    return frame.date.to_numpy("datetime64[D]").astype(np.int64)
+
+
+def _figures(frame: pd.DataFrame, columns: list[str]) -> Array:
+    return frame[columns].astype("Float64").to_numpy(np.float64, na_value=np.nan, copy=True)
