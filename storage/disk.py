@@ -65,8 +65,8 @@ def sync_folder(folder: Path) -> None:
             os.close(descriptor)
 
 
-def publish(path: Path, data: bytes) -> None:
-    """Make `path` hold `data`, all at once."""
+def publish(path: Path, data: bytes, *, sync_name: bool = True) -> None:
+    """Make `path` hold `data`, all at once. Without `sync_name`, the caller is to call `sync_folder`."""
     draft = path.with_name(f".{os.urandom(6).hex()}.tmp")
     with writing(path):
         try:
@@ -77,7 +77,8 @@ def publish(path: Path, data: bytes) -> None:
             with suppress(OSError):
                 draft.unlink()
             raise
-    sync_folder(path.parent)
+    if sync_name:
+        sync_folder(path.parent)
 
 
 def _replace(draft: Path, path: Path) -> None:

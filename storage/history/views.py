@@ -1,0 +1,91 @@
+"""The SQL that turns a data folder into tables. Every reader uses it, inplay and plain DuckDB clients alike."""
+
+import glob
+from contextlib import suppress
+from pathlib import Path
+from string import Template
+from typing import Final
+
+from storage.disk import StorageError, check_format, publish
+from storage.history import runs, segments
+from storage.history.schema import IMPORTED, TABLES, columns
+
+VIEWS_FILE: Final = "views.sql"
+_BLANK: Final = "blank.parquet"  # DuckDB needs one file to open, even for an empty table
+
+
+def prepare(data_dir: Path) -> None:
+    """Make a data folder ready for writing and for plain clients."""
+    folder = runs.history_folder(data_dir)
+    if check_history(data_dir) < runs.FORMAT:
+        publish(folder / _BLANK, segments.encode("covers", []))
+        publish(folder / "format", b"%d\n" % runs.FORMAT)
+    script, path = views_script(data_dir).encode(), Path(data_dir, VIEWS_FILE)
+    with suppress(FileNotFoundError):
+        if path.read_bytes() == script:
+            script = b""
+    if script:
+        publish(path, script)
+    runs.tidy(data_dir)
+
+
+def check_history(data_dir: Path) -> int:
+    """Return the history's format, or 0 if nothing was ever stored. Refuse a newer format."""
+    path = runs.history_folder(data_dir) / "format"
+    try:
+        found = int(path.read_bytes())
+    except FileNotFoundError:
+        return 0
+    except ValueError:
+        raise StorageError(f"{path}: damaged; it should hold the history's format version, {runs.FORMAT}") from None
+    check_format(path, found, runs.FORMAT)
+    return found
+
+
+def views_script(data_dir: Path) -> str:
+    folder = runs.history_folder(data_dir)
+    scans = {table: _scan(folder, table) for table in TABLES}
+    return _template(VIEWS_FILE).substitute(
+        {f"{table}_columns": ", ".join(f'"{column.name}"' for column in columns(table)) for table in TABLES},
+        **scans,
+        **{table: imported_select(folder, table) for table in IMPORTED},
+        rule=_template("rule.sql").substitute(scans).strip(),
+        manifests=_pattern(folder, f"runs/*/{runs.MANIFEST}"),
+        grace_us=runs.GRACE_S * 10**6,
+        format=runs.FORMAT,
+    )
+
+
+def imported_select(folder: Path, table: str) -> str:
+    """One row for each key, with each column's latest value."""
+    if not any(folder.glob(f"{table}/*.parquet")):
+        empty = (column.split() for column in IMPORTED[table].split(", "))
+        return f"SELECT {', '.join(f'NULL::{kind} AS {name}' for name, kind in empty)} WHERE false"
+    files = f"read_parquet({_pattern(folder, f'{table}/*.parquet')}, union_by_name = true, hive_partitioning = false)"
+    return f"SELECT arg_max(COLUMNS(* EXCLUDE _key), filename) FROM {files} GROUP BY _key ORDER BY _key"
+
+
+def literal(text: object) -> str:
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def _template(name: str) -> Template:
+    return Template(Path(__file__).with_name(name).read_text(encoding="utf-8"))
+
+
+def _pattern(folder: Path, pattern: str) -> str:
+    return literal(Path(glob.escape(str(folder)), pattern))
+
+
+def _scan(folder: Path, table: str) -> str:
+    """A table's rows in the segments that count. Columns are matched by name, and are empty in older segments."""
+    schema = ", ".join(
+        f"'{name}': {{name: '{name}', type: '{kind}', default_value: NULL}}" for _, name, kind in columns(table)
+    )
+    # The stated size makes DuckDB look at the list of files first, however few rows it expects.
+    return f"""(
+    SELECT segment.*, files.rank, files.live, (files.file, segment.file_row_number) AS position
+    FROM read_parquet([{_pattern(folder, _BLANK)}, {_pattern(folder, f"runs/*/{table}.*.parquet")}],
+        schema = MAP {{{schema}}},
+        hive_partitioning = false, allow_empty = true, explicit_cardinality = 1000000000000) segment
+    JOIN files ON segment.filename = files.path AND starts_with(files.file, '{table}.'))"""
