@@ -1,0 +1,61 @@
+"""Running SQL that a user typed, which may read anything and write nothing."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, Final
+
+import duckdb
+from duckdb import DuckDBPyConnection, DuckDBPyRelation, StatementType
+
+from models.errors import InputError
+from storage.history.reader import connect
+
+_BATCH_ROWS: Final = 2048
+_EXPLAIN: Final = re.compile(r"\s*explain\s+(analy[sz]e\s+)?", re.IGNORECASE)
+
+
+@contextmanager
+def run_query(data_dir: Path, sql: str) -> Iterator[DuckDBPyRelation]:
+    """Give the last statement's result. Any error of DuckDB's, now or while fetching, becomes one line."""
+    try:
+        with connect(data_dir) as connection:
+            connection.execute("SET enable_progress_bar = false; SET autoinstall_known_extensions = false")
+            _refuse_writes(connection, sql)
+            result = connection.sql(sql)
+            if result is None:
+                raise InputError("the SQL gives no rows; end it with a SELECT")
+            yield result
+    except duckdb.InterruptException:
+        raise KeyboardInterrupt from None
+    except duckdb.Error as error:
+        raise InputError(_one_line(str(error))) from None
+
+
+def stream(result: DuckDBPyRelation) -> Iterator[list[Any]]:
+    """The rows, in constant memory. The first batch is fetched at once, so most errors come before any output."""
+
+    def rows(batch: list[Any]) -> Iterator[list[Any]]:
+        while batch:
+            yield from ([float(value) if type(value) is Decimal else value for value in row] for row in batch)
+            batch = result.fetchmany(_BATCH_ROWS)
+
+    return rows(result.fetchmany(_BATCH_ROWS))
+
+
+def _refuse_writes(connection: DuckDBPyConnection, sql: str) -> None:
+    for statement in connection.extract_statements(sql):
+        if statement.type == StatementType.EXPLAIN and (prefix := _EXPLAIN.match(statement.query)):
+            _refuse_writes(connection, statement.query[prefix.end() :])
+        elif statement.type not in (StatementType.SELECT, StatementType.CREATE):  # what is created stays in memory
+            raise InputError("a query can only read the history; to save a result, use --format and redirect it")
+
+
+def _one_line(message: str) -> str:
+    """DuckDB's message, with the text that its caret points at in place of the drawing."""
+    text, _, drawing = message.partition("\n\nLINE ")
+    line, _, caret = f"LINE {drawing}".partition("\n")
+    near = line[caret.index("^") :][:40].strip() if "^" in caret else ""
+    return " ".join(text.split()) + (f" (line {drawing.partition(':')[0]}, at: {near})" if near else "")
