@@ -6,8 +6,9 @@ import gzip
 import io
 import lzma
 import os
+import weakref
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, Final
 
 from msgspec import Struct
@@ -28,6 +29,10 @@ class Unreadable(InputError):
 
     def __str__(self) -> str:
         return ": ".join(self.args)
+
+    @classmethod
+    def too_large(cls, source: "Source") -> "Unreadable":
+        return cls(source.name, f"expands to more than {MAX_EXPANSION} times its size")
 
 
 class Source(Struct, frozen=True):
@@ -74,12 +79,43 @@ class Stretch(io.RawIOBase):
         return count
 
 
+class Scratch:
+    """One temporary file for what can't be read in place, such as the members of a compressed archive."""
+
+    def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
+        self._folder = folder
+        self._path = ""
+        self.faults: list[Unreadable] = []
+
+    def keep(self, name: str, blocks: Iterable[bytes]) -> Source:
+        """Store the blocks. If they end in `Unreadable`, the rest is kept and the error is added to `faults`."""
+        if not self._path:
+            import tempfile
+
+            if self._folder:
+                os.makedirs(self._folder, exist_ok=True)
+            handle, self._path = tempfile.mkstemp(prefix="inplay-unpacked-", dir=self._folder)
+            os.close(handle)
+            weakref.finalize(self, os.unlink, self._path)
+        with open(self._path, "ab") as file:
+            start = file.tell()
+            try:
+                file.writelines(blocks)
+            except Unreadable as error:
+                self.faults.append(error)
+            return Source(name, self._path, file.tell() - start, start)
+
+
+def expansion_limit(source: Source) -> int:
+    return max(FREE_EXPANSION_BYTES, MAX_EXPANSION * source.size)
+
+
 def read_blocks(source: Source, block_bytes: int = BLOCK_BYTES) -> Iterator[bytes]:
     """Yield the content in blocks of `block_bytes`, undoing gzip, bzip2 or xz whatever the file is called.
 
     Raises `Unreadable` after the last good byte of a file that is cut short, corrupt or expands beyond the limit.
     """
-    limit = max(FREE_EXPANSION_BYTES, MAX_EXPANSION * source.size)
+    limit = expansion_limit(source)
     block = bytearray()
     cause = None
     try:
@@ -88,7 +124,7 @@ def read_blocks(source: Source, block_bytes: int = BLOCK_BYTES) -> Iterator[byte
                 block += piece
                 limit -= len(piece)
                 if limit < 0:
-                    cause = f"expands to more than {MAX_EXPANSION} times its size"
+                    cause = Unreadable.too_large(source).cause
                     break
                 if len(block) == block_bytes:
                     yield bytes(block)
@@ -103,7 +139,7 @@ def read_blocks(source: Source, block_bytes: int = BLOCK_BYTES) -> Iterator[byte
         raise Unreadable(source.name, cause)
 
 
-def _decompress(raw: io.BufferedReader) -> io.BufferedIOBase:
+def _decompress(raw: "io.BufferedReader[Stretch]") -> io.BufferedIOBase:
     magic = raw.peek(6)
     if magic.startswith(b"\x1f\x8b"):
         return gzip.GzipFile(fileobj=raw)

@@ -117,7 +117,7 @@ class Table:
         empty = True
         for number, line in enumerate(islice(_Lines(self.source), HEADER_LINES), 1):
             if line.startswith(("PK\x03\x04", "PAR1")):
-                raise InputError(f"{self.name}: not a text table; save it as CSV")
+                raise Unreadable(self.name, "not a text table; save it as CSV")
             empty = empty and not line.strip()
             for separator in _SEPARATORS:
                 try:
@@ -133,7 +133,7 @@ class Table:
                     best, best_rank = (number, separator, header), rank
         if best is None:
             cause = "the file is empty" if empty else f"found no header row with the column {', '.join(missing)}"
-            raise InputError(f"{self.name}: {cause}")
+            raise Unreadable(self.name, cause)
         return best
 
 

@@ -1,0 +1,74 @@
+"""Which game a market belongs to: its sport, its teams and which of them is at home."""
+
+import re
+from datetime import UTC, datetime
+from typing import Final
+
+from msgspec import Struct
+
+from feeds.betfair.wire import Definition
+from models.events import SECOND_NS
+
+_SPORTS: Final = {
+    "1": "soccer", "2": "tennis", "3": "golf", "4": "cricket", "5": "rugby union", "7": "horse racing",
+    "1477": "rugby league", "3503": "darts", "4339": "greyhounds", "6422": "snooker", "6423": "nfl",
+    "7511": "baseball", "7522": "basketball", "7524": "ice hockey", "61420": "afl",
+}  # fmt: skip
+
+# A nickname is not enough for basketball: Australia has its Kings and Hawks too.
+_NBA_TEAM: Final = re.compile(
+    "atlanta hawks|boston celtics|brooklyn nets|charlotte hornets|chicago bulls|cleveland cavaliers|dallas mavericks|"
+    "denver nuggets|detroit pistons|golden state|houston rockets|indiana pacers|clippers|lakers|memphis grizzlies|"
+    "miami heat|milwaukee bucks|timberwolves|pelicans|knicks|oklahoma city|orlando magic|76ers|phoenix suns|"
+    "trail ?blazers|sacramento kings|san antonio spurs|toronto raptors|utah jazz|washington wizards"
+)
+_NFL_TEAM: Final = re.compile(
+    "arizona cardinals|atlanta falcons|ravens|buffalo bills|carolina panthers|chicago bears|cincinnati bengals|browns|"
+    "dallas cowboys|denver broncos|detroit lions|packers|texans|colts|jacksonville jaguars|chiefs|"
+    "(vegas|oakland) raiders|chargers|(angeles|la|louis) rams|dolphins|minnesota vikings|patriots|saints|giants|jets|"
+    "philadelphia eagles|steelers|francisco 49ers|seahawks|bay buccaneers|titans|commanders|redskins|football team"
+)
+_VERSUS: Final = re.compile(r"(.+?) (v|vs\.?|@) (.+)", re.IGNORECASE)
+
+
+class Fixture(Struct, frozen=True):
+    sport: str
+    home: str = ""
+    away: str = ""
+    league: str = ""
+    start_ns: int | None = None
+    away_first: bool = False  # "A @ B", where the first runner too is the away side
+
+
+def read_fixture(definition: Definition, league: str = "") -> Fixture:
+    """An event with no two sides, such as a race meeting, has its name as `home`."""
+    name = (definition.event_name or definition.venue or "").strip()
+    home, between, away = match.groups() if (match := _VERSUS.fullmatch(name)) else (name, "", "")
+    if between == "@":
+        home, away = away, home
+    return Fixture(_sport(definition, home, away, league), home, away, league, _start_ns(definition), between == "@")
+
+
+def _sport(definition: Definition, home: str, away: str, league: str) -> str:
+    sport = _SPORTS.get(str(definition.event_type_id), "unknown")
+    if sport not in ("basketball", "nfl"):
+        return sport
+    words = league.upper().split()
+    pattern = _NBA_TEAM if sport == "basketball" else _NFL_TEAM
+    runners = [runner.name for runner in (definition.runners or ())[:2] if runner.name]
+    major = any(
+        len(names) == 2 and all(pattern.search(name.lower()) for name in names) for names in ([home, away], runners)
+    )
+    if sport == "nfl":
+        return "nfl" if "NFL" in words or (not league and (major or not away)) else "ncaaf"
+    if words == ["NBA"] or (major and (not league or "NBA" in words) and "SUMMER" not in words):
+        return "nba"
+    return "ncaab" if "NCAA" in league.upper() and "WOMEN" not in league.upper() else "basketball"
+
+
+def _start_ns(definition: Definition) -> int | None:
+    try:
+        start = datetime.fromisoformat(definition.open_date or definition.market_time or "")
+    except ValueError:
+        return None
+    return int(start.replace(tzinfo=start.tzinfo or UTC).timestamp()) * SECOND_NS if 1970 < start.year < 2200 else None

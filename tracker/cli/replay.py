@@ -1,0 +1,108 @@
+"""`inplay replay`"""
+
+import argparse
+import math
+import os
+import sys
+from collections.abc import Iterator
+
+from models.errors import InputError
+from models.events import Tick
+from models.rows import Rows
+from storage.history import HistoryWriter
+from tracker.cli.output import add_format_option, warn
+from tracker.engine import load_setup
+from tracker.replay import Recording, open_recordings
+from tracker.replay.batches import replay_to_history
+from tracker.replay.summary import Summary, warn_all
+from tracker.settings import Settings, add_data_dir_option, add_staking_options, load_settings
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths", nargs="+", metavar="PATH", help="a journal, Betfair file, tick file, folder or archive"
+    )
+    parser.add_argument("--state", metavar="FILE", help="a tick file with the scores and clocks that the prices lack")
+    parser.add_argument(
+        "--speed", type=parse_speed, metavar="N|max", help="times real time (default: 20, or max with --headless)"
+    )
+    parser.add_argument("--headless", action="store_true", help="no dashboard: print a summary of each game")
+    parser.add_argument("--jobs", type=int, metavar="N", help="headless, in N processes (default: one for each core)")
+    parser.add_argument("--cluster", metavar="ADDRESS", help="headless, on the Dask cluster with this scheduler")
+    parser.add_argument("--date-order", choices=("day-first", "month-first"), help="how to read a date like 03/04/2021")
+    add_staking_options(parser)
+    add_format_option(parser)
+    add_data_dir_option(parser)
+
+
+def parse_speed(text: str) -> float:
+    try:
+        speed = math.inf if text.lower() == "max" else float(text.lower().removesuffix("x"))
+    except ValueError:
+        speed = math.nan
+    if not speed >= 0.01:
+        raise argparse.ArgumentTypeError(f"{text!r} is neither max nor a number from 0.01 up")
+    return speed
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.jobs is not None and args.jobs < 1:
+        raise InputError(f"--jobs is {args.jobs}; it must be at least 1")
+    settings = load_settings(args)
+    day_first = args.date_order and args.date_order == "day-first"
+    scratch_dir = settings.data_path if args.cluster else None  # where the cluster's workers can read it
+    recording = open_recordings(args.paths, args.state, day_first=day_first, scratch_dir=scratch_dir)
+    warn_all(recording.warnings)
+    if (args.bankroll or args.kelly_fraction) and any(part.journal for part in recording.parts):
+        warn("a journal replays under the settings that it was recorded with")
+    on_screen = sys.stdout.isatty() and sys.stdin.isatty() and recording.parts
+    if on_screen and not (args.headless or args.jobs or args.cluster):
+        summary = _show(recording, settings, args)
+    else:
+        summary = replay_to_history(
+            recording,
+            load_setup(settings),
+            settings.data_path,
+            jobs=args.jobs,
+            cluster=args.cluster,
+            speed=args.speed or math.inf,
+        )
+    summary.print(args.format)
+    return 0
+
+
+def _show(recording: Recording, settings: Settings, args: argparse.Namespace) -> Summary:
+    from tracker.dashboard import show_replay
+
+    label = os.path.basename(os.path.abspath(args.paths[0])) + (" and others" if args.paths[1:] else "")
+    journals = [part for part in recording.parts if part.journal]
+    setup = (journals[0].open()[0] if journals else None) or load_setup(settings)
+    if journals and len(recording.parts) > 1:
+        # The screen has one engine, but each journal has its own settings. So the rows are made apart from it.
+        summary = replay_to_history(recording, load_setup(settings), settings.data_path)
+        show_replay(recording, setup, settings, label=label, speed=args.speed)
+        return summary
+    summary, ticks = Summary(), _Watched(recording)
+    writer = HistoryWriter(settings.data_path, live=False)
+
+    def store(rows: Rows) -> None:
+        summary.add(rows)
+        writer.write(rows)
+
+    try:
+        summary.add_engine(show_replay(ticks, setup, settings, label=label, speed=args.speed, on_rows=store))
+    finally:
+        writer.close(finished=ticks.ended)
+    return summary
+
+
+class _Watched:
+    """Knows whether a recording was played to its end."""
+
+    def __init__(self, recording: Recording) -> None:
+        self._recording = recording
+        self.ended = False
+
+    def __iter__(self) -> Iterator[Tick]:
+        yield from self._recording
+        self.ended = True

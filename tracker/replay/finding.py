@@ -1,0 +1,190 @@
+"""Finds the recordings among files, folders and archives, and tells their kinds by content."""
+
+import os
+from collections.abc import Collection, Iterable, Sequence
+from hashlib import blake2b
+from pathlib import Path
+
+from feeds.betfair import files as betfair
+from feeds.files.archives import MAX_NESTING, files_in, head_of, is_archive, members
+from feeds.files.cells import Ambiguous
+from feeds.files.sources import Scratch, Source, Stretch, Unreadable, read_blocks
+from feeds.files.ticks import TickFile
+from models.errors import InputError
+from storage.journal import MAGIC, read_journal
+from tracker.replay.recording import Part, Recording
+from tracker.replay.state import read_states
+from tracker.replay.summary import Summary
+
+AnyPath = str | os.PathLike[str]
+
+
+def open_recordings(
+    paths: Iterable[AnyPath] | AnyPath,
+    state: AnyPath | None = None,
+    *,
+    day_first: bool | None = None,
+    scratch_dir: AnyPath | None = None,
+) -> Recording:
+    """Open journals, Betfair files and tick files, alone or in folders and archives.
+
+    `state` is a tick file whose scores and clocks are added to the games of the same id. Raises `InputError` for a
+    named file that is no recording; a stray file in a folder or archive is only a warning.
+    """
+    finder = _Finder(day_first, scratch_dir)
+    state_file = None
+    if state is not None:
+        state_file = TickFile(state, day_first=day_first)
+        finder.stamp(os.fspath(state))
+    for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        finder.add_path(os.fspath(path))
+    parts = _parts(finder.files) + [Part(journal=journal) for journal in finder.journals]
+    warnings = finder.warnings + [str(fault) for scratch in finder.scratch for fault in scratch.faults]
+    if state_file:
+        warnings += _add_states(parts, state_file)
+    return Recording(parts, warnings, finder.identity.hexdigest(), finder.scratch)
+
+
+class _Finder:
+    def __init__(self, day_first: bool | None, scratch_dir: AnyPath | None) -> None:
+        self.files: list[betfair.BetfairFile | TickFile] = []
+        self.journals: list[Source] = []
+        self.warnings: list[str] = []
+        self.scratch = [Scratch(scratch_dir)]
+        self.identity = blake2b(repr(day_first).encode(), digest_size=16)
+        self._day_first = day_first
+        self._scratch_dir = scratch_dir
+        self._found = 0
+        self._seen: dict[tuple[int, bytes], list[Source]] = {}
+
+    def add_path(self, path: str) -> None:
+        if not os.path.isdir(path):
+            self._add(self.stamp(path), depth=0)
+            return
+        before, warned = self._found, len(self.warnings)
+        for file in files_in(path, self.warnings.append):
+            try:
+                self._add(self.stamp(file), depth=0)
+            except InputError as error:
+                self._skip(error)
+        self._require_recordings(path, before, warned)
+
+    def stamp(self, path: str) -> Source:
+        source = Source.of(path)
+        self.identity.update(repr((source.path, source.size, os.stat(path).st_mtime_ns)).encode())
+        return source
+
+    def _add(self, source: Source, depth: int) -> None:
+        try:
+            head = head_of(source)
+        except Unreadable as error:
+            if "cut short" not in error.cause:
+                raise
+            self._found += 1
+            self.warnings.append(str(error))
+            return
+        if is_archive(head) and depth < MAX_NESTING:
+            self._add_archive(source, head, depth)
+            return
+        if not head.removeprefix(b"\xef\xbb\xbf").strip() and source.size < 1000:
+            self.warnings.append(f"{source.name}: the file is empty")
+        elif not self._is_copy(source, head):
+            self._add_recording(source, head)
+            self._seen[source.size, blake2b(head).digest()].append(source)
+        self._found += 1
+
+    def _add_archive(self, source: Source, head: bytes, depth: int) -> None:
+        before, warned = self._found, len(self.warnings)
+        for member in members(source, head, self.scratch[0]):
+            try:
+                self._add(member, depth + 1)
+            except InputError as error:
+                self._skip(error)
+        self._require_recordings(source.name, before, warned)
+
+    def _add_recording(self, source: Source, head: bytes) -> None:
+        if head.startswith(MAGIC):
+            if source.offset or Stretch(source).read(len(MAGIC)) != MAGIC:  # a journal is read from a file of its own
+                self.scratch.append(Scratch(self._scratch_dir))
+                source = self.scratch[-1].keep(source.name, read_blocks(source))
+            read_journal(Path(source.path))  # refuses a damaged header or a later format
+            self.journals.append(source)
+        elif betfair.is_betfair(head):
+            self.files += betfair.survey(source, self.scratch[0])
+        else:
+            try:
+                file = TickFile(source, day_first=self._day_first)
+            except Unreadable as error:
+                kinds = "a journal, a Betfair file or a tick file"
+                raise InputError(f"{source.name}: not {kinds} ({error.cause})") from None
+            if file.survey.ends_ns:
+                self.files.append(file)
+            else:
+                self.warnings.append(f"{source.name}: the file has no rows that can be read")
+
+    def _is_copy(self, source: Source, head: bytes) -> bool:
+        alike = self._seen.setdefault((source.size, blake2b(head).digest()), [])
+        return any(_digest(other) == _digest(source) for other in alike)
+
+    def _skip(self, error: InputError) -> None:
+        if isinstance(error, Ambiguous):
+            raise error
+        self.warnings.append(f"skipped {error}")
+
+    def _require_recordings(self, name: str, found_before: int, warned_before: int) -> None:
+        if self._found == found_before:
+            reasons = self.warnings[warned_before:] or [str(fault) for fault in self.scratch[0].faults[-1:]]
+            del self.warnings[warned_before:]
+            raise InputError(f"{name}: holds no recording" + "".join(f" ({reason})" for reason in reasons[:1]))
+
+
+def _digest(source: Source) -> bytes:
+    digest, raw = blake2b(), Stretch(source)
+    while block := raw.read(1 << 20):
+        digest.update(block)
+    return digest.digest()
+
+
+def _ids(file: betfair.BetfairFile | TickFile) -> Collection[str]:
+    return file.survey.ends_ns.keys() if isinstance(file, TickFile) else file.ids
+
+
+def _parts(files: Sequence[betfair.BetfairFile | TickFile]) -> list[Part]:
+    """Group the files that share a game or a market, directly or through others."""
+    leaders = list(range(len(files)))
+
+    def leader(number: int) -> int:
+        while leaders[number] != number:
+            leaders[number] = leaders[leaders[number]]
+            number = leaders[number]
+        return number
+
+    first_with: dict[str, int] = {}
+    for number, file in enumerate(files):
+        for name in _ids(file):
+            leaders[leader(number)] = leader(first_with.setdefault(name, number))
+    parts: dict[int, Part] = {}
+    for number, file in enumerate(files):
+        part = parts.setdefault(leader(number), Part())
+        if isinstance(file, TickFile):
+            part.tick_files.append(file)
+        else:
+            part.betfair.append(file)
+    return list(parts.values())
+
+
+def _add_states(parts: list[Part], file: TickFile) -> list[str]:
+    """Give each part its games' states, and return the warnings."""
+    part_of = {name: part for part in parts for found in part.files for name in _ids(found)}
+    given, damage = read_states(file, part_of)
+    for game, state in given.items():
+        part_of[game].states[game] = state
+    summary = Summary()
+    for skipped in damage:
+        summary.add_damage(skipped)
+    warnings = summary.damage_lines()
+    if not given:
+        games = sorted(name for name in part_of if not name.startswith("1."))
+        example = f", such as {games[0]}" if games else ""
+        warnings.append(f"{file.source.name}: has no state rows for any game of the recording{example}")
+    return warnings

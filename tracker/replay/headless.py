@@ -1,0 +1,51 @@
+"""Plays ticks through an engine with no screen."""
+
+import math
+import time
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import Final
+
+from models.events import SECOND_NS, Tick
+from models.rows import Rows
+from tracker.engine import Engine, EngineSetup
+from tracker.replay.summary import Summary
+
+TICKS_PER_DRAIN: Final = 256
+LONGEST_WAIT_S: Final = 60.0  # of the recording's time: a longer silence is cut to this
+
+
+def play(
+    ticks: Iterable[Tick],
+    setup: EngineSetup,
+    on_rows: Callable[[Rows], None] | None = None,
+    speed: float = math.inf,
+) -> Summary:
+    """Run a new engine to the end of the ticks. `speed` is how many times faster than real time."""
+    engine, summary = Engine(setup), Summary()
+    waiting, batch = (iter(ticks), TICKS_PER_DRAIN) if speed == math.inf else (_paced(ticks, speed), 1)
+    process = engine.process
+    more = True
+    while more:
+        more = False
+        for tick in islice(waiting, batch):
+            process(tick)
+            more = True
+        if not more:
+            engine.finish()
+        rows = engine.drain()
+        summary.add(rows)
+        if on_rows:
+            on_rows(rows)
+    summary.add_engine(engine)
+    return summary
+
+
+def _paced(ticks: Iterable[Tick], speed: float) -> Iterator[Tick]:
+    due_s, last_ns = time.monotonic(), None
+    for tick in ticks:
+        if last_ns is not None:
+            due_s += min((tick[0].ts_ns - last_ns) / SECOND_NS, LONGEST_WAIT_S) / speed
+            time.sleep(max(due_s - time.monotonic(), 0))
+        last_ns = tick[0].ts_ns
+        yield tick
