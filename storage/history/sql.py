@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Final
 
 import duckdb
-from duckdb import DuckDBPyConnection, DuckDBPyRelation, StatementType
+from duckdb import DuckDBPyConnection, StatementType
 
 from models.errors import InputError
 from storage.history.reader import connect
@@ -18,35 +18,46 @@ _EXPLAIN: Final = re.compile(r"\s*explain\s+(analy[sz]e\s+)?", re.IGNORECASE)
 
 
 @contextmanager
-def run_query(data_dir: Path, sql: str) -> Iterator[DuckDBPyRelation]:
-    """Give the last statement's result. Any error of DuckDB's, now or while fetching, becomes one line."""
+def run_query(data_dir: Path, sql: str) -> Iterator[tuple[list[str], Iterator[list[Any]]]]:
+    """Give the last statement's column names, and its rows in constant memory."""
+    with _guarded(data_dir, sql) as connection:
+        names = [column[0] for column in connection.execute(sql).description or ()]
+
+        def rows(batch: list[Any]) -> Iterator[list[Any]]:
+            while batch:
+                yield from ([float(value) if type(value) is Decimal else value for value in row] for row in batch)
+                batch = connection.fetchmany(_BATCH_ROWS)
+
+        yield names, rows(connection.fetchmany(_BATCH_ROWS))  # so that most errors come before any output
+
+
+def export_parquet(data_dir: Path, sql: str, path: Path) -> None:
+    with _guarded(data_dir, sql) as connection:
+        result = connection.sql(sql)
+        if result is None:
+            raise InputError("the SQL gives no rows; end it with a SELECT")
+        result.write_parquet(str(path), compression="zstd")
+
+
+@contextmanager
+def _guarded(data_dir: Path, sql: str) -> Iterator[DuckDBPyConnection]:
+    """A connection that `sql` is fit to run on. Any error of DuckDB's becomes one line."""
     try:
         with connect(data_dir) as connection:
             connection.execute("SET enable_progress_bar = false; SET autoinstall_known_extensions = false")
             _refuse_writes(connection, sql)
-            result = connection.sql(sql)
-            if result is None:
-                raise InputError("the SQL gives no rows; end it with a SELECT")
-            yield result
+            yield connection
     except duckdb.InterruptException:
         raise KeyboardInterrupt from None
     except duckdb.Error as error:
         raise InputError(_one_line(str(error))) from None
 
 
-def stream(result: DuckDBPyRelation) -> Iterator[list[Any]]:
-    """The rows, in constant memory. The first batch is fetched at once, so most errors come before any output."""
-
-    def rows(batch: list[Any]) -> Iterator[list[Any]]:
-        while batch:
-            yield from ([float(value) if type(value) is Decimal else value for value in row] for row in batch)
-            batch = result.fetchmany(_BATCH_ROWS)
-
-    return rows(result.fetchmany(_BATCH_ROWS))
-
-
 def _refuse_writes(connection: DuckDBPyConnection, sql: str) -> None:
-    for statement in connection.extract_statements(sql):
+    statements = connection.extract_statements(sql)
+    if not statements:
+        raise InputError("the SQL is empty; try: inplay query 'SHOW TABLES'")
+    for statement in statements:
         if statement.type == StatementType.EXPLAIN and (prefix := _EXPLAIN.match(statement.query)):
             _refuse_writes(connection, statement.query[prefix.end() :])
         elif statement.type not in (StatementType.SELECT, StatementType.CREATE):  # what is created stays in memory

@@ -20,7 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from storage.history.sql import run_query, stream
+    from storage.history.sql import run_query
     from storage.history.views import literal
 
     data_dir = load_settings(args).data_path
@@ -28,8 +28,8 @@ def run(args: argparse.Namespace) -> int:
     sql = f"""
         SELECT {_FOR_READING if args.format == "table" else _FOR_PROGRAMS} FROM games
         WHERE {" AND ".join(found) or "true"} ORDER BY coalesce(start, ts), game"""
-    with run_query(data_dir, sql) as result:
-        columns, rows = result.columns, list(stream(result))
+    with run_query(data_dir, sql) as (columns, found_rows):
+        rows = list(found_rows)
     if args.format != "table":
         print_rows(columns, rows, args.format)
     elif rows:

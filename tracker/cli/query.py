@@ -4,6 +4,7 @@ import argparse
 import shutil
 import sys
 import tempfile
+from itertools import count
 from pathlib import Path
 
 from models.errors import InputError
@@ -22,20 +23,27 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from storage.history.sql import run_query, stream
+    from storage.history.sql import export_parquet, run_query
 
     if args.format == "parquet" and sys.stdout.isatty():
         raise InputError("Parquet is binary; send it to a file: inplay query SQL --format parquet > result.parquet")
     sql = sys.stdin.read() if args.sql == "-" else args.sql
-    with run_query(load_settings(args).data_path, sql) as result:
-        if args.format == "parquet":
-            with tempfile.TemporaryDirectory() as scratch:
-                path = Path(scratch, "result.parquet")
-                result.write_parquet(str(path), compression="zstd")
-                with path.open("rb") as file:
-                    shutil.copyfileobj(file, sys.stdout.buffer)
-        else:
-            # Selecting from the result numbers any repeated column name, which JSON would otherwise drop.
-            named = result.select("*") if args.format == "json" else result
-            print_rows(named.columns, stream(named), args.format)
+    data_dir = load_settings(args).data_path
+    if args.format == "parquet":
+        with tempfile.TemporaryDirectory() as scratch:
+            path = Path(scratch, "result.parquet")
+            export_parquet(data_dir, sql, path)
+            with path.open("rb") as file:
+                shutil.copyfileobj(file, sys.stdout.buffer)
+    else:
+        with run_query(data_dir, sql) as (names, rows):
+            print_rows(_distinct(names) if args.format == "json" else names, rows, args.format)
     return 0
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """Number a repeated column name, since a JSON object would keep only one of its values."""
+    distinct: list[str] = []
+    for name in names:
+        distinct.append(next(one for n in count() if (one := f"{name}_{n}" if n else name) not in distinct))
+    return distinct
