@@ -58,6 +58,7 @@ class Http:
             await clock.sleep(wait_ns / SECOND_NS)
         try:
             async with self._session.request(method, url, allow_redirects=False, **options) as response:
+                answered_ns = clock.now_ns()
                 reply = Reply(response.status, response.headers, await _read(response))
         except TimeoutError:
             raise Retry(f"no reply from {host} in {TIMEOUT_S:g} s") from None
@@ -65,6 +66,8 @@ class Http:
             raise Retry(f"cannot connect to {host}: {error.os_error}") from None
         except aiohttp.ClientError as error:  # its text can hold the URL or a cut-off piece of the reply
             raise Retry(f"bad reply from {host} ({type(error).__name__})") from None
+        if "Age" not in reply.headers and (sent_s := _date_s(reply.headers.get("Date", ""))):
+            self._link.clock_error_s = answered_ns / SECOND_NS - sent_s
         if 200 <= reply.status < 300 or reply.status in accept:
             return reply
         failure = failure_of(reply, host, self._key, clock.now_ns())
@@ -96,6 +99,14 @@ async def _read(response: aiohttp.ClientResponse) -> bytes:
     return bytes(body)
 
 
+def _date_s(text: str) -> float:
+    """An HTTP date in seconds since the epoch; 0 if it is not one."""
+    try:
+        return parsedate_to_datetime(text).timestamp()
+    except (ValueError, OverflowError):
+        return 0.0
+
+
 def _retry_after_s(reply: Reply, now_ns: int) -> float:
     """The wait that a reply asks for, in seconds or as a date in its header, or else in its body."""
     text = reply.headers.get("Retry-After", "")
@@ -105,7 +116,7 @@ def _retry_after_s(reply: Reply, now_ns: int) -> float:
         elif text[0].isdecimal():
             seconds = float(text)
         else:
-            seconds = parsedate_to_datetime(text).timestamp() - now_ns / SECOND_NS
-    except (ValueError, LookupError, TypeError, msgspec.DecodeError):
+            seconds = _date_s(text) - now_ns / SECOND_NS
+    except (ValueError, LookupError, TypeError, OverflowError, msgspec.DecodeError):
         return 0.0
     return min(seconds, _MAX_RETRY_AFTER_S) if seconds > 0 else 0.0

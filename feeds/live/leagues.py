@@ -30,7 +30,14 @@ LEAGUES: Final = {
         League("uel", "Europa League", "soccer"),
     )
 }
-_OTHER_NAMES: Final = {"cfb": "ncaaf", "cbb": "ncaab", "lal": "laliga", "bun": "bundesliga", "sea": "seriea", "fl1": "ligue1"}  # fmt: skip
+_OTHER_NAMES: Final = {
+    "cfb": "ncaaf",
+    "cbb": "ncaab",
+    "lal": "laliga",
+    "bun": "bundesliga",
+    "sea": "seriea",
+    "fl1": "ligue1",
+}
 
 
 def choose_leagues(names: Iterable[str]) -> tuple[League, ...]:

@@ -52,6 +52,7 @@ class Link:
         self.resources = AsyncExitStack()  # closed when the feed stops
         self.quota_left: int | None = None
         self.warning = ""  # set by a transport that works but runs behind; the feed then shows as lagging
+        self.clock_error_s = 0.0  # how far our clock is ahead of the service's
         self.messages = 0
         self.error = ""  # the last one
         self.parts: dict[str, FeedState] = {}

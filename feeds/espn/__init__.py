@@ -1,0 +1,1 @@
+"""ESPN: score, clock, cards, possession and the closing line, by polling. It needs no key."""

@@ -1,0 +1,87 @@
+"""Polls ESPN's scoreboards: often while a game is on, and seldom otherwise."""
+
+import random
+from datetime import datetime
+from functools import partial
+from typing import Final
+from zoneinfo import ZoneInfo
+
+from feeds.espn.decoder import EspnDecoder, Game
+from feeds.live.http import Http
+from feeds.live.leagues import League
+from feeds.live.link import Link
+from feeds.live.reading import HOUR_NS, MINUTE_NS
+from models.events import SECOND_NS
+
+URL: Final = "https://site.api.espn.com/apis/site/v2/sports"
+PATHS: Final = {
+    "nfl": "football/nfl",
+    "ncaaf": "football/college-football",
+    "nba": "basketball/nba",
+    "ncaab": "basketball/mens-college-basketball",
+    "afl": "australian-football/afl",
+    "epl": "soccer/eng.1",
+    "laliga": "soccer/esp.1",
+    "bundesliga": "soccer/ger.1",
+    "seriea": "soccer/ita.1",
+    "ligue1": "soccer/fra.1",
+    "mls": "soccer/usa.1",
+    "ucl": "soccer/uefa.champions",
+    "uel": "soccer/uefa.europa",
+}
+GROUPS: Final = {"ncaaf": {"groups": "80"}, "ncaab": {"groups": "50"}}  # without these, only ranked teams are listed
+POLL_S: Final = 6.0
+LIST_EVERY_NS: Final = 5 * MINUTE_NS
+SPACING_S: Final = 0.25  # between leagues at the start, since bursts draw a 403
+
+_EASTERN: Final = ZoneInfo("America/New_York")
+
+
+def eastern_day(ts_ns: int) -> str:
+    """ESPN files every game, European ones too, under the US Eastern date of its start."""
+    return datetime.fromtimestamp(ts_ns // SECOND_NS, _EASTERN).strftime("%Y%m%d")
+
+
+def start(link: Link, decoder: EspnDecoder) -> None:
+    url, paths, http = link.address("URL", URL), link.leagues(PATHS), Http(link)
+
+    def games_of(league: League) -> list[Game]:
+        return [game for game in decoder.games.values() if game.listing.league == league.key]
+
+    async def poll(league: League, delay_s: float) -> None:
+        await link.clock.sleep(delay_s)
+        listed_ns = 0
+        while True:
+            now_ns = link.clock.now_ns()
+            days = {game.day for game in games_of(league) if _is_on(game, now_ns)}
+            if now_ns - listed_ns > LIST_EVERY_NS:
+                listed_ns = now_ns
+                days |= {eastern_day(now_ns + hours * HOUR_NS) for hours in (-8, 0, 12)}
+                days |= {eastern_day(start_ns) for key, start_ns in link.unsettled() if key == league.key}
+            for day in sorted(days):
+                params = {"dates": day, "limit": "500", **GROUPS.get(league.key, {})}
+                reply = await http.get(f"{url}/{paths[league]}/scoreboard", params)
+                link.emit(f"scoreboard {league.key} {day}", reply.body)
+            if "closing lines" not in link.parts and _late(decoder):
+                link.spawn("closing lines", fetch_lines)
+            await link.clock.sleep(POLL_S * random.uniform(0.85, 1.15))
+
+    async def fetch_lines() -> None:
+        """A scoreboard drops its odds at the start. A game's summary keeps them."""
+        while late := _late(decoder):
+            listing = late[0].listing
+            reply = await http.get(f"{url}/{PATHS[listing.league]}/summary", {"event": listing.game}, accept=(400, 404))
+            link.emit(f"summary {listing.game}", reply.body if reply.status < 300 else b"{}")
+            await link.clock.sleep(SPACING_S)
+
+    for place, league in enumerate(paths):
+        link.spawn(league.key, partial(poll, league, place * SPACING_S))
+
+
+def _is_on(game: Game, now_ns: int) -> bool:
+    due = game.state.status == "pre" and -2 * MINUTE_NS < now_ns - (game.listing.start_ns or 0) < 6 * HOUR_NS
+    return game.playing or due
+
+
+def _late(decoder: EspnDecoder) -> list[Game]:
+    return [game for game in decoder.games.values() if game.playing and game.needs_closing]

@@ -1,0 +1,117 @@
+"""One game on Polymarket: its contracts, gathered from several events, and how far its books can be trusted."""
+
+from collections import defaultdict
+from typing import Final
+
+from msgspec.structs import replace
+
+from feeds.live.reading import HOUR_NS, MINUTE_NS
+from feeds.polymarket.contract import Contract
+from feeds.polymarket.scores import Scorekeeper
+from feeds.polymarket.wire import Point
+from models.events import SECOND_NS, BooksLost, ClosingPrices, Event, GameListed, MarketListed, Pulse, Quote
+from models.markets import Market
+
+VENUE: Final = "polymarket"
+MAX_CONTRACTS: Final = 200  # so that a game fits on one socket
+LINGER_NS: Final = 10 * MINUTE_NS  # after the end, for a corrected score
+UNLISTED_NS: Final = HOUR_NS
+LONGEST_GAME_NS: Final = 12 * HOUR_NS
+_CLOSING_LINES: Final = 6  # of spreads, and of totals
+
+
+class Game:
+    def __init__(self, listing: GameListed, away_first: bool) -> None:
+        self.listing = listing
+        self.key = listing.game
+        self.start_ns = listing.start_ns or listing.ts_ns
+        self.scores = Scorekeeper(listing, away_first)
+        self.contracts: dict[str, Contract] = {}  # by the token whose book is kept
+        self.listed_ns = listing.ts_ns
+        self.socket = ""  # the channel that its books come on; empty while it has none
+        self.heard_ns = 0  # when its books were last shown to be current
+        self.needs_closing = listing.ts_ns > self.start_ns - MINUTE_NS
+        self._pulsed_ns = 0
+        self._ended_ns = 0
+        self._announced: dict[Market, MarketListed] = {}
+        self._closing: list[Quote] = []
+
+    def under_way(self, now_ns: int) -> bool:
+        return self.scores.playing or (now_ns >= self.start_ns and not self.scores.over)
+
+    def tokens(self, *kinds: str) -> list[str]:
+        """The tokens of contracts that have not closed, of these kinds or of any."""
+        return [
+            token
+            for token, contract in self.contracts.items()
+            if contract.status != "closed" and (not kinds or contract.meaning.market.kind in kinds)
+        ]
+
+    def closing_tokens(self) -> list[str]:
+        lines = self.tokens("spread")[:_CLOSING_LINES] + self.tokens("total")[:_CLOSING_LINES]
+        return self.tokens("moneyline") + lines
+
+    @property
+    def winner(self) -> str:
+        """The selection that the moneyline has resolved to, if it has."""
+        moneylines = (contract for contract in self.contracts.values() if contract.meaning.market.kind == "moneyline")
+        return next((name for contract in moneylines for name, grade in contract.results() if grade == 1), "")
+
+    def announce(self, ts_ns: int) -> list[Event]:
+        """List each market whose status, terms or selections have changed. A market can be several contracts."""
+        grouped: dict[Market, list[Contract]] = defaultdict(list)
+        for contract in self.contracts.values():
+            grouped[contract.meaning.market].append(contract)
+        events: list[Event] = []
+        for market, contracts in grouped.items():
+            statuses = {contract.status for contract in contracts}
+            resolved = all(contract.payout is not None for contract in contracts)
+            listed = MarketListed(
+                0,
+                self.key,
+                VENUE,
+                market,
+                "open" if "open" in statuses else "suspended" if "suspended" in statuses else "closed",
+                max((contract.terms for contract in contracts), key=lambda terms: (terms.fee_rate, terms.delay_s)),
+                market.sides or tuple(contract.meaning.selection for contract in contracts),
+                results=tuple(result for contract in contracts for result in contract.results()) if resolved else (),
+            )
+            if listed != self._announced.get(market):
+                self._announced[market] = listed
+                events.append(replace(listed, ts_ns=ts_ns))
+        return events
+
+    def hear(self, ts_ns: int) -> list[Event]:
+        """Note that the books are current, and say so at most once a second."""
+        self.heard_ns = ts_ns
+        if ts_ns - self._pulsed_ns < SECOND_NS:
+            return []
+        self._pulsed_ns = ts_ns
+        return [Pulse(ts_ns, VENUE, self.key)]
+
+    def lose_books(self, ts_ns: int) -> BooksLost:
+        self.socket = ""
+        for contract in self.contracts.values():
+            contract.clear()
+        return BooksLost(ts_ns, VENUE, self.key)
+
+    def note_history(self, token: str, points: list[Point]) -> None:
+        """Keep a contract's last price before the start. One that never left 0.5 was never priced."""
+        before = [point for point in points if point.t * SECOND_NS <= self.start_ns and 0 < point.p < 1]
+        if any(point.p != 0.5 for point in before):
+            price = min(max(max(before, key=lambda point: point.t).p, 0.001), 0.999)
+            market, _, selection, opposite = self.contracts[token].meaning
+            self._closing.append(Quote(market, selection, last=1 / price))
+            if opposite:
+                self._closing.append(Quote(market, opposite, last=1 / (1 - price)))
+
+    def closing_prices(self, ts_ns: int) -> list[Event]:
+        quotes, self._closing, self.needs_closing = self._closing, [], False
+        return [ClosingPrices(ts_ns, self.key, VENUE, quotes)] if quotes else []
+
+    def expired(self, now_ns: int) -> bool:
+        self._ended_ns = (self._ended_ns or now_ns) if self.scores.over else 0
+        if self._ended_ns:
+            return now_ns - self._ended_ns > LINGER_NS or not self.tokens()
+        unlisted = now_ns - self.listed_ns > UNLISTED_NS and not self.scores.playing
+        return unlisted or (now_ns - self.start_ns > LONGEST_GAME_NS and now_ns - self.listing.ts_ns > LINGER_NS)

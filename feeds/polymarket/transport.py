@@ -1,0 +1,210 @@
+"""Polls Polymarket's catalogue, and keeps its score socket and as many market sockets as the games need."""
+
+import asyncio
+from functools import partial
+from typing import Final
+
+import msgspec
+
+from feeds.live.http import Http
+from feeds.live.leagues import League
+from feeds.live.link import Job, Link
+from feeds.live.protocols import Retry
+from feeds.live.reading import HOUR_NS, iso_time
+from feeds.live.sockets import pump, websocket
+from feeds.polymarket.catalogue import LEAGUE_CODES
+from feeds.polymarket.decoder import SCORES, PolymarketDecoder
+from feeds.polymarket.game import Game
+from models.events import SECOND_NS
+
+GAMMA_URL: Final = "https://gamma-api.polymarket.com"
+CLOB_URL: Final = "https://clob.polymarket.com"
+MARKET_URL: Final = "wss://ws-subscriptions-clob.polymarket.com/ws/market"
+SPORTS_URL: Final = "wss://sports-api.polymarket.com/ws"
+
+LIST_EVERY_S: Final = 120.0
+LOOK_BACK_NS: Final = 8 * HOUR_NS
+LOOK_AHEAD_NS: Final = 24 * HOUR_NS
+MAX_PAGES: Final = 50
+TOKENS_PER_SOCKET: Final = 200  # no more games are added past this; snapshots stop coming at about 500
+MAX_SOCKETS: Final = 40
+PING_EVERY_NS: Final = 10 * SECOND_NS
+SILENCE_IN_PLAY_S: Final = 30.0
+SILENCE_S: Final = 600.0
+CHECK_EVERY_S: Final = 5.0
+
+
+def start(link: Link, decoder: PolymarketDecoder) -> None:
+    feed = _Polymarket(link, decoder)
+    link.spawn("catalogue", feed.list_leagues)
+    link.spawn(SCORES, feed.follow_scores)
+
+
+class _Polymarket:
+    def __init__(self, link: Link, decoder: PolymarketDecoder) -> None:
+        self._link, self._decoder, self._clock = link, decoder, link.clock
+        self._leagues = link.leagues(LEAGUE_CODES)
+        self._gamma, self._clob = link.address("GAMMA_URL", GAMMA_URL), link.address("CLOB_URL", CLOB_URL)
+        self._market, self._sports = link.address("MARKET_URL", MARKET_URL), link.address("SPORTS_URL", SPORTS_URL)
+        self._http = Http(link)
+        self._sockets: dict[str, list[Game]] = {}
+
+    async def list_leagues(self) -> None:
+        while True:  # a league's series id changes with the season
+            self._link.emit("sports", (await self._http.get(f"{self._gamma}/sports")).body)
+            found = [league for league, code in self._leagues.items() if code in self._decoder.sports]
+            if not found:
+                raise Retry("Polymarket lists none of the chosen leagues")
+            for league in found:
+                self._ensure(league.key, partial(self._list_games, league))
+            await self._clock.sleep(3600)
+
+    def _ensure(self, part: str, job: Job) -> None:
+        if part not in self._link.parts:
+            self._link.spawn(part, job)
+
+    async def _list_games(self, league: League) -> None:
+        sought_ns = 0
+        while entry := self._decoder.sports.get(self._leagues[league]):
+            now_ns, series = self._clock.now_ns(), [("series_id", part) for part in str(entry.series).split(",")]
+            await self._list(league, series + _window(now_ns - LOOK_BACK_NS, now_ns + LOOK_AHEAD_NS), closed=False)
+            self._assign_sockets()
+            # A game that has closed leaves the list, and its final score may not have been pushed.
+            games = self._decoder.games.values()
+            gone = [game for game in games if game.listing.league == league.key and game.listed_ns < now_ns]
+            if slugs := [("slug", game.key) for game in gone if game.under_way(now_ns)][:50]:
+                await self._list(league, slugs, closed=True)
+            if now_ns - sought_ns > HOUR_NS:
+                for start_ns in sorted({start_ns for key, start_ns in self._link.unsettled() if key == league.key}):
+                    for closed in (True, False):
+                        await self._list(
+                            league, series + _window(start_ns - HOUR_NS, start_ns + HOUR_NS), closed=closed
+                        )
+                sought_ns = now_ns
+            await self._clock.sleep(LIST_EVERY_S)
+
+    async def _list(self, league: League, filters: list[tuple[str, str]], *, closed: bool) -> None:
+        params = [*filters, ("closed", str(closed).lower()), ("limit", "100")]
+        after: list[tuple[str, str]] = []
+        for _ in range(MAX_PAGES):
+            reply = await self._http.get(f"{self._gamma}/events/keyset", params + after)
+            self._link.emit(f"events {league.key}", reply.body)
+            if not self._decoder.next_cursor:
+                return
+            after = [("after_cursor", self._decoder.next_cursor)]
+        raise Retry(f"the catalogue has over {MAX_PAGES} pages")
+
+    def _assign_sockets(self) -> None:
+        """Put each new game, the earliest first, on the first socket with room."""
+        placed = {game for part in self._sockets for game in self._games_on(part)}
+        new = [game for game in self._decoder.games.values() if game not in placed and game.tokens()]
+        self._link.warning = ""
+        for game in sorted(new, key=lambda game: game.start_ns):
+            parts = (f"market {number}" for number in range(1, MAX_SOCKETS + 1))
+            part = next((part for part in parts if len(self._tokens_on(part)) < TOKENS_PER_SOCKET), None)
+            if part is None:
+                self._link.warning = "too many markets to follow them all; choose fewer leagues"
+                break
+            self._sockets.setdefault(part, []).append(game)
+            self._ensure(part, partial(self._follow_books, part))
+        if any(game.needs_closing for game in self._decoder.games.values()):
+            self._ensure("closing prices", self._fetch_closing)
+        if self._sockets:
+            self._ensure("book checks", self._check_books)
+
+    def _games_on(self, part: str) -> list[Game]:
+        games = self._sockets.get(part, [])
+        games[:] = [game for game in games if self._decoder.games.get(game.key) is game]
+        return games
+
+    def _tokens_on(self, part: str) -> list[str]:
+        return [token for game in self._games_on(part) for token in game.tokens()]
+
+    async def _follow_books(self, part: str) -> None:
+        while not self._tokens_on(part):
+            self._link.healthy()
+            await self._clock.sleep(1.0)
+        held: set[str] = set()
+        pinged_ns = self._clock.now_ns()
+
+        async def send(tokens: set[str], **fields: str) -> None:
+            options = {"custom_feature_enabled": True, "initial_dump": True}
+            await socket.send(msgspec.json.encode({**fields, "assets_ids": sorted(tokens), **options}), text=True)
+
+        async def chores() -> None:
+            nonlocal held, pinged_ns
+            if fault := self._decoder.books.faults.get(part):
+                raise Retry(fault)
+            wanted = set(self._tokens_on(part))
+            if wanted - held:
+                await send(wanted - held, **({"operation": "subscribe"} if held else {"type": "market"}))
+            if held - wanted:
+                await send(held - wanted, operation="unsubscribe")
+            held = wanted
+            if self._clock.now_ns() - pinged_ns >= PING_EVERY_NS:
+                pinged_ns = self._clock.now_ns()
+                await socket.send("PING")
+
+        async def handle(message: bytes) -> bool:
+            heard_ns = self._decoder.books.heard_ns.get(part)
+            if message != b"PONG":
+                self._link.emit(part, message)
+            return self._decoder.books.heard_ns.get(part) != heard_ns  # news of others' markets is not data
+
+        def silence_s() -> float:
+            games, now_ns = self._games_on(part), self._clock.now_ns()
+            expected = not any(game.socket for game in games) or any(game.under_way(now_ns) for game in games)
+            return SILENCE_IN_PLAY_S if expected and held else SILENCE_S
+
+        async with websocket(self._link, self._market) as socket:
+            await pump(self._link, lambda: socket.recv(decode=False), handle, silence_s=silence_s, chores=chores)
+
+    async def follow_scores(self) -> None:
+        async def handle(message: bytes) -> bool:
+            if message == b"ping":
+                await socket.send("pong")
+                return False
+            self._link.emit(SCORES, message)
+            return True
+
+        def silence_s() -> float:
+            live = any(game.scores.status == "live" for game in self._decoder.games.values())
+            return 2 * SILENCE_IN_PLAY_S if live else float("inf")
+
+        async with websocket(self._link, self._sports) as socket:
+            self._link.healthy()
+            await pump(self._link, lambda: socket.recv(decode=False), handle, silence_s=silence_s)
+
+    async def _check_books(self) -> None:
+        """Fetch the moneyline books of games in play that the sockets have lately said nothing of."""
+        while True:
+            await self._clock.sleep(CHECK_EVERY_S)
+            now_ns = self._clock.now_ns()
+            games = (game for game in self._decoder.games.values() if game.under_way(now_ns))
+            quiet = (game for game in games if now_ns - game.heard_ns >= CHECK_EVERY_S * SECOND_NS)
+            if wanted := [{"token_id": token} for game in quiet for token in game.tokens("moneyline")][:500]:
+                reply = await self._http.request("POST", f"{self._clob}/books", json=wanted, accept=(404,))
+                if reply.status != 404:
+                    self._link.emit("books", reply.body)
+            self._link.healthy()
+
+    async def _fetch_closing(self) -> None:
+        """Give games that were joined late their prices from before the start."""
+        asked: set[Game] = set()
+        while late := [game for game in self._decoder.games.values() if game.needs_closing and game not in asked]:
+            game = late[0]
+            asked.add(game)
+            tokens = game.closing_tokens()
+            histories = await asyncio.gather(*(self._history(token, game.start_ns) for token in tokens))
+            for place, (token, history) in enumerate(zip(tokens, histories, strict=True), 1):
+                self._link.emit(f"history {token} {len(tokens) - place}", history)
+
+    async def _history(self, token: str, start_ns: int) -> bytes:
+        end_s = start_ns // SECOND_NS
+        params = {"market": token, "startTs": end_s - 3 * 3600, "endTs": end_s, "fidelity": 1}
+        reply = await self._http.get(f"{self._clob}/prices-history", params, accept=(400, 404))
+        return reply.body if reply.status < 300 else b"{}"
+
+
+def _window(first_ns: int, last_ns: int) -> list[tuple[str, str]]:
+    return [("start_time_min", iso_time(first_ns)), ("start_time_max", iso_time(last_ns))]

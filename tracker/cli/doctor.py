@@ -1,0 +1,33 @@
+"""`inplay doctor`. It exits with status 1 if any check fails."""
+
+import argparse
+import asyncio
+
+from feeds.live.clock import Clock
+from feeds.live.leagues import choose_leagues
+from feeds.live.registry import choose_feeds
+from tracker.cli.output import add_format_option, print_rows
+from tracker.cli.record import add_feed_options, seconds
+from tracker.live.checks import Finding, check_feeds, check_store, unchosen_feeds
+from tracker.settings import load_settings, settings_path
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_feed_options(parser)
+    parser.add_argument(
+        "--timeout", type=seconds, default=10.0, metavar="SECONDS", help="how long to wait for a feed (default: 10)"
+    )
+    parser.add_argument("--offline", action="store_true", help="connect to nothing")
+    add_format_option(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    settings, path = load_settings(args), settings_path()
+    feeds, leagues = choose_feeds(settings.feeds), choose_leagues(settings.leagues)
+    findings = [Finding("settings", "ok", str(path) if path.exists() else f"the defaults; {path} would change them")]
+    findings += check_store(settings)
+    if not args.offline:
+        findings += asyncio.run(check_feeds(feeds, leagues, args.timeout, Clock()))
+        findings += unchosen_feeds(feeds)
+    print_rows(Finding._fields, findings, args.format)
+    return int(any(finding.result == "failed" for finding in findings))

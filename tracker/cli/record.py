@@ -1,0 +1,109 @@
+"""`inplay record`, and what `watch` and `doctor` share with it."""
+
+import argparse
+import asyncio
+import math
+
+from feeds.live.leagues import LEAGUES
+from feeds.live.registry import FEEDS
+from models.events import Damage, Doubt, FeedStatus, Tick
+from tracker.cli.output import printable, warn
+from tracker.live.runtime import Runtime
+from tracker.settings import Settings, add_data_dir_option, add_staking_options, load_settings
+
+
+def seconds(text: str) -> float:
+    value = float(text)
+    if not 0 < value < math.inf:
+        raise argparse.ArgumentTypeError(f"{text} is not a number of seconds above 0")
+    return value
+
+
+def add_feed_options(parser: argparse.ArgumentParser) -> None:
+    choices = {
+        "feed": f"{', '.join(FEEDS)} (default: polymarket)",
+        "league": f"{', '.join(LEAGUES)}, or soccer for all of its leagues (default: all)",
+    }
+    for name, known in choices.items():
+        parser.add_argument(
+            f"--{name}",
+            dest=f"{name}s",
+            action="extend",
+            type=lambda text: text.split(","),
+            metavar="NAME",
+            help=f"repeat, or join with commas: {known}",
+        )
+    add_data_dir_option(parser)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_feed_options(parser)
+    parser.add_argument("--duration", type=seconds, metavar="SECONDS", help="stop after this long (default: never)")
+    add_staking_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    settings = load_settings(args)
+    runtime = open_runtime(settings, args.duration)
+    runtime.on_tick = _Commentary(runtime).hear
+    asyncio.run(_record(runtime, settings))
+    print_summary(runtime)
+    return 0
+
+
+def open_runtime(settings: Settings, duration_s: float | None) -> Runtime:
+    runtime = Runtime(settings, duration_s=duration_s)
+    for feed in runtime.feeds:
+        if feed.notice:
+            warn(feed.notice)
+    return runtime
+
+
+async def _record(runtime: Runtime, settings: Settings) -> None:
+    if not settings.webhook:
+        return await runtime.run()
+    from tracker.dashboard.alerts import Alerts, Webhook
+
+    alerts = Alerts()
+    async with Webhook(settings.webhook) as hook:
+        runtime.listeners.append(lambda rows: hook.send(alerts.fresh(rows, runtime.engine)))
+        return await runtime.run()
+
+
+def print_summary(runtime: Runtime) -> None:
+    for (source, cause), damaged in runtime.engine.damage.items():
+        warn(f"{source}: {cause} ({damaged.count:,} in all)")
+    messages = sum(link.messages for link in runtime.links)
+    if not messages:
+        warn("no feed sent anything; run inplay doctor")
+    counts = ", ".join(f"{runtime.written[table]:,} {table}" for table in ("quotes", "states", "estimates", "signals"))
+    print(f"Recorded {messages:,} messages from {runtime.games_listed:,} games: {counts}.")
+    if runtime.journal:
+        print(f"Journal: {printable(str(runtime.journal.path))}")
+
+
+class _Commentary:
+    """Says on standard error what an operator would want in a log: each change of a feed's state, and each fault."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._said: dict[str, str] = {}
+
+    def hear(self, tick: Tick) -> None:
+        for event in tick:
+            if isinstance(event, FeedStatus):
+                self._status(event)
+            elif isinstance(event, Doubt) and event.reason and event.topic.endswith("join"):
+                warn(f"{event.game}: {event.reason}")
+            elif isinstance(event, Damage):
+                damaged = self._runtime.engine.damage.get((event.source, event.cause))
+                if damaged and damaged.first is event:
+                    warn(f"{event.source}: {event.cause}: {event.detail}")
+
+    def _status(self, status: FeedStatus) -> None:
+        if all(link.state == "stopped" for link in self._runtime.links):
+            return  # the run ends with a line that says why
+        line = status.state if status.state in ("live", "connecting") else f"{status.state}: {status.error}"
+        if status.state != "connecting" and self._said.get(status.feed) != line:
+            self._said[status.feed] = line
+            warn(f"{status.feed}: {line}")

@@ -1,0 +1,117 @@
+"""What `inplay doctor` checks. Nothing that a feed sends during a check is stored."""
+
+import asyncio
+import os
+import shutil
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Final, Literal, NamedTuple
+
+from feeds.live.clock import Clock
+from feeds.live.leagues import League
+from feeds.live.link import Link
+from feeds.live.registry import FEEDS, Feed
+from models.errors import InplayError
+from models.events import Damage, Event, Frame, GameListed, GameState, Prices
+from storage.disk import publish, unique_name
+from storage.history import connect
+from tracker.engine import load_setup
+from tracker.engine.fitted import Fitted
+from tracker.live.joiner import Joiner
+from tracker.live.pipeline import Pipeline
+from tracker.settings import Settings
+
+LOW_SPACE_BYTES: Final = 2 << 30
+MAX_CLOCK_ERROR_S: Final = 5.0
+_SETTLE_S: Final = 1.0  # a part that has just started may still start another
+
+
+class Finding(NamedTuple):
+    check: str
+    result: Literal["ok", "warning", "failed", "off"]
+    detail: str
+
+
+def check_store(settings: Settings) -> Iterator[Finding]:
+    for name, check in (("data folder", _folder), ("history", _history), ("models", _models)):
+        try:
+            yield check(name, settings)
+        except (InplayError, OSError) as error:
+            yield Finding(name, "failed", str(error))
+
+
+def _folder(name: str, settings: Settings) -> Finding:
+    probe = Path(settings.data_path, f".check-{unique_name()}")
+    publish(probe, b"check")
+    probe.unlink()
+    free = shutil.disk_usage(settings.data_path).free
+    detail = f"{settings.data_path}, {free / 2**30:.1f} GB free"
+    if free < LOW_SPACE_BYTES:
+        return Finding(name, "warning", f"{detail}; make room, or set INPLAY_DATA_DIR")
+    return Finding(name, "ok", detail)
+
+
+def _history(name: str, settings: Settings) -> Finding:
+    with connect(settings.data_path) as history:
+        (games,) = history.execute("select count(*) from games").fetchall()[0]
+    return Finding(name, "ok", f"{games:,} games")
+
+
+def _models(name: str, settings: Settings) -> Finding:
+    setup = load_setup(settings)
+    Fitted(setup)  # raises if a saved model can't be read
+    return Finding(name, "ok", ", ".join(setup.fitted) or "the shipped ones")
+
+
+def unchosen_feeds(chosen: Sequence[Feed]) -> Iterator[Finding]:
+    for feed in FEEDS.values():
+        if feed not in chosen:
+            missing = [name for name in feed.needs if not os.environ.get(name)]
+            needs = f"set {', '.join(missing)}, then " if missing else ""
+            yield Finding(feed.name, "off", f"{needs}add --feed {feed.name}")
+
+
+async def check_feeds(feeds: Sequence[Feed], leagues: Sequence[League], limit_s: float, clock: Clock) -> list[Finding]:
+    return await asyncio.gather(*(_check_feed(feed, leagues, limit_s, clock) for feed in feeds))
+
+
+async def _check_feed(feed: Feed, leagues: Sequence[League], limit_s: float, clock: Clock) -> Finding:
+    """Run the feed as a recording would, until each of its parts has worked or one has failed."""
+    pipeline, counts, damage = Pipeline(Joiner({})), Counter[type[Event]](), list[Damage]()
+
+    def receive(frame: Frame) -> None:
+        tick = pipeline.tick(frame)
+        counts.update(map(type, tick))
+        damage.extend(event for event in tick if isinstance(event, Damage))
+
+    link = Link(feed.name, receive, leagues, clock)
+    running = asyncio.create_task(link.run(feed.load_transport(), pipeline.decoder(feed.name)))
+    with suppress(TimeoutError):
+        async with clock.timeout(limit_s):
+            steady_s = 0.0
+            while steady_s < _SETTLE_S and not link.error and not running.done():
+                await clock.sleep(0.1)
+                steady_s = 0.0 if "connecting" in link.parts.values() else steady_s + 0.1
+    waiting = [part for part, state in link.parts.items() if state == "connecting"]
+    running.cancel()
+    await asyncio.wait([running])
+
+    found = f"{counts[GameListed]} games, {counts[Prices]} price updates, {counts[GameState]} scores"
+    if link.quota_left is not None:
+        found += f", {link.quota_left:,} of the quota left"
+    if link.error:
+        return Finding(feed.name, "failed", link.error)
+    if waiting:
+        result: Literal["warning", "failed"] = "warning" if link.messages else "failed"
+        return Finding(feed.name, result, f"{found}; nothing from {', '.join(waiting)} in {limit_s:g} s")
+    if damage:
+        return Finding(
+            feed.name, "warning", f"{found}; {len(damage)} skipped, as {damage[0].cause}: {damage[0].detail}"
+        )
+    if abs(link.clock_error_s) > MAX_CLOCK_ERROR_S:
+        return Finding(
+            feed.name, "warning", f"{found}; this computer's clock is {link.clock_error_s:+.0f} s off; set it"
+        )
+    return Finding(feed.name, "warning" if link.warning else "ok", f"{found}; {link.warning}".rstrip("; "))

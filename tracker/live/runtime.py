@@ -1,0 +1,178 @@
+"""Runs the feeds, the engine and the writers together."""
+
+import asyncio
+import signal
+import threading
+from collections import Counter
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
+from typing import Any, Final
+
+from feeds.live.clock import Clock
+from feeds.live.leagues import choose_leagues
+from feeds.live.link import Link
+from feeds.live.registry import Feed, choose_feeds
+from models.errors import InplayError
+from models.events import BetEntered, Frame, StakingChanged, Tick
+from models.rows import Rows
+from storage.history import HistoryWriter
+from storage.journal import JournalWriter
+from tracker.engine import Engine, load_setup
+from tracker.live.memory import known_games
+from tracker.live.pipeline import OWN, TIMER, user_frame
+from tracker.live.recording import FORMAT, Header
+from tracker.settings import Settings
+
+JOURNAL_EVERY_S: Final = 0.25
+HISTORY_EVERY_S: Final = 0.7
+DRAIN_EVERY_S: Final = 0.2
+STATUS_EVERY_S: Final = 5
+MAX_UNWRITTEN_BYTES: Final = 256 << 20
+
+
+class Runtime:
+    """One live run. Everything that reaches the engine goes through `receive`, and so through the journal."""
+
+    def __init__(self, settings: Settings, *, duration_s: float | None = None, clock: Clock | None = None) -> None:
+        self.feeds = choose_feeds(settings.feeds)
+        leagues = choose_leagues(settings.leagues)
+        self.clock = clock or Clock()
+        self.data_dir = settings.data_path
+        setup = load_setup(settings, live=True)
+        known = known_games(self.data_dir, {bet.game for bet in setup.open_bets}, self.clock.now_ns())
+        self._header = Header(FORMAT, setup, known)
+        self._pipeline = self._header.new_pipeline()
+        self.engine = Engine(setup)
+        unsettled = self._pipeline.joiner.unsettled
+        self.links = [Link(feed.name, self.receive, leagues, self.clock, unsettled) for feed in self.feeds]
+        self.on_tick: Callable[[Tick], None] = lambda tick: None
+        self.listeners: list[Callable[[Rows], None]] = []  # each is given every new row, a few times a second
+        self.written: Counter[str] = Counter()  # rows, by table
+        self.journal: JournalWriter | None = None
+        self._duration_s = duration_s
+        self._unwritten_bytes = 0
+        self._stopping = asyncio.Event()
+        self._failure: Exception | None = None
+
+    @property
+    def games_listed(self) -> int:
+        return self._pipeline.joiner.listed
+
+    def stop(self) -> None:
+        """Make `run` write everything and return."""
+        self._stopping.set()
+
+    def submit(self, event: BetEntered | StakingChanged) -> None:
+        """Journal and apply something that the user did. It is stamped with the time now."""
+        self.receive(user_frame(self.clock.now_ns(), event))
+
+    def receive(self, frame: Frame) -> None:
+        if self.journal is None or self._stopping.is_set():
+            return
+        try:
+            self.journal.append(frame)
+            self._unwritten_bytes += len(frame.payload)
+            if self._unwritten_bytes > MAX_UNWRITTEN_BYTES:
+                raise InplayError(f"the disk that holds {self.data_dir} is not keeping up with the feeds")
+            if tick := self._pipeline.tick(frame):
+                self.engine.process(tick)
+                self.on_tick(tick)
+        except Exception as error:  # raised here, it would be taken for a fault of the feed that called
+            self._fail(error)
+
+    async def run(self) -> None:
+        """Record until stopped, by `stop`, a signal or the end of `duration_s`.
+
+        Raises `InplayError` if every feed has stopped or the disk can't be written, after writing all that it can.
+        """
+        with _on_signals(self.stop), ExitStack() as files:
+            self.journal = journal = files.enter_context(JournalWriter(self.data_dir, self._header.encode()))
+            history = files.enter_context(HistoryWriter(self.data_dir, live=True))
+            keeping = (self._keep_journal(journal), self._keep_history(history), self._keep_draining(history))
+            writers = [self._start(work) for work in keeping]
+            sources = [self._start(self._run_feeds()), self._start(self._keep_time())]
+            try:
+                await self._until_stopped(self._duration_s)
+            finally:
+                self.stop()
+                for task in sources:
+                    task.cancel()
+                await asyncio.wait([*sources, *writers])
+                if self._failure is None or isinstance(self._failure, InplayError):
+                    self.engine.finish()
+                history.write(self._drain())
+        if self._failure:
+            raise self._failure
+
+    def _start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        def finished(task: asyncio.Task[None]) -> None:
+            if not task.cancelled() and isinstance(error := task.exception(), Exception):
+                self._fail(error)
+
+        task = asyncio.create_task(work)
+        task.add_done_callback(finished)
+        return task
+
+    def _fail(self, error: Exception) -> None:
+        self._failure = self._failure or error
+        self.stop()
+
+    async def _until_stopped(self, limit_s: float | None) -> bool:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(limit_s):
+                await self._stopping.wait()
+        return self._stopping.is_set()
+
+    async def _run_feeds(self) -> None:
+        await asyncio.gather(*map(self._run_feed, self.feeds, self.links))
+        raise InplayError("every feed has stopped. " + "; ".join(f"{link.feed}: {link.error}" for link in self.links))
+
+    async def _run_feed(self, feed: Feed, link: Link) -> None:
+        await link.run(feed.load_transport(), self._pipeline.decoder(feed.name))
+
+    async def _keep_time(self) -> None:
+        for second in count(1):
+            await self.clock.sleep(1.0)
+            self.receive(Frame(self.clock.now_ns(), OWN, TIMER, b""))
+            for link in self.links if second % STATUS_EVERY_S == 0 else ():
+                if link.state != "stopped":
+                    link.report()
+
+    async def _keep_journal(self, journal: JournalWriter) -> None:
+        while not await self._until_stopped(JOURNAL_EVERY_S):
+            self._unwritten_bytes = 0
+            await asyncio.to_thread(journal.flush)
+
+    async def _keep_history(self, history: HistoryWriter) -> None:
+        while not await self._until_stopped(HISTORY_EVERY_S):
+            history.write(self._drain())
+            await asyncio.to_thread(history.flush)
+
+    async def _keep_draining(self, history: HistoryWriter) -> None:
+        while not await self._until_stopped(DRAIN_EVERY_S):
+            history.write(self._drain())
+
+    def _drain(self) -> Rows:
+        rows = self.engine.drain()
+        self.written.update({table: len(getattr(rows, table)) for table in rows.__struct_fields__})
+        for listener in self.listeners if rows else ():
+            listener(rows)
+        return rows
+
+
+@contextmanager
+def _on_signals(stop: Callable[[], None]) -> Iterator[None]:
+    """Have Ctrl-C, SIGTERM and a closed terminal call `stop`. Under `nohup`, the last stays ignored."""
+    loop = asyncio.get_running_loop()
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if (hangup := getattr(signal, "SIGHUP", None)) and signal.getsignal(hangup) is not signal.SIG_IGN:
+        numbers.append(hangup)
+    if threading.current_thread() is not threading.main_thread():
+        numbers = []
+    before = {number: signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop)) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
