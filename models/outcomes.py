@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Final, TypeAlias
+from typing import Final, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from models.markets import Pick, settle
+from models.markets import THREE_WAY, Pick, settle
 
 Array: TypeAlias = NDArray[np.float64]
 
@@ -75,6 +75,29 @@ class Points:
 
 
 Outcomes: TypeAlias = ScoreGrid | Points
+
+
+RESULTS: Final = tuple(Pick(THREE_WAY, side) for side in THREE_WAY.sides)
+
+
+class Result(NamedTuple):
+    """The chances of each result."""
+
+    home: float
+    draw: float
+    away: float
+
+    @classmethod
+    def of(cls, outcomes: Outcomes) -> "Result":
+        return cls(*outcomes.chances(RESULTS)[0].tolist())
+
+    def toward(self, other: "Result", weight: float) -> "Result":
+        pooled = [mine ** (1 - weight) * max(theirs, 1e-9) ** weight for mine, theirs in zip(self, other, strict=True)]
+        return Result(*(chance / sum(pooled) for chance in pooled))
+
+    def without_draw(self) -> "Result":
+        home = self.home / (self.home + self.away) if self.draw < 1 else 0.5
+        return Result(home, 0.0, 1 - home)
 
 
 def fair_probability(outcomes: Outcomes, pick: Pick) -> float | None:

@@ -48,6 +48,7 @@ class QuoteRow(Struct, frozen=True, gc=False):
     lay_size: float | None
     last: float | None
     probability: float | None  # the market's, with the overround removed; empty where the book gives none
+    three_way: bool = False  # tells a 1X2 from a draw no bet
 
 
 class StateRow(Struct, frozen=True, gc=False):

@@ -5,20 +5,24 @@ Each looks like a large edge. This watches the gap between what the market expec
 reported state, in goals or points.
 """
 
-from collections.abc import Mapping
+from dataclasses import dataclass, field
 from math import exp
-from statistics import NormalDist
 from typing import Final, NamedTuple
 
+from models.brownian.formulas import probit
 from models.events import SECOND_NS
+from models.outcomes import Result
 from models.signals import gates
+from models.sports import Sport
 
 BASELINE_S: Final = 180.0  # the usual gap is averaged over about this long
 FALSE_ALARM_NS: Final = 240 * SECOND_NS  # a jump that reverses this soon, such as a missed penalty, is forgiven
 EXPLAINED_NS: Final = 300 * SECOND_NS  # and so is one that goes within this long of a reported score or card
-FAULT_NS: Final = 100 * SECOND_NS  # a contradiction that outlasts any ordinary lag is a fault
+WARY_NS: Final = 120 * SECOND_NS  # after prices have jumped and come back unexplained
+FAULT_NS: Final = 100 * SECOND_NS  # a contradiction that spans more than any ordinary lag is a fault,
+FAULT_TICKS: Final = 3  # if it shows on this many ticks
+FAULT: Final = "score and prices are on opposite sides"
 _SURE: Final = 0.015  # beyond this, a price no longer says how large the lead is
-_NORMAL: Final = NormalDist()
 
 
 class Gap(NamedTuple):
@@ -28,18 +32,18 @@ class Gap(NamedTuple):
     error: float
 
 
-class Sides(NamedTuple):
-    """How far the market's margin is from the model's, with the score as reported and with its sides exchanged."""
+@dataclass(slots=True)
+class Evidence:
+    """What one tick shows."""
 
-    reported: float
-    exchanged: float
-    noticeable: float
-    glaring: float  # too far for any difference of opinion
+    gaps: dict[str, Gap] = field(default_factory=dict)
+    mirrored: bool = False  # the prices fit the score better with its sides exchanged
+    contradiction: bool = False  # and by too much for any difference of opinion
 
 
-def result_margin(home: float, away: float, sd: float) -> float:
+def result_margin(result: Result, sd: float) -> float:
     """The expected margin that the two sides' chances of winning suggest, where margins have this spread."""
-    z_home, z_away = (_NORMAL.inv_cdf(min(max(p, _SURE), 1 - _SURE)) for p in (home, away))
+    z_home, z_away = (probit(min(max(p, _SURE), 1 - _SURE)) for p in (result.home, result.away))
     return sd * (z_home - z_away) / 2
 
 
@@ -48,6 +52,7 @@ class _Watch:
 
     def __init__(self) -> None:
         self.jumped_ns = 0
+        self.wary_until_ns = 0
         self._baseline = 0.0  # the model set out from the market's own prices
         self._seen_ns = 0
 
@@ -56,6 +61,7 @@ class _Watch:
         if self.jumped_ns:
             explained = now_ns - self.jumped_ns < FALSE_ALARM_NS or now_ns - scored_ns < EXPLAINED_NS
             if explained and min(moved, abs(gap.size)) < 0.6:
+                self.wary_until_ns = now_ns + WARY_NS if scored_ns < self.jumped_ns else 0
                 self.jumped_ns, self._baseline = 0, gap.size
         elif moved > 1:
             self.jumped_ns = now_ns
@@ -68,38 +74,39 @@ class _Watch:
 class Consistency:
     """The state of that comparison for one game."""
 
-    def __init__(self) -> None:
-        self.fault: str | None = None
+    def __init__(self, sport: Sport) -> None:
+        self.fault: str | None = None  # it stands until the score is corrected, whatever the prices do
+        self._sport = sport
         self._mirrored = False
         self._watches: dict[str, _Watch] = {}
-        self._contradicted_ns = 0
+        self._contradicted_ns = self._contradictions = 0
         self._corrected_ns = 0
 
-    @property
-    def reason(self) -> str | None:
+    def reason(self, now_ns: int) -> str | None:
         """Why nothing that rests on the score may be staked."""
         if self.fault:
             return gates.DATA_FAULT
-        if any(watch.jumped_ns for watch in self._watches.values()):
+        if any(watch.jumped_ns or now_ns < watch.wary_until_ns for watch in self._watches.values()):
             return gates.JUMP
-        return gates.MIRRORED if self._mirrored else None
+        return gates.MIRRORED if self._mirrored or self._contradictions else None
 
     def settling(self, now_ns: int) -> bool:
         """Whether prices jumped so lately that some venues may still be catching up."""
         return any(watch.jumped_ns and now_ns - watch.jumped_ns < FALSE_ALARM_NS for watch in self._watches.values())
 
-    def observe(
-        self, gaps: Mapping[str, Gap], sides: Sides | None, now_ns: int, scored_ns: int, corrected_ns: int
-    ) -> None:
-        """`sides` is None where the score is level. The last two are when the score last changed, and last fell."""
+    def observe(self, evidence: Evidence, now_ns: int, scored_ns: int, corrected_ns: int) -> None:
+        """The last two are when the score last changed, and when it last went down."""
         if corrected_ns > self._corrected_ns:
-            self._corrected_ns, self._contradicted_ns, self.fault = corrected_ns, 0, None
-        for name, gap in gaps.items():
+            self._corrected_ns, self._contradictions, self.fault = corrected_ns, 0, None
+        for name, gap in evidence.gaps.items():
             self._watches.setdefault(name, _Watch()).observe(gap, now_ns, scored_ns)
-        self._mirrored = sides is not None and max(sides.exchanged / 0.6, sides.noticeable) < sides.reported
-        if not (sides and self._mirrored and sides.reported > sides.glaring):
-            self._contradicted_ns = 0
-        elif not self._contradicted_ns:
-            self._contradicted_ns = now_ns
-        elif now_ns - self._contradicted_ns >= FAULT_NS:
-            self.fault = "score and prices are on opposite sides"
+        self._mirrored = evidence.mirrored or evidence.contradiction
+        soccer = self._sport.model == "skellam"
+        if evidence.contradiction and not (soccer and now_ns - scored_ns < self._sport.cooling_s * SECOND_NS):
+            self._contradicted_ns = self._contradicted_ns if self._contradictions else now_ns
+            self._contradictions += 1
+            if self._contradictions >= FAULT_TICKS and now_ns - self._contradicted_ns >= FAULT_NS:
+                self.fault = FAULT
+        elif evidence.gaps and not soccer:
+            # A late score can put the wrong side ahead for a while. In soccer that would take two goals.
+            self._contradictions = 0

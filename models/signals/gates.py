@@ -5,6 +5,7 @@ from typing import Final
 # The quote
 SUSPENDED: Final = "suspended"
 STALE: Final = "stale quote"
+FROZEN: Final = "frozen market"
 INDICATIVE: Final = "indicative price"
 NO_SIZE: Final = "too little on offer"
 OTHER_VENUE: Final = "not your venue"
@@ -14,6 +15,7 @@ DATA_FAULT: Final = "data fault"
 DOUBT: Final = "doubtful data"
 SOURCES_DISAGREE: Final = "scores disagree"
 MIRRORED: Final = "prices contradict score"
+DISCORD: Final = "markets disagree"
 JUMP: Final = "unexplained price jump"
 JUST_SCORED: Final = "just after a score"
 NO_STATE: Final = "score or clock unsure"
@@ -37,6 +39,7 @@ STILL_EVIDENCE: Final = frozenset({NO_SIZE, OTHER_VENUE, WITHIN_ERROR, NO_WEIGHT
 MEANINGS: Final = {
     SUSPENDED: "the market or the game is suspended",
     STALE: "the price is older than this feed's pace allows, or older than the score",
+    FROZEN: "the feed repeats this market's prices, but they have not moved with the clock or the score",
     INDICATIVE: "the venue shows trades, not prices on offer",
     "one-sided": "the book has no price on one side, so it gives no probability",
     "crossed": "the book's back and lay prices cross",
@@ -49,6 +52,7 @@ MEANINGS: Final = {
     DOUBT: "a feed has raised a doubt about this game",
     SOURCES_DISAGREE: "two sources give different scores",
     MIRRORED: "the prices fit the score better with the sides exchanged",
+    DISCORD: "no scoring rates fit the prices at this score, so some of the data is wrong",
     JUMP: "the prices jumped and nothing in the game state explains it: a score or card we have not heard of",
     JUST_SCORED: "prices are still settling after a score or card",
     NO_STATE: "the score or clock is missing, inferred or out of date",

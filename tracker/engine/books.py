@@ -89,6 +89,11 @@ class MarketBook:
         """The age at which a quote is stale."""
         return self.terms.stale_after_s or self.pace.limit_s
 
+    @property
+    def quoted_ns(self) -> int:
+        """When any of the quotes was last known to stand."""
+        return max(map(self.confirmed_ns, self.quotes.values()), default=0)
+
     def confirmed_ns(self, quote: Quote) -> int:
         """When the quote was last known to stand; 0 if it no longer is."""
         seen_ns = 0 if self.lost else self.seen_ns.get(quote.selection, 0)
@@ -99,7 +104,12 @@ class MarketBook:
 
     def stale(self, quote: Quote, now_ns: int) -> bool:
         """Whether the quote is too old to bet on, counting any lag that its feed admits to."""
-        return self.age_s(quote, now_ns) + self.terms.lag_s + self.pace.lag_s > self.limit_s
+        return bool(self.stale_among([quote], now_ns))
+
+    def stale_among(self, quotes: list[Quote], now_ns: int) -> list[str]:
+        """The selections whose offers are too old to bet on."""
+        oldest_ns = now_ns - (self.limit_s - self.terms.lag_s - self.pace.lag_s) * SECOND_NS
+        return [q.selection for q in quotes if q.last is None and self.confirmed_ns(q) < oldest_ns]
 
     def current(self, now_ns: int, since_ns: int = 0, grace_s: float = 0.0) -> list[Quote]:
         """The quotes that still say what the market thinks, of those confirmed at or after `since_ns`."""

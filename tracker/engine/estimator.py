@@ -13,6 +13,7 @@ from models.forecast import Forecast, forecast, scoring_left
 from models.markets import TWO_WAY, Market, Pick, Priced, Prior
 from models.prices.book import read_book
 from models.skellam import USUAL_DEPENDENCE, GoalFit, fit_goals
+from models.skellam.fit import DISCORD
 from models.sports import Sport
 from tracker.engine.fitted import Fitted
 from tracker.engine.scoreboard import OVER, score_of
@@ -32,6 +33,7 @@ class Estimator:
         self.sport = sport
         self._fitted = fitted
         self.fit: Fit | None = None
+        self.discord = False  # there is no fit because the prices contradict the score or each other
         self.forecast: Forecast | None = None
         self.decorrelated: Forecast | None = None  # from a decorrelated pre-match model, where one applies
         self.closing: Prior | None = None  # the market's own view before the start
@@ -84,6 +86,9 @@ class Estimator:
         inputs = (priced, score_of(state), before, self.sport.model == "brownian" and self.left)
         if inputs != self._fitted_to:
             self._fitted_to, self.fit = inputs, self._fit(priced, state, game)
+            if discord := isinstance(self.fit, GoalFit) and self.fit.misfit > DISCORD:
+                self.fit = None
+            self.discord = discord
             start_ns = game.listing.start_ns
             # A feed can go on saying "not started" after kick-off, so the prior is frozen at the scheduled start.
             if before and (self.closing is None or start_ns is None or now_ns <= start_ns):

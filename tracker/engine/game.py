@@ -196,6 +196,7 @@ class Game:
                     QuoteRow(
                         now_ns, self.id, book.venue, market.label, market.period, name, market.line_of(name),
                         quote.back, quote.lay, quote.back_size, quote.lay_size, quote.last, chances.get(name),
+                        market.three_way,
                     )
                 )  # fmt: skip
             if self.analyst is None and market.kind == "moneyline" and market in (TWO_WAY, THREE_WAY):

@@ -116,8 +116,8 @@ def _bounds(game: "Game", now_ns: int) -> tuple[tuple[Pick, ...], Array, Array]:
     ]
     lows = np.array([1 / (quote.lay or quote.last or np.inf) for _, quote in quotes])
     highs = np.array([1 / (quote.back or quote.last or 1.0) for _, quote in quotes])
-    bookmaker = np.array([not any(book.terms.exchange for book in game.books.values())] * len(quotes))
-    lows = np.where(bookmaker & (lows == 0), highs / 1.5, lows)  # a bookmaker's price is near the truth on both sides
+    if not any(book.terms.exchange for book in game.books.values()):
+        lows = np.maximum(lows, highs / 1.5 * (highs > 0.05))  # a bookmaker's price is near the truth on both sides
     return tuple(pick for pick, _ in quotes), _log_odds(lows), _log_odds(highs)
 
 

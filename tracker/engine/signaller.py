@@ -119,7 +119,7 @@ class Signaller:
         return [
             candidate
             for candidate in found
-            if (candidate.gap >= grounds.FLAG_GAP and candidate.offer.problem != gates.STALE)
+            if (candidate.gap >= grounds.FLAG_GAP and candidate.offer.problem not in (gates.STALE, gates.FROZEN))
             or candidate.key in self._flagged
         ]
 
@@ -199,8 +199,10 @@ def _blocked(game: "Game", analyst: "Analyst", now_ns: int, scored_ns: int) -> d
         return dict.fromkeys(_ALL, gates.SOURCES_DISAGREE)
     if now_ns - scored_ns < sport.cooling_s * SECOND_NS:
         return dict.fromkeys(_ALL, gates.DATA_FAULT if consistency.fault else gates.JUST_SCORED)
-    if reason := consistency.reason:
+    if reason := consistency.reason(now_ns):
         return dict.fromkeys(_ALL if consistency.settling(now_ns) else _NEED_STATE, reason)
+    if analyst.estimator.discord:
+        return dict.fromkeys(_NEED_STATE, gates.DISCORD)
     if state.inferred or state.elapsed_s is None or not analyst.estimator.playable(state):
         return dict.fromkeys(_NEED_STATE, gates.NO_STATE)
     if state.elapsed_s > END_GAME * sport.regulation_s:

@@ -1,0 +1,90 @@
+"""Measures how far a game's prices are from its reported state, in each way that a fault or unreported news shows."""
+
+from math import hypot, sqrt
+from typing import Final
+
+from msgspec.structs import replace
+
+from models.events import GameState
+from models.markets import THREE_WAY, Pick
+from models.outcomes import Result
+from models.signals import gates
+from models.signals.consistency import Evidence, Gap, result_margin
+from models.skellam import GoalFit
+from tracker.engine.estimator import FIRST_LIVE, Estimator
+from tracker.engine.scoreboard import score_of
+from tracker.engine.survey import Survey
+
+RED_CARD_JUMP: Final = 0.55  # goals over a whole match: half of what the least sending-off does to the margin
+POINTS_JUMP: Final = 0.4  # as a share of the margin sd still to come
+GLARING: Final = 0.55  # as a share of the sport's margin sd: too far for any difference of opinion
+FIT_ERROR: Final = 0.03  # of a chance of winning that comes from other markets than the moneyline
+UNKNOWN_TEAMS: Final = 0.5  # in the same unit, how unequal two teams may well be
+
+
+def gather(state: GameState, survey: Survey, estimator: Estimator, model: Result | None) -> Evidence:
+    evidence = Evidence()
+    quoted = survey.result(estimator.sport) or (estimator.fit and (Result.of(estimator.fit.outcomes), FIT_ERROR))
+    if quoted and model:
+        _compare_results(evidence, state, estimator, *quoted, model)
+    if estimator.sport.model == "skellam":
+        _compare_rates(evidence, estimator)
+        evidence.contradiction |= _loser_is_odds_on(state, survey, estimator)
+    return evidence
+
+
+def _least_jump(estimator: Estimator) -> float:
+    if estimator.sport.model == "skellam":
+        return RED_CARD_JUMP * max(estimator.left, 0.15)
+    return POINTS_JUMP * estimator.sport.margin_sd * sqrt(max(estimator.left, 0.12))
+
+
+def _compare_results(
+    evidence: Evidence, state: GameState, estimator: Estimator, market: Result, error: float, model: Result
+) -> None:
+    sigma, jump = estimator.sport.margin_sd, _least_jump(estimator)
+    sd = sigma * sqrt(max(estimator.left, 0.01))
+    margin, margin_error = result_margin(market, sd), 3 * sd * error
+    gap = margin - result_margin(model, sd)
+    evidence.gaps["result"] = Gap(gap / jump, margin_error / jump)
+    late = estimator.source == FIRST_LIVE
+    if state.home_score == state.away_score or not (late or abs(gap) > jump / 2):
+        return
+    exchanged = replace(state, home_score=state.away_score, away_score=state.home_score)
+    as_reported, as_exchanged = (
+        abs(margin - result_margin(_without_live_prices(estimator, version), sd)) for version in (state, exchanged)
+    )
+    doubt = margin_error + late * UNKNOWN_TEAMS * sigma * estimator.left
+    evidence.mirrored = as_reported > max(as_exchanged / 0.6, (doubt + jump) / 2)
+    evidence.contradiction = evidence.mirrored and as_reported > doubt + GLARING * sigma
+
+
+def _compare_rates(evidence: Evidence, estimator: Estimator) -> None:
+    """Rates still show a goal or a card when the result is all but settled."""
+    fit, forecast = estimator.fit, estimator.forecast
+    if isinstance(fit, GoalFit) and forecast:
+        home, away = fit.rate_home - forecast.expected[0], fit.rate_away - forecast.expected[1]
+        error, jump = 2 * hypot(fit.se_home, fit.se_away), _least_jump(estimator)
+        for name, gap, least in (("margin", home - away, max(jump, 0.2)), ("total", home + away, max(jump, 0.45))):
+            evidence.gaps[name] = Gap(gap / least, error / least)
+
+
+def _loser_is_odds_on(state: GameState, survey: Survey, estimator: Estimator) -> bool:
+    """Bad data seldom makes a sound book, so this looks at one quote. A price to lay is a floor under a probability."""
+    home, away = score_of(state) or (0, 0)
+    trailing = Pick(THREE_WAY, "home" if home < away else "away")
+    for offer in survey.offers if home != away else ():
+        if (
+            offer.pick == trailing
+            and (offer.quote.lay or 2) < 2
+            and offer.problem not in (gates.STALE, gates.SUSPENDED)
+        ):
+            comeback: float = getattr(_without_live_prices(estimator, state), trailing.selection)
+            return comeback < (0.1 if estimator.source == FIRST_LIVE else 0.15)
+    return False
+
+
+def _without_live_prices(estimator: Estimator, state: GameState) -> Result:
+    """A prior taken from live prices has absorbed any error in the score, so two unknown teams stand in for it."""
+    prior = estimator.usual if estimator.source == FIRST_LIVE else estimator.prior
+    return Result.of(estimator.predict(state, prior).outcomes)
