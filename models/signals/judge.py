@@ -7,6 +7,8 @@ from math import hypot
 from statistics import NormalDist
 from typing import Final, Protocol
 
+from msgspec.structs import replace
+
 from models.events import SECOND_NS
 from models.markets import Pick
 from models.outcomes import Outcomes, fair_probability
@@ -123,7 +125,7 @@ class Judge:
         if grounds.MODEL in situation.blocked or _implausible(candidate) or situation.model is None:
             candidate.opinion = candidate.market
         elif situation.in_play:
-            lean = Candidate(candidate.offer, candidate.opinion < candidate.market, grounds.MODEL, candidate.opinion, 0)
+            lean = replace(candidate, lay=candidate.opinion < candidate.market)
             candidate.opinion = pool(candidate.market, candidate.opinion, self.standing(lean, situation))
         weigh(candidate, situation, weights)
         candidate.reason = candidate.offer.problem or situation.blocked.get(grounds.CROSS_VENUE)

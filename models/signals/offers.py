@@ -39,6 +39,7 @@ class Candidate(Struct, gc=False):
     opinion: float
     opinion_error: float
     drivers: tuple[str, ...] = ()
+    outside: bool = False  # the price is from another venue than the offer's probability
     weight: float = 0.0
     tested: bool = False
     evidence: str = ""
@@ -62,8 +63,11 @@ class Candidate(Struct, gc=False):
 
     @property
     def market(self) -> float:
-        """The book's probability, or the price's own where the book gives none."""
-        return self.offer.priced.probability if self.offer.priced else 1 / self.odds
+        """The book's probability, held to what the price itself implies: a book can't show an edge against itself."""
+        if self.offer.priced is None:
+            return 1 / self.odds
+        probability = self.offer.priced.probability
+        return probability if self.outside else min(probability, 1 / self.odds, key=self.chance)
 
     @property
     def direction(self) -> int:

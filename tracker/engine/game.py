@@ -78,7 +78,7 @@ class Game:
         for quote in event.quotes:
             if book is None or quote.market is not book.market:
                 book = self.books.get((event.venue, quote.market)) or self._add_book(event.venue, quote.market)
-            if book.update(quote, ts_ns):
+            if book.update(quote, (quote.last and event.source_ns) or ts_ns):  # a trade may be older than its report
                 self._moved.setdefault(book, []).append(quote)
         if book is not None:
             book.pace.hear(ts_ns, event.source_ns)

@@ -8,6 +8,7 @@ from models.events import SECOND_NS, GameState
 from models.sports import Sport
 
 SILENT_NS: Final = 600 * SECOND_NS  # a source this far behind the others no longer counts
+INTERVAL_NS: Final = 18 * 60 * SECOND_NS
 MOST_ADDED_S: Final = 900.0
 OVER: Final = ("final", "void")
 
@@ -36,6 +37,7 @@ class Scoreboard:
         self.scored_ns = 0  # the last change of score or cards
         self.corrected_ns = 0  # the last time a score went down
         self.regulation_score: tuple[int, int] | None = None  # once extra time has begun
+        self.unsure_until_ns = 0  # the clock ran straight into the second half, so this may really be the interval
         self._clock_ns = 0  # when the clock last showed a new reading
         self._scored_by_source: dict[str, int] = {}
 
@@ -111,6 +113,9 @@ class Scoreboard:
     def _note_changes(self, new: GameState, now_ns: int, sport: Sport | None) -> None:
         old, score = self.state, score_of(new)
         if (old.elapsed_s, old.period, old.status) != (new.elapsed_s, new.period, new.status):
+            if sport and sport.clock_runs_on and old.status == "live" and (old.period, new.period) == (1, 2):
+                stopped_s = (now_ns - self._clock_ns) / SECOND_NS - (new.elapsed_s or 0) + (old.elapsed_s or 0)
+                self.unsure_until_ns = now_ns + INTERVAL_NS if stopped_s < INTERVAL_NS / SECOND_NS / 2 else 0
             self._clock_ns = now_ns
         if score and self.score and score != self.score:
             self.scored_ns = now_ns

@@ -93,7 +93,7 @@ class Signaller:
         problem = gates.INDICATIVE if analyst.survey.indicative else None
         offer = Offer(venue, pick, Quote(pick.market, pick.selection, odds), Terms(), odds, None, priced, problem)
         model = self.situation.model and fair_probability(self.situation.model.outcomes, pick)
-        candidate = Candidate(offer, False, grounds.MODEL, model or market, 0.0, self._drivers(analyst))
+        candidate = Candidate(offer, False, grounds.MODEL, model or market, 0.0, self._drivers(analyst), outside=True)
         self._judge.appraise(candidate, self.situation, engine.fitted.weights, engine.staking)
         if candidate.reason is None:
             real = [bet for bet in game.ledger.held if bet.row.ground == USER]
@@ -208,7 +208,8 @@ def _blocked(game: "Game", analyst: "Analyst", now_ns: int, scored_ns: int) -> d
     if state.elapsed_s > END_GAME * sport.regulation_s:
         return dict.fromkeys(_NEED_STATE, gates.END_GAME)
     if sport.clock_runs_on:
-        unsure = state.status == "live" and state.elapsed_s > (state.period or 1) * sport.period_s + LONGEST_ADDED_S
+        overrun = state.elapsed_s > (state.period or 1) * sport.period_s + LONGEST_ADDED_S
+        unsure = state.status == "live" and (overrun or now_ns < game.scoreboard.unsure_until_ns)
     else:
         unsure = state.status == "live" and now_ns - state.ts_ns > STATE_LIFE_NS
     return dict.fromkeys(_NEED_STATE, gates.NO_STATE) if unsure else {}
