@@ -134,7 +134,7 @@ def fit_goals(
     var_home, var_away, covariance = best.variance
     se_home, se_away = home * sqrt(var_home), away * sqrt(var_away)
     if not expected and max(se_home - home, se_away - away) > 0 and max(se_home, se_away) > 0.25:
-        raise NoEstimate("these prices do not identify both goal rates: add a 1X2, a total or correct scores")
+        raise NoEstimate("the prices leave a goal rate open: give a 1X2, correct scores, or a total and a handicap")
     vol = sqrt(home + away)
     vol_se = sqrt(max(se_home**2 + se_away**2 + 2 * home * away * covariance, 0.0)) / (2 * vol)
     return GoalFit(

@@ -1,7 +1,8 @@
 """Ways to spread stakes over one round of simultaneous games, for backtests.
 
 Each takes probabilities and decimal odds with a row per game and a column per outcome, and returns stakes in that
-shape. The Kelly family returns fractions of the bankroll. The others share out one unit. Any leading axes are further rounds.
+shape. The Kelly family returns fractions of the bankroll. The others share out one unit.
+Any leading axes are further rounds.
 """
 
 from collections.abc import Callable
@@ -75,4 +76,5 @@ def _one_unit(weights: Array) -> Array:
 
 
 def _staked(stakes: Array) -> Array:
-    return stakes.sum(axis=(-2, -1), keepdims=True)
+    totals: Array = stakes.sum(axis=(-2, -1), keepdims=True)
+    return totals

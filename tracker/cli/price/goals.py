@@ -1,0 +1,83 @@
+"""The Skellam calculator: goal rates from a soccer match's prices."""
+
+import argparse
+
+from models.errors import InputError
+from models.markets import BTTS, SCORE, THREE_WAY, Priced, parse_score, spread, total
+from models.prices.odds import parse_odds
+from tracker.cli.price.options import Rows, add_method, line, read_market, read_sides, score, share
+from tracker.settings import load_settings
+
+
+def add_rates(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Example: inplay price rates --1x2 2.1 3.4 3.8 --total 2.5 1.95 1.95"
+    parser.add_argument(
+        "matrix", nargs="*", metavar="MATRIX", help="a CSV of correct-score odds, or cells: 1-0=13/2 ..."
+    )
+    parser.add_argument("--1x2", dest="result", nargs=3, metavar=("HOME", "DRAW", "AWAY"), help="match odds")
+    for flag, sides in (("--total", ("OVER", "UNDER")), ("--spread", ("HOME", "AWAY"))):
+        what = "a goal total" if flag == "--total" else "the home side's Asian handicap"
+        parser.add_argument(
+            flag, nargs=3, action="append", default=[], metavar=("LINE", *sides), help=f"{what}; repeats"
+        )
+    parser.add_argument("--btts", nargs=2, metavar=("YES", "NO"), help="both teams to score")
+    parser.add_argument("--score", type=score, default=(0, 0), metavar="H-A", help="the score now (default: 0-0)")
+    parser.add_argument("--left", type=share, metavar="SHARE", help="of the game to play, to show whole-game rates")
+    parser.add_argument(
+        "--fit",
+        choices=("joint", "moments", "likelihood"),
+        default="joint",
+        help="every market at once (default), or the textbook Skellam fit to a matrix's goal differences",
+    )
+    add_method(parser)
+
+
+def rates(args: argparse.Namespace) -> Rows:
+    from models.skellam import fit_goals, rates_from_matrix, result_chances, score_grid
+
+    method, matrix = load_settings(args).overround, _read_matrix(args.matrix)
+    priced = _read_markets(args, method)
+    if not matrix and not priced:
+        raise InputError("give a score matrix, or --1x2, --total, --spread or --btts")
+    if args.fit == "joint":
+        priced += read_market(SCORE, matrix, method, args.score) if matrix else []
+        fit = fit_goals(priced, *args.score)
+        home, away, vol, grid = fit.rate_home, fit.rate_away, fit.implied_vol, fit.outcomes
+        details = {"se_home": fit.se_home, "se_away": fit.se_away, "dependence": fit.dependence, "misfit": fit.misfit}
+    else:
+        cells = {final: price for name, price in matrix.items() if (final := parse_score(name))}
+        if priced or len(cells) < len(matrix):
+            raise InputError(f'--fit {args.fit} takes correct scores alone, with no "any other" cell or other market')
+        found = rates_from_matrix(cells, *args.score, fit=args.fit, overround=method)
+        home, away, vol, details = found.rate_home, found.rate_away, found.implied_vol, {"margin": found.margin}
+        grid = score_grid(home, away, 0.0, *args.score)
+    row = {"rate_home": home, "rate_away": away, "implied_vol": vol}
+    row |= dict(zip(THREE_WAY.sides, result_chances(grid), strict=True)) | details
+    if args.left:
+        row |= {"game_rate_home": home / args.left, "game_rate_away": away / args.left}
+    return [{name: round(value, 5) for name, value in row.items()}]
+
+
+def _read_markets(args: argparse.Namespace, method: str) -> list[Priced]:
+    books = [(THREE_WAY, args.result), (BTTS, args.btts)]
+    books += [(total(line(text)), prices) for text, *prices in args.total]
+    books += [(spread("home", line(text)), prices) for text, *prices in args.spread]
+    return [priced for market, prices in books if prices for priced in read_sides(market, prices, method, args.score)]
+
+
+def _read_matrix(words: list[str]) -> dict[str, float]:
+    if not words:
+        return {}
+    from feeds.files.matrix import read_matrix, score_selection
+
+    if len(words) == 1:
+        return read_matrix(words[0])
+    odds: dict[str, float] = {}
+    for word in words:
+        name, equals, price = word.partition("=")
+        if not equals:
+            raise InputError(f"{word[:40]!r} is not a cell such as 1-0=13/2; give cells, or one file")
+        if (selection := score_selection(name)) in odds:
+            raise InputError(f"{selection} is priced twice")
+        odds[selection] = parse_odds(price)
+    return odds
