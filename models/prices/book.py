@@ -69,7 +69,9 @@ def read_book(
         readings = _bookmaker(offered, size, method, score)
     if isinstance(readings, str):
         return Book(problem=readings)
-    return Book(tuple([Priced(pick_of(market, q.selection, listed), p, error) for q, p, error in readings]), not offered)
+    return Book(
+        tuple([Priced(pick_of(market, q.selection, listed), p, error) for q, p, error in readings]), not offered
+    )
 
 
 def _is_decided(market: Market, score: tuple[int, int]) -> bool:

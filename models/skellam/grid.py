@@ -1,6 +1,6 @@
 """The distribution of the goals still to come: two Poisson counts, with Dixon and Coles's term for low scores."""
 
-from math import factorial, inf
+from math import factorial
 from typing import Final
 
 import numpy as np
@@ -37,8 +37,8 @@ def score_grid(
     `dependence` is minus Dixon and Coles's ρ: above 0 it moves chance from 1-0 and 0-1 to 0-0 and 1-1, in further
     goals. At 0 the final margin is the lead plus a Skellam variable.
     """
-    if not (0 <= rate_home < inf and 0 <= rate_away < inf):
-        raise InputError(f"goal rates of {rate_home:g} and {rate_away:g} must both be 0 or more")
+    if not (0 <= rate_home <= 3 * MAX_RATE and 0 <= rate_away <= 3 * MAX_RATE):
+        raise InputError(f"goal rates of {rate_home:g} and {rate_away:g} must both be from 0 to {3 * MAX_RATE:g}")
     p = (rate_home**GOALS / FACTORIALS)[:, None] * (rate_away**GOALS / FACTORIALS)
     if dependence:
         p += allowed_dependence(dependence, rate_home, rate_away) * rate_home * rate_away * LOW_SCORES

@@ -8,9 +8,11 @@ import numpy as np
 
 from models.errors import InputError, NoEstimate
 from models.outcomes import Array
+from models.prices.matrix import listed_share
 from models.prices.overround import remove_overround
 
 FITS: Final = ("moments", "likelihood")
+MIN_SHARE: Final = 0.8  # of all results, that the priced scores must cover
 
 
 class MatrixRates(NamedTuple):
@@ -41,6 +43,8 @@ def rates_from_matrix(
     possible = {final: price for final, price in odds.items() if final[0] >= home_score and final[1] >= away_score}
     if len(possible) < 3:
         raise NoEstimate(f"only {len(possible)} priced scores can follow {home_score}-{away_score}; 3 are needed")
+    if listed_share(possible, (home_score, away_score)) < MIN_SHARE:
+        raise NoEstimate(f"the {len(possible)} priced scores leave out too many others to stand for the whole book")
     book = remove_overround(list(possible.values()), overround)
     differences: dict[int, float] = {}
     for (home, away), p in zip(possible, book.probabilities, strict=True):
