@@ -12,11 +12,10 @@ from typing import Final, NamedTuple
 import numpy as np
 
 from models.outcomes import Array
-from models.rows import BetRow
+from models.rows import USER, BetRow
 from models.scoring import Interval, Reliability, bootstrap_interval, drawdown, reliability
 
 MIN_GAMES: Final = 10  # with fewer, resampling says nothing and an interval has no bounds
-REAL: Final = "user"  # the ground of a bet that was really placed
 _WON: Final = {"won": 1.0, "half won": 1.0, "half lost": 0.0, "lost": 0.0}
 
 
@@ -100,14 +99,14 @@ def calibration(bets: Iterable[BetRow], chance: Callable[[BetRow], float | None]
 
 
 def paper_and_real(bets: Sequence[BetRow]) -> tuple[list[BetRow], list[BetRow]]:
-    return [bet for bet in bets if bet.ground != REAL], [bet for bet in bets if bet.ground == REAL]
+    return [bet for bet in bets if bet.ground != USER], [bet for bet in bets if bet.ground == USER]
 
 
 def by_ground(bets: Iterable[BetRow]) -> dict[str, Record]:
     """A record for each ground, with bets on an untested weight apart from the rest."""
     groups: dict[str, list[BetRow]] = {}
     for bet in bets:
-        name = bet.ground if bet.tested or bet.ground == REAL else f"{bet.ground} (untested)"
+        name = bet.ground if bet.tested or bet.ground == USER else f"{bet.ground} (untested)"
         groups.setdefault(name, []).append(bet)
     return {name: summarise(groups[name]) for name in sorted(groups)}
 

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from typing import Final, Literal, NamedTuple
+from typing import Final, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from models.outcomes import Array
 from models.rows import EstimateRow, StateRow
 from models.sports import Sport
 from models.volatility.realised import realised_volatility
+
+Clocked = TypeVar("Clocked", EstimateRow, StateRow)
 
 GRID_S: Final = 60.0  # of game clock, between the readings of realised volatility
 _SETTLING_STEPS: Final = 5  # realised volatility over fewer readings is noise
@@ -68,16 +70,16 @@ def column(rows: Iterable[object], name: str) -> Array:
     return np.array([getattr(row, name) for row in rows], dtype=np.float64)
 
 
-def on_the_clock(estimates: Sequence[EstimateRow]) -> list[EstimateRow]:
-    """The most estimates in play whose clock never runs backwards. Real feeds jump both ways."""
-    rows = [row for row in estimates if row.elapsed]
+def on_the_clock(recorded: Sequence[Clocked]) -> list[Clocked]:
+    """The most rows in play whose clock never runs backwards. Real feeds jump both ways."""
+    rows = [row for row in recorded if row.elapsed]
     ends: list[float] = []  # the lowest clock on which a run of each length ends
     lengths = []
     for row in rows:
         length = bisect_right(ends, row.elapsed or 0.0)
         ends[length : length + 1] = [row.elapsed or 0.0]
         lengths.append(length)
-    kept: list[EstimateRow] = []
+    kept: list[Clocked] = []
     for row, length in zip(reversed(rows), reversed(lengths), strict=True):
         if length == len(ends) - 1 - len(kept):
             kept.append(row)

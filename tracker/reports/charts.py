@@ -12,13 +12,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 Chart: TypeAlias = dict[str, Any]
-Style: TypeAlias = Literal["line", "step", "dash", "dots", "rings", "bars", "area"]
+Style: TypeAlias = Literal["line", "step", "dash", "guide", "dots", "rings", "bars", "area"]
 
 COLOURS: Final = 8
+GREY: Final = COLOURS - 1
 _STYLES: Final[dict[Style, dict[str, Any]]] = {
     "line": {"mode": "lines"},
     "step": {"mode": "lines", "line": {"shape": "hv"}},
     "dash": {"mode": "lines", "line": {"dash": "dot"}},
+    "guide": {"mode": "lines", "line": {"width": 1}, "opacity": 0.45, "showlegend": False, "hoverinfo": "skip"},
     "area": {"mode": "lines", "line": {"shape": "hv"}, "fill": "tozeroy"},
     "dots": {"mode": "markers", "marker": {"size": 8}},
     "rings": {"mode": "markers", "marker": {"size": 9, "symbol": "diamond-open"}},
@@ -48,7 +50,7 @@ class Mark(NamedTuple):
 
 def times(ts_ns: ArrayLike) -> Any:
     """Nanoseconds since the epoch as values for a time axis, in UTC."""
-    return np.asarray(ts_ns, dtype=np.int64).astype("datetime64[ns]")
+    return np.asarray(ts_ns, dtype=np.int64).astype("datetime64[ns]")[()]
 
 
 def line(
@@ -98,7 +100,7 @@ def calibration(bins: Mapping[str, tuple[Any, Any, Any]]) -> Chart:
         for place, (name, (forecast, observed, counts)) in enumerate(bins.items())
     ]
     chart = line(
-        [*series, Series("Perfect", [0, 1], [0, 1], "dash", COLOURS - 1)],
+        [*series, Series("Perfect", [0, 1], [0, 1], "dash", GREY)],
         x_title="Forecast",
         y_title="Came true",
         y_format=".0%",

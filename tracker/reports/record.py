@@ -1,0 +1,126 @@
+"""The page for a betting record. Paper bets and real ones are never added together."""
+
+from collections.abc import Mapping, Sequence
+from math import isfinite
+from typing import Final
+
+from models.record import Record, bankroll_curve, by_ground, calibration, paper_and_real, summarise
+from models.rows import BetRow, GameRow
+from models.scoring import Interval
+from tracker.reports import charts
+from tracker.reports.charts import Series
+from tracker.reports.page import Figures, Page
+from tracker.reports.stored import title
+from tracker.reports.wording import bounds, count, moment, percent, pick_name
+
+MAX_BETS: Final = 500  # listed on a page
+NO_BETS: Final = "There are no bets to report. Paper bets come from signals, while you watch, record or replay games."
+GROUND_COLUMNS: Final = ("Ground", "Bets", "Games", "Staked", "Profit", "Return", "95% interval", "Move 1m", "Move 5m")
+
+Book = tuple[Sequence[BetRow], Record, dict[str, Record]]
+
+
+def books(bets: Sequence[BetRow]) -> dict[str, Book]:
+    """Real bets and paper ones, each with its record and a record for each ground."""
+    paper, real = paper_and_real(bets)
+    return {name: (own, summarise(own), by_ground(own)) for name, own in (("real", real), ("paper", paper)) if own}
+
+
+def record_page(kept: Mapping[str, Book], games: Mapping[str, GameRow]) -> Page:
+    days = [moment(bet.ts_ns) for bets, _, _ in kept.values() for bet in bets]
+    page = Page("Betting record", f"{min(days):%Y-%m-%d} to {max(days):%Y-%m-%d}" if days else NO_BETS)
+    for name, (bets, record, grounds) in kept.items():
+        page.heading(f"{name.title()} bets")
+        caveat = " A paper bet is never sent to a venue, so it can't show that the price was there to take."
+        page.text(record.verdict + (caveat if name == "paper" else ""))
+        page.figures(record_figures(record))
+        if record.games:
+            _add_bankroll(page, bets)
+            _add_calibration(page, bets)
+        _add_moves(page, grounds)
+        page.table(GROUND_COLUMNS, ground_rows(grounds))
+        add_bets(page, bets, games)
+    return page
+
+
+def record_figures(record: Record) -> Figures:
+    figures: Figures = {"Bets": (f"{record.bets:,}", f"{record.won:,} won, {record.lost:,} lost, {record.open:,} open")}
+    if record.roi:
+        figures["Profit"] = (f"{record.profit:+,.2f}", f"on {record.staked:,.2f} in {count(record.games, 'game')}")
+        figures["Return"] = (
+            percent(record.roi.value, signed=True),
+            bounds(record.roi) or "too few games for an interval",
+        )
+        figures["Expected profit"] = (f"{record.expected:+,.2f}", "at the stake probabilities")
+        figures["Worst drawdown"] = (percent(record.worst_drawdown), "below the bankroll's peak")
+    if record.open:
+        figures["At risk"] = (f"{record.at_risk:,.2f}", "on open bets")
+    for label, move in (("Move after 1 minute", record.move_1m), ("Move after 5 minutes", record.move_5m)):
+        if move:
+            figures[label] = (f"{move.value:+.2%}", bounds(move, "+.2%") or "too few games for an interval")
+    return figures
+
+
+def ground_rows(grounds: Mapping[str, Record]) -> list[tuple[object, ...]]:
+    def mean(interval: Interval | None, style: str) -> str:
+        return format(interval.value, style) if interval else ""
+
+    return [
+        (
+            *(name, record.bets, record.games, f"{record.staked:,.2f}", f"{record.profit:+,.2f}"),
+            *(mean(record.roi, "+.1%"), bounds(record.roi), mean(record.move_1m, "+.2%"), mean(record.move_5m, "+.2%")),
+        )
+        for name, record in grounds.items()
+    ]
+
+
+def add_bets(page: Page, bets: Sequence[BetRow], games: Mapping[str, GameRow]) -> None:
+    """The latest bets, newest first."""
+    rows = [
+        (
+            f"{moment(bet.ts_ns):%Y-%m-%d %H:%M}",
+            title(games[bet.game]) if bet.game in games else bet.game,
+            pick_name(bet, games.get(bet.game)),
+            bet.venue,
+            f"{bet.odds:.2f}",
+            f"{bet.stake * bet.bankroll:,.2f}",
+            bet.result,
+            "" if bet.profit is None else f"{bet.profit * bet.bankroll:+,.2f}",
+            bet.ground,
+        )
+        for bet in reversed(bets[-MAX_BETS:])
+    ]
+    page.table(("Placed", "Game", "Pick", "Venue", "Odds", "Stake", "Result", "Profit", "Ground"), rows)
+    if len(bets) > MAX_BETS:
+        page.text(f"These are the latest {MAX_BETS} of {len(bets):,}. The bets table of the history has all.")
+
+
+def _add_bankroll(page: Page, bets: Sequence[BetRow]) -> None:
+    curve = bankroll_curve(bets)
+    x = range(len(curve.bankroll))
+    page.chart(charts.bankroll({"Bankroll": (x, curve.bankroll)}, x_title="Games settled"), "Bankroll", "", "half")
+    page.chart(charts.drawdown({"Drawdown": (x, curve.drawdown)}, x_title="Games settled"), "Drawdown", "", "half")
+
+
+def _add_calibration(page: Page, bets: Sequence[BetRow]) -> None:
+    bins = {
+        "Stake probability": calibration(bets, lambda bet: bet.fair_prob),
+        "Market": calibration(bets, lambda bet: bet.market_prob),
+    }
+    if known := {name: tuple(curve) for name, curve in bins.items() if len(curve.games)}:
+        caption = "How often bets won, by the chance given to them. Dots below the line promised too much."
+        page.chart(charts.calibration(known), "Calibration", caption, "half")
+
+
+def _add_moves(page: Page, grounds: Mapping[str, Record]) -> None:
+    series = []
+    for label, field in (("After 1 minute", "move_1m"), ("After 5 minutes", "move_5m")):
+        moves = {name: move for name, record in grounds.items() if (move := getattr(record, field))}
+        if moves:
+            value, low, high = zip(*(m if isfinite(m.low) else [m.value] * 3 for m in moves.values()), strict=True)
+            series.append(Series(label, list(moves), value, "bars", band=(low, high)))
+    if series:
+        caption = (
+            "The change in the market's chance that the bet wins, with 95% intervals. A real edge shows here first."
+        )
+        page.chart(charts.line(series, y_format="+.1%"), "Price movement after the bet", caption, "half")

@@ -1,0 +1,146 @@
+"""A price path split into noise and jumps, as tables and as a page."""
+
+from collections.abc import Sequence
+from typing import Any, Final
+
+import numpy as np
+
+from models.events import SECOND_NS
+from models.timeline import Moment, volatility_paths
+from models.volatility.analysis import Analysis
+from models.volatility.realised import realised_volatility
+from models.volatility.sampler import MAX_R_HAT, MIN_EFFECTIVE
+from models.volatility.series import PriceSeries
+from tracker.reports.charts import Mark, Series, line, times
+from tracker.reports.game_paths import add_volatility
+from tracker.reports.page import Figures, Page
+from tracker.reports.stored import StoredGame
+from tracker.reports.wording import bounds, count, iso
+
+PARAMETER_COLUMNS: Final = ("parameter", "estimate", "low", "high", "r_hat", "effective_draws")
+JUMP_COLUMNS: Final = ("ts", "from", "to", "jump_probability", "event")
+_EVENT_WITHIN_NS: Final = 120 * SECOND_NS  # of either end of a step: prices and scores come from different feeds
+_REALISED_STEPS: Final = 20
+
+
+def stamp(series: PriceSeries, ts_ns: int) -> str:
+    return iso(ts_ns) if series.dated else f"{ts_ns / SECOND_NS:.15g}"
+
+
+def parameter_rows(analysis: Analysis) -> list[tuple[object, ...]]:
+    """Each estimate with its 95% interval. Geometric Brownian motion is always fitted, for comparison."""
+    gbm = analysis.gbm
+    estimates = analysis.fit.estimates if analysis.fit else {}
+    rows = [(name, *_short(e[:3]), round(e.r_hat, 3), round(e.effective)) for name, e in estimates.items()]
+    return [
+        *rows,
+        ("gbm_drift", *_short(gbm.drift), None, None),
+        ("gbm_growth", *_short([gbm.growth]), None, None, None, None),
+        ("gbm_volatility", *_short(gbm.volatility), None, None),
+    ]
+
+
+def jump_rows(analysis: Analysis, events: Sequence[Moment]) -> list[tuple[object, ...]]:
+    """The steps that more likely than not hold a jump, each with the game's events around it."""
+    series, rows = analysis.series, []
+    for step in analysis.likely_jumps():
+        start, end = series.ts_ns[step : step + 2].tolist()
+        near = [event for event in events if start - _EVENT_WITHIN_NS <= event.ts_ns <= end + _EVENT_WITHIN_NS]
+        what = ", ".join(f"goal, {event.label}" if event.kind == "goal" else event.label for event in near)
+        chance = round(float(analysis.jump_probability[step]), 3)
+        rows.append((stamp(series, end), *_short(series.values[step : step + 2], 6), chance, what))
+    return list(rows)
+
+
+def description(analysis: Analysis, model: str) -> str:
+    series, returns = analysis.series, analysis.returns
+    step = f", usually {series.step_s:,.6g} s apart" if series.dated else ""
+    still = len(returns.raw) - len(returns.moves)
+    what = "log price" if series.kind == "price" else "log odds"
+    text = (
+        f"{model.upper()} on {len(returns.raw):,} changes in {what}{step}. Estimates are per step, with 95% intervals."
+    )
+    if still and analysis.fit:
+        text += f" The price stood still in {count(still, 'step')}; {model.upper()}'s parameters describe the others."
+    return text
+
+
+def doubt(analysis: Analysis) -> str | None:
+    """What to tell the user of a fit that has not converged."""
+    if not analysis.fit or not (names := analysis.fit.unsettled):
+        return None
+    estimates = analysis.fit.estimates.values()
+    return (
+        f"the fit has not converged for {', '.join(names)}: R-hat reaches {max(e.r_hat for e in estimates):.2f} "
+        f"(at most {MAX_R_HAT} is needed) and effective draws fall to {min(e.effective for e in estimates):.0f} "
+        f"(at least {MIN_EFFECTIVE}). Don't rely on it; give --draws above {analysis.fit.draws}, or a simpler --model"
+    )
+
+
+def volatility_page(analysis: Analysis, model: str, title: str, game: StoredGame | None = None) -> Page:
+    series, events = analysis.series, game.moments if game else []
+    page = Page(title, description(analysis, model))
+    if message := doubt(analysis):
+        page.warning(f"{message[0].upper()}{message[1:]}.")
+    page.figures(_figures(analysis))
+    x = _axis(series, series.ts_ns)
+    marks = [Mark(_axis(series, event.ts_ns), event.label) for event in events]
+    jumps = np.array(analysis.likely_jumps(), dtype=np.intp) + 1
+    path = [Series(series.kind.title(), x, series.values)]
+    if len(jumps):
+        path.append(Series("Likely jump", x[jumps], series.values[jumps], "rings"))
+    page.chart(line(path, y_format=".0%" if series.kind == "probability" else "", marks=marks), "The path")
+
+    realised = realised_volatility(
+        np.arange(len(x)), [0, *analysis.returns.scaled.cumsum()], step=1, window=_REALISED_STEPS
+    )
+    paths = [
+        Series("Fitted", x[1:], analysis.volatility, band=(analysis.low, analysis.high)),
+        Series(f"Realised over {_REALISED_STEPS} steps", x[1:], realised[1], "dash"),
+    ]
+    caption = "Per step. The fitted path, with its 95% band, leaves jumps out; realised volatility has them in."
+    page.chart(line(paths, marks=marks), "Volatility", caption)
+    if model not in ("gbm", "sv"):
+        chances = Series("Jump", x[1:], analysis.jump_probability, "area", 1)
+        page.chart(line([chances], y_format=".0%", y_range=(0, 1.02), marks=marks), "Chance of a jump in each step")
+    if game and game.sport and (against := volatility_paths(game.estimates, game.sport)):
+        add_volatility(page, game, against)
+    if not game and series.kind == "price":
+        _add_future(page, analysis)
+    if rows := jump_rows(analysis, events):
+        page.heading("Likely jumps")
+        page.table(JUMP_COLUMNS[: None if game else -1], (row[: None if game else -1] for row in rows))
+    page.heading("Parameters")
+    page.table(PARAMETER_COLUMNS, parameter_rows(analysis))
+    return page
+
+
+def _figures(analysis: Analysis) -> Figures:
+    constant = analysis.gbm.volatility
+    figures: Figures = {"Volatility per step": (f"{constant.value:.3g}", bounds(constant, ".3g"))}
+    if fit := analysis.fit:
+        if share := fit.estimates.get("jump_share"):
+            figures["Variance from jumps"] = (f"{share.value:.0%}", f"{share.low:.0%} to {share.high:.0%}")
+            figures["Likely jumps"] = (str(len(analysis.likely_jumps())), "steps with a chance over a half")
+        worst = max(estimate.r_hat for estimate in fit.estimates.values())
+        figures["Converged"] = ("No" if fit.unsettled else "Yes", f"R-hat at most {worst:.3f}")
+    return figures
+
+
+def _add_future(page: Page, analysis: Analysis) -> None:
+    steps = min(len(analysis.volatility) // 4, 250)
+    prices = analysis.series.values[-1] * np.exp(analysis.gbm.paths(steps))
+    low, middle, high = np.quantile(prices, (0.05, 0.5, 0.95), axis=0)
+    ahead = np.arange(steps + 1)
+    fan = [Series("Median, and 90% of paths", ahead, middle, band=(low, high))]
+    fan += [Series(f"Path {i + 1}", ahead, prices[i], "dash") for i in range(3)]
+    caption = "Simulated from the last price with a constant drift and volatility, and no jumps."
+    page.chart(line(fan, x_title="Steps ahead"), "Geometric Brownian motion", caption)
+
+
+def _axis(series: PriceSeries, ts_ns: Any) -> Any:
+    return times(ts_ns) if series.dated else ts_ns / SECOND_NS
+
+
+def _short(values: Any, digits: int = 4) -> list[float]:
+    return [float(f"{value:.{digits}g}") for value in values]
