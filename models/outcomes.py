@@ -35,9 +35,6 @@ class ScoreGrid:
         """The ends that these picks can tell apart: the chance of each, and a row of grades for each."""
         return _merge(self.p.ravel(), [score_grades(pick, self.home_score, self.away_score) for pick in picks])
 
-    def toward(self, other: "ScoreGrid", weight: float) -> "ScoreGrid":
-        return ScoreGrid(self.home_score, self.away_score, _pool(self.p, other.p, weight))
-
     def margin_chances(self) -> tuple[Array, Array]:
         """Final margins and the chance of each."""
         steps = range(-MAX_GOALS, MAX_GOALS + 1)
@@ -65,9 +62,6 @@ class Points:
         by_total, total_grades = _merge(self.total, [row[len(MARGINS) :] for row in grades])
         both = margin_grades[:, None, :] + total_grades[None, :, :]
         return np.outer(by_margin, by_total).ravel(), both.reshape(-1, len(picks))
-
-    def toward(self, other: "Points", weight: float) -> "Points":
-        return Points(_pool(self.margin, other.margin, weight), _pool(self.total, other.total, weight))
 
     def margin_chances(self) -> tuple[Array, Array]:
         """Final margins and the chance of each."""
@@ -98,6 +92,15 @@ class Result(NamedTuple):
     def without_draw(self) -> "Result":
         home = self.home / (self.home + self.away) if self.draw < 1 else 0.5
         return Result(home, 0.0, 1 - home)
+
+
+def toward(start: Outcomes, end: Outcomes, weight: float) -> Outcomes:
+    """start^(1 - weight) * end^weight, for two views of one game at one score."""
+    if isinstance(start, ScoreGrid) and isinstance(end, ScoreGrid):
+        return ScoreGrid(start.home_score, start.away_score, _pool(start.p, end.p, weight))
+    if isinstance(start, Points) and isinstance(end, Points):
+        return Points(_pool(start.margin, end.margin, weight), _pool(start.total, end.total, weight))
+    raise TypeError("goals and points can't be pooled")
 
 
 def fair_probability(outcomes: Outcomes, pick: Pick) -> float | None:
@@ -147,6 +150,6 @@ def _merge(p: Array, grades: list[Array]) -> tuple[Array, Array]:
 
 
 def _pool(start: Array, end: Array, weight: float) -> Array:
-    """start^(1 - weight) * end^weight, normalised. A floor stops either side from ruling a result out alone."""
+    """A floor stops either side from ruling a result out alone."""
     pooled: Array = start * (np.maximum(end, 1e-12) / np.maximum(start, 1e-12)) ** weight
     return pooled / float(pooled.sum())

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from models.events import SECOND_NS
 from models.markets import Pick
-from models.outcomes import Outcomes, fair_probability
+from models.outcomes import Outcomes, fair_probability, toward
 from models.signals import gates, grounds
 from models.signals.offers import Candidate, Key, Offer
 from models.signals.policy import Staking
@@ -52,11 +52,16 @@ class Situation:
     blocked: Mapping[str, str] = field(default_factory=dict)  # by ground: why the game allows it no stake
     coarseness: float = 0.0  # the sport's grain over the sd of the margin still to come
 
-    @property
-    def outcomes(self) -> Outcomes | None:
-        """A distribution that says how the game's bets move together."""
+    def pooled(self, weight: float) -> Outcomes | None:
+        """The market's distribution moved toward the model's, or whichever of the two there is."""
+        if self.market and self.model and weight:
+            return toward(self.market.outcomes, self.model.outcomes, weight)
         view = self.market or self.model
         return view.outcomes if view else None
+
+    def staking_outcomes(self, candidates: Iterable[Candidate]) -> Outcomes | None:
+        """The one distribution under which these bets are sized together."""
+        return self.pooled(max((c.weight for c in candidates if c.ground == grounds.MODEL), default=0.0))
 
 
 class Trail:
@@ -209,9 +214,7 @@ def weigh(candidate: Candidate, situation: Situation, weights: Weights) -> None:
     candidate.fair = pool(candidate.market, candidate.opinion, weight.value)
     if situation.market is None or candidate.offer.problem or candidate.ground in situation.blocked:
         return
-    outcomes = situation.market.outcomes
-    if candidate.ground == grounds.MODEL and situation.model:
-        outcomes = outcomes.toward(situation.model.outcomes, weight.value)  # type: ignore[arg-type]  # one sport
+    outcomes = situation.pooled(weight.value if candidate.ground == grounds.MODEL else 0.0) or situation.market.outcomes
     wins, loses = (float(share[0]) for share in outcomes.chances((candidate.offer.pick,)))
     if wins > 0 and loses > 0:
         candidate.decided = wins + loses

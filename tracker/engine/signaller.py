@@ -15,7 +15,7 @@ from models.signals.explain import signal_row
 from models.signals.judge import Judge, Situation
 from models.signals.offers import Candidate, Key, Offer
 from models.signals.policy import Staking
-from models.signals.sizing import room_left, size_arbitrage, size_together
+from models.signals.sizing import most_stake, room_left, size_arbitrage, size_together
 from tracker.engine.estimator import Fit
 from tracker.engine.scoreboard import OVER
 
@@ -97,7 +97,7 @@ class Signaller:
         self._judge.appraise(candidate, self.situation, engine.fitted.weights, engine.staking)
         if candidate.reason is None:
             real = [bet for bet in game.ledger.held if bet.row.ground == USER]
-            size_together([candidate], self.situation.outcomes, real, 0.0, engine.staking)
+            size_together([candidate], self.situation.staking_outcomes([candidate]), real, 0.0, engine.staking)
         candidate.offer = replace(offer, venue="your bookmaker")
         return signal_row(candidate, self.situation.now_ns, game.id, engine.staking)
 
@@ -137,7 +137,7 @@ class Signaller:
         def place(candidates: list[Candidate]) -> None:
             for candidate in candidates:
                 if candidate.key in held:
-                    candidate.stake = held[candidate.key]
+                    candidate.stake = min(held[candidate.key], most_stake(candidate, staking))
                 elif candidate.stake:
                     ledger.order(candidate, situation.now_ns, staking.bankroll)
 
@@ -151,7 +151,13 @@ class Signaller:
                     size_arbitrage(legs, room_left(ledger.held, elsewhere, staking), staking)
                 place(legs)
         passed = [candidate for candidate in singles if candidate.reason is None]
-        size_together([c for c in passed if c.key not in held], situation.outcomes, ledger.held, elsewhere, staking)
+        size_together(
+            [c for c in passed if c.key not in held],
+            situation.staking_outcomes(passed),
+            ledger.held,
+            elsewhere,
+            staking,
+        )
         place(passed)
 
     def _write(self, candidates: list[Candidate], game: "Game", engine: "Engine") -> None:
