@@ -6,9 +6,9 @@ from dataclasses import replace
 from itertools import chain
 
 from feeds.files.ticks import write_ticks
-from models.errors import InputError
 from models.simulation import BOOKMAKER, EXCHANGE, World, simulate
 from models.sports import SPORTS
+from tracker.cli.limits import check_limits
 from tracker.cli.output import progress
 
 VENUES = {venue.name: venue for venue in (EXCHANGE, BOOKMAKER)}
@@ -43,11 +43,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    for name, (least, most) in LIMITS.items():
-        given = getattr(args, name)
-        for value in given if name == "score_lag" else [given]:
-            if value is not None and not least <= value <= most:
-                raise InputError(f"--{name.replace('_', '-')} is {value}; it must be from {least} to {most}")
+    check_limits(args, LIMITS)
     faults = {"margin": args.margin, "noise": args.noise, "bias": args.bias, "suspend_s": args.suspend}
     chosen = {name: value for name, value in faults.items() if value is not None}
     world = World(

@@ -37,7 +37,8 @@ def test_a_sport_with_no_model_has_its_prices_and_probabilities_stored():
 
 def test_a_sport_with_no_model_never_loads_numpy():
     code = (
-        "import sys; from tracker.engine import Engine; from models.events import *; from models.markets import TWO_WAY\n"
+        "import sys; from tracker.engine import Engine\n"
+        "from models.events import *; from models.markets import TWO_WAY\n"
         "Engine().process([GameListed(1, 'g', 'cricket'), Prices(1, 'g', 'x', [Quote(TWO_WAY, 'home', 2.0)])])\n"
         "print('numpy' in sys.modules)"
     )
