@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.forecast.parameters import Terms
-from models.forecast.tilt import MAX_TILT, Piece
+from models.forecast.tilt import Piece
 from models.outcomes import Array
 
 _BLOCK: Final = 1000  # states held in one padded array
@@ -83,7 +83,7 @@ def _derivatives(
     spread = np.eye(owner.max() + 1)[owner]
     for base, shapes, features in blocks:
         dials = ((features * theta) @ spread).astype(np.float32)
-        chances = base * np.exp((dials[:, None, :] @ shapes)[:, 0].clip(-MAX_TILT, MAX_TILT))
+        chances = base * np.exp((dials[:, None, :] @ shapes)[:, 0].clip(-60, 60))
         chances /= chances.sum(axis=1, keepdims=True)
         weighted = shapes * chances[:, None, :]
         means = weighted.sum(axis=2, dtype=np.float64)

@@ -6,15 +6,17 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
+from models.brownian.formulas import normal_cdf
 from models.events import GameState
 from models.forecast.clock import Spot
-from models.forecast.margins import Walk, walk_features, walk_shapes
+from models.forecast.margins import FADE, Walk, walk_features, walk_shapes
 from models.forecast.tilt import Piece, within
 from models.outcomes import MARGINS, Array
 from models.sports import Sport
 
 _AFTER_KICKOFF: Final = 74  # yards to goal
 _PLAY_CLOCK_S: Final = 40
+_WINNER_SHAPE: Final = np.array([[-0.5, 0.5]])
 
 
 class Drive(NamedTuple):
@@ -53,52 +55,70 @@ def after_extra_point(spot: Spot) -> Spot:
     return spot._replace(home=spot.home + (due > 0), away=spot.away + (due < 0)) if due else spot
 
 
-def football_piece(sport: Sport, now: Walk) -> Piece:
+def _reading(sport: Sport, now: Walk) -> tuple[Drive, float, float]:
+    """The drive, the share of its value that the clock leaves it, and so its worth in points."""
     ball = drive(now.spot.state)
-    side, played, sd = ball.side, now.played, now.sd
-    ending, last_play = exp(-now.seconds / 240), exp(-now.seconds / 40)
-    ahead, own_lead = within(now.lead, 1), side * now.lead
-    # As half-time nears, a drive is worth something only if it is already within reach of points.
     to_half_s = now.seconds - sport.regulation_s / 2
     lasting = 1 - exp(-(to_half_s if to_half_s > 0 else now.seconds) / 45) * (1 - ball.in_range)
-    worth = ball.value * lasting * min(played * 100, 1.0) if ball.field == 0 else ball.value * lasting
-    kneels = float(own_lead > 0 and now.seconds <= _PLAY_CLOCK_S * (4 - ball.down))
-    kick_wins = ball.in_range * (-3 < own_lead <= 0)
-    needs_touchdown = float(-9 < own_lead < -3)
+    # The opening kick-off is worth nothing: the other side receives after half-time.
+    return ball, lasting, ball.value * lasting if now.played or ball.field else 0.0
 
-    features = walk_features(now)
-    features["shift"] |= {
-        "drive": side * worth / sd**2,
-        "fourth down": side * (ball.down == 4) * lasting / sd**2,
-        "ball, end game": side * ending / sd**2,
-    }
-    features["spread"] |= {"end game": ending / sd**2}
-    features["winner"] |= {
-        "leader": ahead * played**2,
-        "leader, end game": ahead * ending,
+
+def _kneels(ball: Drive, now: Walk) -> bool:
+    return ball.side * now.lead > 0 and now.seconds <= _PLAY_CLOCK_S * (4 - ball.down)
+
+
+def winner_features(sport: Sport, now: Walk) -> dict[str, float]:
+    """What moves the log-odds of a win. Late margins are too lumpy for their shape to give this accurately."""
+    ball, lasting, worth = _reading(sport, now)
+    side, sd, own_lead = ball.side, now.sd, ball.side * now.lead
+    ending, last_play = exp(-now.seconds / 240), exp(-now.seconds / 40)
+    ahead, standing = within(now.lead, 1), within(now.lead / sd, 12)
+    return {
+        "lead": standing,
+        "lead, late": standing * now.played,
+        "strength": within(now.drift / sd, 2) * (1 - now.spot.left**FADE),
+        "strength, late": within(now.drift / sd, 2) * now.played,
+        "drive": side * worth / sd,
+        "fourth down": side * (ball.down == 4) * lasting / sd,
+        "ball, end game": side * ending / sd,
+        "kick wins": side * ball.in_range * (-3 < own_lead <= 0) * ending,
         "two scores, end game": ahead * (abs(now.lead) > 8) * ending,
-        "drive, end game": side * worth * ending / sd,
-        "leader has ball, end game": side * (own_lead > 0) * ending,
-        "kick wins, end game": side * kick_wins * ending,
-        "strength": within(now.drift / sd, 2) * played,
+        "leader, last play": ahead * last_play,
+        "out of range, last play": ahead * last_play * (1 - ball.in_range) * (own_lead < 0),
+        "kneels": side * _kneels(ball, now),
     }
-    features["level"] |= {"end game": ending, "kick ties": ball.in_range * (own_lead == -3) * ending}
-    features |= {
-        "key margin": {"played": played},
-        "no change": {
-            "late": played**4,
-            "end game": ending,
-            "last play": last_play,
-            "leader has ball": (own_lead > 0) * ending,
-            "kneels": kneels,
-            "drive": worth * (own_lead <= 0) * ending,
-        },
-        "one score": {"played": played, "late": played**4},
-        "odd change": {"late": played**2},
-        "field goal": {"in range": ball.in_range * played**2, "needs touchdown": needs_touchdown * ending},
-        "touchdown": {"drive": worth * played**2, "needs touchdown": needs_touchdown * ending},
+
+
+def football_piece(sport: Sport, now: Walk) -> Piece:
+    ball, lasting, worth = _reading(sport, now)
+    side, played, variance, own_lead = ball.side, now.played, now.sd**2, ball.side * now.lead
+    ending = exp(-now.seconds / 240)
+    features = walk_features(now)
+    features["shift"]["drive"] = side * worth / variance
+    features["shift"]["fourth down"] = side * (ball.down == 4) * lasting / variance
+    features["spread"]["end game"] = ending / variance
+    features["winner"]["leader, end game"] = within(now.lead, 1) * ending
+    features["level"]["end game"] = ending
+    features["level"]["kick ties"] = ball.in_range * (own_lead == -3) * ending
+    features["key margin"] = {"played": played}
+    features["no change"] = {
+        "late": played**4,
+        "last play": exp(-now.seconds / 40),
+        "leader has ball": (own_lead > 0) * ending,
+        "kneels": _kneels(ball, now),
     }
+    features["one score"] = {"played": played, "late": played**4}
+    features["odd change"] = {"late": played**2}
+    features["field goal"] = {"in range": ball.in_range * played**2, "needs touchdown": (-9 < own_lead < -3) * ending}
+    features["touchdown"] = {"drive": worth * played**2}
     return Piece(now.plain.margin, _shapes(now.lead, side), features)
+
+
+def winner_piece(sport: Sport, now: Walk) -> Piece:
+    """An away win and a home win, starting from what the prior alone says of the time left."""
+    home = normal_cdf(within(now.drift / now.sd, 5))
+    return Piece(np.array([1 - home, home]), _WINNER_SHAPE, {"win": winner_features(sport, now)})
 
 
 def drive_points(spot: Spot) -> dict[str, float]:

@@ -17,6 +17,7 @@ from models.sports import AFL, Sport
 _LAST_PLAY: Final = {"nfl": 3.5, "nba": 1.8, "afl": 3.0}  # points that can still swing, however little time is left
 _OVERTIME_POINTS: Final = {"nfl": (0.6, 2.0), "nba": (1.05, 10.0)}  # against regulation's pace, and their spread
 _NO_OVERTIME: Final = AFL  # the profile with which `points` only rounds
+FADE: Final = 8  # left ** FADE is half gone after a twelfth of a game
 
 
 class Walk(NamedTuple):
@@ -36,7 +37,8 @@ class Walk(NamedTuple):
 
 def walk(sport: Sport, prior: Prior, spot: Spot) -> Walk:
     left, played = spot.left, 1 - spot.left
-    whole_sd = sport.margin_sd + ((prior.margin_sd or sport.margin_sd) - sport.margin_sd) * left
+    # The prices' own spread of margins is needed to reproduce them. In play the sport's forecasts better.
+    whole_sd = sport.margin_sd + ((prior.margin_sd or sport.margin_sd) - sport.margin_sd) * left**FADE
     last_play = _LAST_PLAY[sport.forecaster] ** 2 * played if left else 0.0
     sd, total_sd = sqrt(whole_sd**2 * left + last_play), sqrt(sport.total_sd**2 * left + last_play)
     lead, drift, expected = (

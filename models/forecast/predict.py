@@ -4,7 +4,7 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from models.brownian.distribution import LEVEL, overtime
+from models.brownian.distribution import LEVEL, overtime, with_home_chance
 from models.events import GameState
 from models.forecast.clock import Spot, locate
 from models.forecast.explain import explain
@@ -14,6 +14,7 @@ from models.forecast.football import (
     football_piece,
     sudden_death_margins,
     sudden_death_piece,
+    winner_piece,
 )
 from models.forecast.margins import (
     Walk,
@@ -26,12 +27,13 @@ from models.forecast.margins import (
 from models.forecast.parameters import LiveModels, SportModel
 from models.forecast.soccer import GOALS, goals_piece
 from models.forecast.tilt import Piece, dial, tilt, within
-from models.markets import Prior
+from models.markets import THREE_WAY, Pick, Prior
 from models.outcomes import MARGINS, MAX_GOALS, TOTALS, Array, Outcomes, Points, ScoreGrid
 from models.skellam import score_grid
 from models.sports import Sport
 
 _PIECES: Final = {"nfl": football_piece, "nba": basketball_piece, "afl": afl_piece}
+_RESULTS: Final = tuple(Pick(THREE_WAY, side) for side in THREE_WAY.sides)
 _PLAIN: Final = SportModel()
 _MARGIN_SIGNS: Final = np.sign(MARGINS)
 
@@ -96,6 +98,9 @@ def _points(model: SportModel, sport: Sport, prior: Prior, spot: Spot) -> tuple[
         else:
             total = tilt(points_piece(sport, now, margin), model.coefficients)
             margin = _play_on(sport, prior, now, margin)
+            if sport.forecaster == "nfl" and "win" in model.coefficients:
+                home = float(tilt(winner_piece(sport, now), model.coefficients)[1])
+                margin = with_home_chance(Points(margin, total), home).margin
     elif sport.overtime_s and not spot.lead and spot.state.status != "final" and not _tied(sport, spot):
         margin, total = _play_on(sport, prior, now, margin), overtime_total(sport, now)
     swing, more = float(margin.dot(MARGINS)) - now.lead, float(total.dot(TOTALS)) - spot.home - spot.away
@@ -127,7 +132,13 @@ def _sudden_death_total(spot: Spot, margin: Array) -> Array:
     return np.bincount(totals.astype(np.intp), margin, len(TOTALS)).astype(np.float64)
 
 
-def result_signs(outcomes: Outcomes) -> tuple[Array, Array]:
+def result_chances(outcomes: Outcomes) -> Array:
+    """The chances of a home win, a draw and an away win."""
+    wins, _ = outcomes.chances(_RESULTS)
+    return wins
+
+
+def _result_signs(outcomes: Outcomes) -> tuple[Array, Array]:
     """The chance of each end, and whether it is a home win (1), a draw (0) or an away win (-1)."""
     if isinstance(outcomes, Points):
         return outcomes.margin, _MARGIN_SIGNS
@@ -146,7 +157,7 @@ def side_features(sport: Sport, prior: Prior, spot: Spot) -> dict[str, float]:
 
 def _decorrelate(model: SportModel, sport: Sport, prior: Prior, spot: Spot, outcomes: Outcomes) -> Outcomes:
     """Move the log-odds of a home win against an away win by what the decorrelation loss taught."""
-    chances, signs = result_signs(outcomes)
+    chances, signs = _result_signs(outcomes)
     moved = chances * np.exp(signs * (dial(side_features(sport, prior, spot), model.decorrelation) / 2))
     moved /= moved.sum()
     if isinstance(outcomes, Points):

@@ -33,6 +33,7 @@ def goals_piece(sport: Sport, prior: Prior, spot: Spot) -> Piece:
     features = {
         "goals": {
             "played": played,
+            "mid-game": played * left,
             "update": home_update + away_update,
             "red cards": home_reds + away_reds,
             "a side leads": abs(ahead),
@@ -50,7 +51,8 @@ def goals_piece(sport: Sport, prior: Prior, spot: Spot) -> Piece:
         },
         "draw": {"played": played, "mid-game": played * left, "level": played * (lead == 0)},
         "no goal": {"played": played},
-        "winner": {"leader": ahead},
+        "winner": {"leader": ahead, "strength": strength * played},
+        "swing": {"played": played, "mid-game": played * left},
     }
     base = score_grid(home * left, away * left, prior.dependence * left).p.ravel()
     return Piece(base, _shapes(int(within(spot.lead, 2 * MAX_GOALS))), features)
@@ -59,4 +61,13 @@ def goals_piece(sport: Sport, prior: Prior, spot: Spot) -> Piece:
 @lru_cache(maxsize=64)
 def _shapes(lead: int) -> Array:
     margin = lead + _HOME - _AWAY
-    return np.array([_HOME + _AWAY, _HOME - _AWAY, margin == 0, _HOME + _AWAY == 0, np.sign(margin) / 2])
+    return np.array(
+        [
+            _HOME + _AWAY,
+            _HOME - _AWAY,
+            margin == 0,
+            _HOME + _AWAY == 0,
+            np.sign(margin) / 2,
+            np.minimum(abs(_HOME - _AWAY), 4) ** 2,
+        ]
+    )

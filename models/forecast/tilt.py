@@ -14,7 +14,7 @@ import numpy as np
 from models.forecast.parameters import Terms
 from models.outcomes import Array
 
-MAX_TILT: Final = 60.0  # keeps exp() finite on states that no game has
+MAX_TILT: Final = 20.0  # so that no state, however absurd, revives an outcome from the far tail
 
 
 class Piece(NamedTuple):
@@ -36,7 +36,7 @@ def dial(features: dict[str, float], coefficients: dict[str, float] | None) -> f
 
 def tilt(piece: Piece, coefficients: Terms) -> Array:
     dials = np.array([dial(features, coefficients.get(shape)) for shape, features in piece.features.items()])
-    chances: Array = piece.base * np.exp(dials.dot(piece.shapes).clip(-MAX_TILT, MAX_TILT))
+    chances: Array = piece.base * np.exp(np.minimum(dials.dot(piece.shapes), MAX_TILT))
     chances /= chances.sum()
     return chances
 

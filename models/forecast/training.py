@@ -10,6 +10,7 @@ from models.brownian.distribution import LEVEL
 from models.events import GameState
 from models.forecast.clock import Spot, locate
 from models.forecast.fitting import fit_coefficients
+from models.forecast.football import winner_piece
 from models.forecast.parameters import LiveModels, SportModel
 from models.forecast.predict import forecast, margin_piece, points_piece, sudden_death, walk_from
 from models.forecast.soccer import goals_piece
@@ -47,6 +48,9 @@ def fit_sport(models: LiveModels, sport: Sport, games: Sequence[PlayedGame], sta
         usual = [(game, spot) for game, spot in spots if not sudden_death(sport, spot)]
         for kind in (usual, [(game, spot) for game, spot in spots if sudden_death(sport, spot)]):
             fit((margin_piece(sport, walk_from(sport, g.prior, spot)), _margin(sport, g, spot)) for g, spot in kind)
+        if sport.forecaster == "nfl":
+            decided = [(game, spot) for game, spot in usual if game.home != game.away]
+            fit((winner_piece(sport, walk_from(sport, g.prior, spot)), int(g.home > g.away)) for g, spot in decided)
         walks = ((game, walk_from(sport, game.prior, spot)) for game, spot in usual)
         fit((points_piece(sport, now, tilt(margin_piece(sport, now), fitted)), g.home + g.away) for g, now in walks)
     return replace(start, coefficients=fitted, games=len(games))

@@ -1,0 +1,171 @@
+"""Score the in-play models on seasons later than those fitted: `python -m studies.forecast`."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from models.brownian import win_probability
+from models.events import GameState
+from models.forecast import LiveModels, forecast
+from models.forecast.predict import result_chances
+from models.forecast.training import PlayedGame
+from models.markets import TWO_WAY, Pick, total
+from models.outcomes import Array, fair_probability
+from models.scoring import bootstrap_interval, brier, calibration_error, log_loss
+from models.signals.weights import UNTESTED_WEIGHT, Evidence, fit_weights
+from models.skellam import score_grid
+from models.sports import AFL, NBA, NFL, SOCCER, Sport
+from studies import forecast_games as real
+from studies.forecast_fit import fit, with_sides
+from tracker.cli.output import print_rows
+
+LAST_FITTED = {"soccer": 2021, "nfl": 2022, "nba": 2020, "afl": 2021}
+MINUTES = (15, 30, 45, 60, 75, 85)
+
+Line = tuple[str, str, float, str]
+
+
+class Scored(NamedTuple):
+    """A row for each state."""
+
+    states: list[tuple[PlayedGame, GameState]]
+    chances: Array  # home, draw, away
+    result: Array
+    game: Array
+    elapsed: Array
+    over: Array  # the chance of going over the line that the prior's pace would set, and whether it did
+    went_over: Array
+
+    @property
+    def home(self) -> Array:
+        return self.chances[:, 0] / (1 - self.chances[:, 1])
+
+
+def score(models: LiveModels, sport: Sport, games: Sequence[PlayedGame]) -> Scored:
+    states, rows = [], []
+    for index, game in enumerate(games):
+        for state in game.states:
+            outcomes = forecast(models, sport, game.prior, state).outcomes
+            left = 1 - state.elapsed_s / sport.regulation_s
+            line = state.home_score + state.away_score + int((game.prior.home + game.prior.away) * left) + 0.5
+            over = fair_probability(outcomes, Pick(total(line), "over"))
+            result = 1 - np.sign(game.home - game.away)
+            rows.append((result_chances(outcomes), result, index, state.elapsed_s, over, game.home + game.away > line))
+            states.append((game, state))
+    return Scored(states, *map(np.array, zip(*rows, strict=True)))
+
+
+def calibration(sport: str, what: str, chances: Array, result: Array, game: Array) -> Line:
+    """The classwise error, and the most that a perfectly calibrated model would show 95% of the time.
+
+    Each game's surprises are summed by class and bin. Games are resampled with the mean surprise taken out, which
+    makes the model perfectly calibrated and keeps the dependence between the states of a game.
+    """
+    table = np.column_stack((1 - chances, chances)) if chances.ndim == 1 else chances
+    games, classes = int(game.max()) + 1, table.shape[1]
+    cells = (game[:, None] * classes + np.arange(classes)) * 10 + np.minimum(table * 10, 9).astype(int)
+    surprise = np.eye(classes)[result.astype(int)] - table
+    sums = np.bincount(cells.ravel(), surprise.ravel(), games * classes * 10).reshape(games, -1)
+    draws = np.random.default_rng(0).multinomial(games, np.full(games, 1 / games), 2000)
+    limit = np.quantile(abs((draws - 1) @ sums).sum(axis=1) / surprise.size, 0.95)
+    return sport, f"calibration error, {what}", calibration_error(chances, result), f"band: up to {limit:.4f}"
+
+
+def ratio(sport: str, what: str, ours: Array, theirs: Array, game: Array) -> Line:
+    found = bootstrap_interval(ours, game, per=theirs)
+    note = f"{found.low:.3f} to {found.high:.3f}; {ours.mean():.4f} over {theirs.mean():.4f}; {len(set(game))} games"
+    return sport, what, found.value, note
+
+
+def stern(sport: Sport, scored: Scored) -> Array:
+    return np.array(
+        [
+            win_probability(
+                lead=state.home_score - state.away_score,
+                drift=game.prior.home - game.prior.away,
+                volatility=sport.margin_sd,
+                left=1 - state.elapsed_s / sport.regulation_s,
+            )
+            for game, state in scored.states
+        ]
+    )
+
+
+def soccer(models: LiveModels) -> Iterator[Line]:
+    games = real.between(real.soccer(lambda: MINUTES), LAST_FITTED["soccer"] + 1, 9999)
+    ours = score(models, SOCCER, games)
+    constant = []
+    for game, state in ours.states:
+        left = 1 - state.elapsed_s / SOCCER.regulation_s
+        grid = score_grid(game.prior.home * left, game.prior.away * left, 0, state.home_score, state.away_score)
+        constant.append(result_chances(grid))
+    losses, plain, late = log_loss(ours.chances, ours.result), log_loss(constant, ours.result), ours.elapsed == 5100
+    yield ratio("soccer", "log loss over constant rates", losses, plain, ours.game)
+    yield ratio("soccer", "the same, minute 85", losses[late], plain[late], ours.game[late])
+    blind = [game._replace(states=[replace(s, home_reds=None, away_reds=None) for s in game.states]) for game in games]
+    losses = log_loss(score(models, SOCCER, blind).chances, ours.result)
+    yield ratio("soccer", "the same, all minutes, cards hidden", losses, plain, ours.game)
+    yield calibration("soccer", "1X2", ours.chances, ours.result, ours.game)
+    yield calibration("soccer", "totals", ours.over, ours.went_over, ours.game)
+
+
+def nfl(models: LiveModels) -> Iterator[Line]:
+    games = [game for game in real.between(real.nfl(), LAST_FITTED["nfl"] + 1, 9999) if game.home != game.away]
+    ours = score(models, NFL, [game._replace(states=[s for s in game.states if s.elapsed_s < 3600]) for game in games])
+    won, late = ours.result == 0, ours.elapsed >= 3300
+    errors, plain = brier(ours.home, won), brier(stern(NFL, ours), won)
+    yield ratio("nfl", "Brier over plain Stern", errors, plain, ours.game)
+    yield ratio("nfl", "the same, last five minutes", errors[late], plain[late], ours.game[late])
+    yield calibration("nfl", "winner", ours.home, won, ours.game)
+    yield calibration("nfl", "totals", ours.over, ours.went_over, ours.game)
+
+
+def nba(models: LiveModels) -> Iterator[Line]:
+    games = real.nba_quoted()
+    ours = score(models, NBA, games)
+    won, market = ours.result == 0, np.array([home for game in games for home, _ in game.market])
+    theirs = brier(market, won)
+    yield ratio("nba", "Brier over the bookmaker's", brier(ours.home, won), theirs, ours.game)
+    lean = (ours.home / market) ** UNTESTED_WEIGHT, ((1 - ours.home) / (1 - market)) ** UNTESTED_WEIGHT
+    fair = market * lean[0] / (market * lean[0] + (1 - market) * lean[1])
+    yield ratio("nba", "the same, stake probability", brier(fair, won), theirs, ours.game)
+    yield calibration("nba", "winner, quoted games", ours.home, won, ours.game)
+    weight = fit_weights(
+        Evidence("nba", "", "model", game.game, int(state.elapsed_s * 3e9), "home", m, p, 1 if win else -1)
+        for (game, state), m, p, win in zip(ours.states, market, ours.home, won, strict=True)
+    ).get("nba", "", "model")
+    yield "nba", "weight against these quotes", weight.value, weight.evidence
+    for gamma, gain in with_sides(models)[1].items():
+        yield "nba", f"gain per quote at γ = {gamma}", gain.value, f"{gain.low:.4f} to {gain.high:.4f}"
+    later = score(models, NBA, real.between(real.nba(lambda: (2520, 2160, 1440, 720, 360, 120, 30)), 2022, 9999))
+    won = later.result == 0
+    yield ratio("nba", "Brier over plain Stern", brier(later.home, won), brier(stern(NBA, later), won), later.game)
+    yield calibration("nba", "winner", later.home, won, later.game)
+    yield calibration("nba", "totals", later.over, later.went_over, later.game)
+
+
+def afl(models: LiveModels) -> Iterator[Line]:
+    games = [game for game in real.between(real.afl(), LAST_FITTED["afl"] + 1, 9999) if game.home != game.away]
+    ours = score(models, AFL, games)
+    won = ours.result == 0
+    yield ratio("afl", "Brier over plain Stern", brier(ours.home, won), brier(stern(AFL, ours), won), ours.game)
+    yield calibration("afl", "winner", ours.home, won, ours.game)
+    yield calibration("afl", "totals", ours.over, ours.went_over, ours.game)
+
+
+def kick_off(models: LiveModels) -> Iterator[Line]:
+    """How far the forecast at the start lies from the closing moneyline that its prior was fitted to."""
+    start = GameState(0, "", "live", 0, 0, 1, 0.0)
+    for sport, closes in real.CLOSES.items():
+        pick = Pick(replace(TWO_WAY, three_way=sport is SOCCER), "home")
+        gaps = [abs(fair_probability(forecast(models, sport, prior, start).outcomes, pick) - p) for prior, p in closes]
+        note = f"95% under {np.quantile(gaps, 0.95):.4f}; {len(gaps)} games"
+        yield sport.name, "mean gap to the closing moneyline at the start", float(np.mean(gaps)), note
+
+
+if __name__ == "__main__":
+    fitted = fit(LAST_FITTED)
+    lines = [line for part in (soccer, nfl, nba, afl, kick_off) for line in part(fitted)]
+    print_rows(("sport", "measure", "value", "95% interval by game, and notes"), lines)
