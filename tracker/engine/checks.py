@@ -1,6 +1,6 @@
 """Measures how far a game's prices are from its reported state, in each way that a fault or unreported news shows."""
 
-from math import hypot, sqrt
+from math import copysign, hypot, sqrt
 from typing import Final
 
 from msgspec.structs import replace
@@ -47,13 +47,13 @@ def _compare_results(
     margin, margin_error = result_margin(market, sd), 3 * sd * error
     gap = margin - result_margin(model, sd)
     evidence.gaps["result"] = Gap(gap / jump, margin_error / jump)
-    late = estimator.source == FIRST_LIVE
-    if state.home_score == state.away_score or not (late or abs(gap) > jump / 2):
+    late, ahead = estimator.source == FIRST_LIVE, copysign(1, (state.home_score or 0) - (state.away_score or 0))
+    leader_doubted = margin * ahead < UNKNOWN_TEAMS * sigma * estimator.left / 2 if late else gap * ahead < -jump / 2
+    if state.home_score == state.away_score or not leader_doubted:
         return
     exchanged = replace(state, home_score=state.away_score, away_score=state.home_score)
-    as_reported, as_exchanged = (
-        abs(margin - result_margin(_without_live_prices(estimator, version), sd)) for version in (state, exchanged)
-    )
+    as_reported = abs(margin - result_margin(_without_live_prices(estimator, state), sd) if late else gap)
+    as_exchanged = abs(margin - result_margin(_without_live_prices(estimator, exchanged), sd))
     doubt = margin_error + late * UNKNOWN_TEAMS * sigma * estimator.left
     evidence.mirrored = as_reported > max(as_exchanged / 0.6, (doubt + jump) / 2)
     evidence.contradiction = evidence.mirrored and as_reported > doubt + GLARING * sigma

@@ -118,7 +118,10 @@ class Engine:
                 self._take_damage(event)
             case StakingChanged():
                 self.staking = replace(self.staking, kelly_fraction=event.kelly_fraction, bankroll=event.bankroll)
-                return [game for game in self.games.values() if game.signals]
+                flagged = [game for game in self.games.values() if game.signals]
+                for game in flagged:
+                    game.take(event, self)
+                return flagged
             case _:
                 game = self.games.get(event.game) or self._open(event.game, event.ts_ns)
                 game.take(event, self)

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from math import inf, sqrt
 from typing import TYPE_CHECKING, Final
 
+from msgspec.structs import replace
+
 from models.brownian import MarginFit, fit_margin
 from models.brownian.formulas import probit
 from models.errors import NoEstimate
@@ -95,8 +97,8 @@ class Estimator:
                 self._close(self.fit, game)
         if self.closing is None and not before:
             self._start_late(game)
-        if self.prior and (self.prior, state) != self._forecast_for:
-            self._forecast_for, self.forecast = (self.prior, state), self.predict(state)
+        if self.prior and (inputs_now := (self.prior, replace(state, ts_ns=0, source_ns=0))) != self._forecast_for:
+            self._forecast_for, self.forecast = inputs_now, self.predict(state)
             self.decorrelated = self._decorrelated_prior and self.predict(state, self._decorrelated_prior)
 
     def _fit(self, priced: Sequence[Priced], state: GameState, game: "Game") -> Fit | None:

@@ -121,6 +121,8 @@ class Game:
     def update(self, now_ns: int, engine: "Engine") -> None:
         """Bring everything up to date after a tick, and write the rows for what changed."""
         rows, news, moved = engine.rows, self._news, self._moved
+        if not (news or moved or self.ledger.orders) and now_ns - self.updated_ns < SECOND_NS:
+            return  # a change of size alone can wait a moment
         if self.analyst or news:
             self.state = self._state_now(now_ns)
         if self.analyst:

@@ -62,7 +62,7 @@ class Scoreboard:
         if sport is None or not sport.clock_runs_on or state.status != "live" or state.elapsed_s is None:
             return state
         period = state.period or (1 if state.elapsed_s <= sport.period_s else 2)
-        elapsed_s = state.elapsed_s + max(now_ns - self._clock_ns, 0) / SECOND_NS
+        elapsed_s = state.elapsed_s + max(now_ns - self._clock_ns, 0) // SECOND_NS
         latest_s = max(period * sport.period_s + MOST_ADDED_S, state.elapsed_s)
         return replace(state, period=period, elapsed_s=min(elapsed_s, latest_s))
 
