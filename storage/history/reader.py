@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from models.rows import BetRow
+from models.rows import USER, BetRow
 from storage.disk import StorageError, unique_name
 from storage.history.runs import history_folder
 from storage.history.schema import TABLES, TIME, columns
@@ -47,8 +47,8 @@ def open_bets(data_dir: Path) -> list[BetRow]:
     if not any(history_folder(data_dir).glob("runs/*/bets.*.parquet")):
         return []
     with connect(data_dir) as connection:
-        query = _select("bets", "stored.bets", "result = 'open' AND (live OR ground = 'user')")
-        return [BetRow(*row) for row in connection.execute(query).fetchall()]
+        query = _select("bets", "stored.bets", "result = 'open' AND (live OR ground = ?)")
+        return [BetRow(*row) for row in connection.execute(query, [USER]).fetchall()]
 
 
 def _select(table: str, view: str, where: str) -> str:

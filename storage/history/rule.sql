@@ -1,3 +1,4 @@
+-- Which segments count (`files`), and which of their rows give way to another run's (`hidden`). Times are in microseconds.
 WITH manifests AS MATERIALIZED (FROM stored.manifests),
 files AS MATERIALIZED (
     SELECT filename[:-len('run.json') - 1] || segment.file AS path, segment.file, rank, live
@@ -11,7 +12,7 @@ covers AS MATERIALIZED (
 -- Each pair of runs that hold one series, or one game, at the same time. Two recorders get a message a moment apart.
 clashes AS MATERIALIZED (
     SELECT lost.rank, won.rank AS winner, game, series, lost.live AS both_live, won.live,
-        won.first - if(lost.live, 250000, 0) AS first, won.last + if(lost.live, 250000, 0) AS last,
+        won.first - if(lost.live, $slack, 0) AS first, won.last + if(lost.live, $slack, 0) AS last,
         lost.first AS lost_first, lost.last AS lost_last
     FROM covers lost JOIN covers won USING (game, series)
     WHERE won.rank < lost.rank AND won.first <= lost.last AND lost.first <= won.last),
@@ -38,9 +39,21 @@ superseded AS (
     WHERE c.series = '' AND (c.live OR shared.game IS NOT NULL OR lost.game IS NULL)
     UNION ALL BY NAME
     SELECT rank, winner, game, series, both_live, first, last FROM clashes WHERE series <> ''),
--- A second recorder shows through wherever the first was cut off.
+-- A run shows through a silence of the winner's in which it has rows. No replay shows through a live run's.
+stretches AS (SELECT rank, live, heard[1] AS first, heard[2] AS last FROM manifests, unnest(heard_us) AS one(heard)),
+silences AS (
+    SELECT rank, live, last AS first, lead(first, 1, if(live, $never, NULL)) OVER (PARTITION BY rank ORDER BY first) AS last
+    FROM stretches),
+rivals AS (SELECT DISTINCT rank, winner FROM superseded),
+openings AS (
+    SELECT rivals.rank, winner, s.first + if(s.live, $slack, 0) AS first, s.last - if(s.live, $slack, 0) AS last
+    FROM rivals JOIN silences s ON s.rank = winner
+    JOIN stretches own ON own.rank = rivals.rank AND own.live = s.live AND own.first < s.last AND own.last > s.first
+    UNION SELECT rank, winner, $never, $never FROM rivals),
+closed AS (
+    SELECT rank, winner, lag(last, 1, -$never) OVER (PARTITION BY rank, winner ORDER BY first) AS starts, first AS ends
+    FROM openings),
 hidden AS (
-    SELECT s.rank, game, series, others, greatest(first, heard[1] - 250000) AS first, least(last, heard[2] + 250000) AS last
-    FROM superseded s
-    LEFT JOIN (SELECT rank, unnest(heard_us) AS heard FROM manifests) h ON h.rank = winner AND both_live
-    WHERE NOT (both_live AND game = ''))
+    SELECT rank, game, series, others, greatest(first, starts) AS first, least(last, ends) AS last
+    FROM superseded JOIN closed USING (rank, winner)
+    WHERE starts <= last AND first <= ends AND NOT (both_live AND game = ''))

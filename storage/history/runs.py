@@ -43,7 +43,7 @@ class Manifest(Struct, frozen=True):
     fingerprint: str = ""
     finished_us: int | None = None
     latest_us: int = 0  # the time of its latest row
-    heard_us: tuple[tuple[int, int], ...] = ()  # the stretches in which a live run was getting news of games
+    heard_us: tuple[tuple[int, int], ...] = ()  # the stretches of time in which it has rows of any game
     segments: tuple[Segment, ...] = ()
 
 

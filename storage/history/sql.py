@@ -14,6 +14,7 @@ from models.errors import InputError
 from storage.history.reader import connect
 
 _BATCH_ROWS: Final = 2048
+_IN_MEMORY: Final = (StatementType.SELECT, StatementType.CREATE, StatementType.MULTI)  # MULTI is a PIVOT
 _EXPLAIN: Final = re.compile(r"\s*explain\s+(analy[sz]e\s+)?", re.IGNORECASE)
 
 
@@ -60,8 +61,15 @@ def _refuse_writes(connection: DuckDBPyConnection, sql: str) -> None:
     for statement in statements:
         if statement.type == StatementType.EXPLAIN and (prefix := _EXPLAIN.match(statement.query)):
             _refuse_writes(connection, statement.query[prefix.end() :])
-        elif statement.type not in (StatementType.SELECT, StatementType.CREATE):  # what is created stays in memory
+        elif statement.type not in _IN_MEMORY or _has_copy(statement.query):
             raise InputError("a query can only read the history; to save a result, use --format and redirect it")
+
+
+def _has_copy(sql: str) -> bool:
+    """A COPY can stand inside a SELECT, as a common table expression."""
+    text = sql.encode()
+    keywords = (start for start, kind in duckdb.tokenize(sql) if kind == duckdb.token_type.keyword)
+    return any(text[start : start + 4].lower() == b"copy" for start in keywords)
 
 
 def _one_line(message: str) -> str:

@@ -1,16 +1,17 @@
 """The SQL that turns a data folder into tables. Every reader uses it, inplay and plain DuckDB clients alike."""
 
 import glob
-from contextlib import suppress
 from pathlib import Path
 from string import Template
 from typing import Final
 
+from models.rows import USER
 from storage.disk import StorageError, check_format, publish
 from storage.history import runs, segments
 from storage.history.schema import IMPORTED, TABLES, columns
 
 VIEWS_FILE: Final = "views.sql"
+_RECORDERS_APART_US: Final = 250_000  # how far apart two recorders may get the same message
 _BLANK: Final = "blank.parquet"  # DuckDB needs one file to open, even for an empty table
 
 
@@ -21,10 +22,7 @@ def prepare(data_dir: Path) -> None:
         publish(folder / _BLANK, segments.encode("covers", []))
         publish(folder / "format", b"%d\n" % runs.FORMAT)
     script, path = views_script(data_dir).encode(), Path(data_dir, VIEWS_FILE)
-    with suppress(FileNotFoundError):
-        if path.read_bytes() == script:
-            script = b""
-    if script:
+    if not path.exists() or path.read_bytes() != script:
         publish(path, script)
     runs.tidy(data_dir)
 
@@ -36,6 +34,8 @@ def check_history(data_dir: Path) -> int:
         found = int(path.read_bytes())
     except FileNotFoundError:
         return 0
+    except NotADirectoryError:
+        raise StorageError(f"{data_dir}: a file, where the data folder should be") from None
     except ValueError:
         raise StorageError(f"{path}: damaged; it should hold the history's format version, {runs.FORMAT}") from None
     check_format(path, found, runs.FORMAT)
@@ -49,10 +49,11 @@ def views_script(data_dir: Path) -> str:
         {f"{table}_columns": ", ".join(f'"{column.name}"' for column in columns(table)) for table in TABLES},
         **scans,
         **{table: imported_select(folder, table) for table in IMPORTED},
-        rule=_template("rule.sql").substitute(scans).strip(),
+        rule=_template("rule.sql").substitute(scans, slack=_RECORDERS_APART_US, never=10**18).strip(),
         manifests=_pattern(folder, f"runs/*/{runs.MANIFEST}"),
         grace_us=runs.GRACE_S * 10**6,
         format=runs.FORMAT,
+        user=literal(USER),
     )
 
 

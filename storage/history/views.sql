@@ -26,7 +26,8 @@ SELECT *, row_number() OVER (ORDER BY NOT live, if(live, started_us, NULL), stor
 FROM (SELECT filename, unnest(from_json(content, '{"format": "INT", "run": "VARCHAR", "live": "BOOLEAN",
     "started_us": "BIGINT", "finished_us": "BIGINT", "fingerprint": "VARCHAR", "latest_us": "BIGINT",
     "heard_us": [["BIGINT"]], "segments": [{"file": "VARCHAR", "since_us": "BIGINT", "until_us": "BIGINT"}]}'))
-    FROM read_text($manifests))
+    FROM read_text($manifests)
+    WHERE if(json_valid(content), true, error(filename || ': damaged; move its folder out of the history')))
 WHERE if(format > $format, error(filename || ': written in a newer format; upgrade inplay'), true);
 
 CREATE OR REPLACE VIEW runs AS
@@ -38,7 +39,7 @@ CREATE OR REPLACE VIEW quotes AS
 $rule
 SELECT $quotes_columns FROM $quotes r
 ANTI JOIN hidden h ON h.rank = r.rank AND h.game = r.game AND epoch_us(ts) BETWEEN h.first AND h.last
-    AND h.series = stored.series(venue, market, selection, line, period, false);
+    AND h.series = stored.series(venue, market, selection, line, period, three_way);
 
 CREATE OR REPLACE VIEW estimates AS
 $rule
@@ -68,7 +69,7 @@ ANTI JOIN hidden h ON h.rank = r.rank AND h.game = '' AND epoch_us(ts) BETWEEN h
 CREATE OR REPLACE VIEW stored.bets AS
 $rule,
 marked AS (
-    SELECT *, ground = 'user' OR NOT EXISTS (
+    SELECT *, ground = $user OR NOT EXISTS (
         FROM hidden h WHERE h.rank = r.rank AND h.game = r.game AND h.series = ''
             AND epoch_us(ts) BETWEEN h.first AND h.last AND NOT stored.spared(others, venue, market, selection, line)
     ) AS shown

@@ -1,10 +1,11 @@
 """Writes one run's rows into the history."""
 
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Final, Self
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from models.rows import Rows
 from storage.disk import publish, unique_name
@@ -84,25 +85,21 @@ class HistoryWriter:
             raise
 
     def _store(self, rows: Rows, finished: bool) -> None:
-        manifest = self._manifest
-        covers = coverage.covers(rows)
-        manifest = replace(manifest, latest_us=max([manifest.latest_us, *(c.last_ns // 1000 for c in covers)]))
-        if manifest.live:  # a live run covers a series from its first row on, so once is enough to say so
-            covers = [cover for cover in covers if (cover.game, cover.series) not in self._covered]
-            manifest = replace(manifest, heard_us=coverage.heard(manifest.heard_us, rows))
+        live, covers = self._manifest.live, coverage.covers(rows)
+        latest_us = max([self._manifest.latest_us, *(cover.last_ns // 1000 for cover in covers)])
+        covers = [cover for cover in covers if (cover.game, cover.series) not in self._covered]
         self._flushes += 1
         written = []
-        for table, content in [
-            *((table, getattr(rows, table)) for table in Rows.__struct_fields__),
-            ("covers", covers),
-        ]:
+        for table, content in (asdict(rows) | {"covers": covers}).items():
             if content:
                 written.append(Segment(compaction.segment_name(table, self._flushes, self._flushes), len(content)))
                 publish(self._folder / written[-1].file, segments.encode(table, content), sync_name=False)
-        self._commit(replace(manifest, finished_us=now_us()) if finished else manifest, written, [])
-        if len(self._covered) > _REMEMBERED_SERIES or not manifest.live:
+        heard_us, finished_us = coverage.heard(self._manifest.heard_us, rows, live), now_us() if finished else None
+        self._commit(replace(self._manifest, latest_us=latest_us, heard_us=heard_us, finished_us=finished_us), written)
+        if len(self._covered) > _REMEMBERED_SERIES:
             self._covered.clear()
-        self._covered.update((cover.game, cover.series) for cover in covers)
+        if live:  # a live run covers a series from its first row on, so it need say so only once
+            self._covered.update((cover.game, cover.series) for cover in covers)
 
     def _compact(self, closing: bool) -> None:
         while groups := compaction.due(self._manifest.segments, closing):
@@ -115,7 +112,7 @@ class HistoryWriter:
             self._commit(self._manifest, merged, [segment for group in groups for segment in group])
             runs.mark_untidy(self._data_dir, self.run)
 
-    def _commit(self, manifest: Manifest, added: list[Segment], replaced: list[Segment]) -> None:
+    def _commit(self, manifest: Manifest, added: list[Segment], replaced: Sequence[Segment] = ()) -> None:
         stamp = now_us()
         expired = [segment for segment in manifest.segments if segment.expired()]
         kept = [

@@ -6,11 +6,13 @@ import json
 import math
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Final, TypeVar
 
 T = TypeVar("T")
 
 FORMATS: Final = ("table", "csv", "json")
+_MEASURED_ROWS: Final = 5000
 _CONTROL: Final = dict.fromkeys((*range(32), *range(127, 160)), " ")
 
 
@@ -45,9 +47,12 @@ def print_rows(columns: Sequence[str], rows: Iterable[Sequence[object]], style: 
         writer.writerows(map(_spreadsheet_safe, row) for row in rows)
     elif style == "json":
         records = (dict(zip(columns, map(_json_safe, row), strict=True)) for row in rows)
-        print("[" + ",\n ".join(json.dumps(record, default=str, ensure_ascii=False) for record in records) + "]")
+        encode = json.JSONEncoder(default=str, ensure_ascii=False).encode
+        sys.stdout.write("[")
+        sys.stdout.writelines((",\n " if number else "") + encode(record) for number, record in enumerate(records))
+        sys.stdout.write("]\n")
     else:
-        _print_table(columns, list(rows))
+        _print_table(columns, iter(rows))
 
 
 def _spreadsheet_safe(value: object) -> object:
@@ -64,14 +69,16 @@ def _cell(value: object) -> str:
     return "" if value is None else printable(str(value))
 
 
-def _print_table(columns: Sequence[str], rows: list[Sequence[object]]) -> None:
+def _print_table(columns: Sequence[str], rows: Iterator[Sequence[object]]) -> None:
+    """The first rows set the columns' widths, so that a table of any length prints in constant memory."""
     from rich.cells import cell_len
 
-    body = [[_cell(value) for value in row] for row in (columns, *rows)]
+    first = list(islice(rows, _MEASURED_ROWS))
+    body = [[_cell(value) for value in row] for row in (columns, *first)]
     widths = [max(cell_len(row[i]) for row in body) for i in range(len(columns))]
-    numeric = [any(isinstance(row[i], int | float) for row in rows) for i in range(len(columns))]
+    numeric = [any(isinstance(row[i], int | float) for row in first) for i in range(len(columns))]
     body.insert(1, ["─" * width for width in widths])
-    for row in body:
+    for row in chain(body, ([_cell(value) for value in row] for row in rows)):
         gaps = (" " * (width - cell_len(text)) for text, width in zip(row, widths, strict=True))
         cells = (gap + text if right else text + gap for text, gap, right in zip(row, gaps, numeric, strict=True))
         print("  ".join(cells).rstrip())

@@ -37,6 +37,8 @@ def run(args: argparse.Namespace) -> int:
                 shutil.copyfileobj(file, sys.stdout.buffer)
     else:
         with run_query(data_dir, sql) as (names, rows):
+            if names == ["explain_key", "explain_value"] and args.format == "table":
+                names, rows = ["plan"], ([line] for _, plan in rows for line in plan.splitlines())
             print_rows(_distinct(names) if args.format == "json" else names, rows, args.format)
     return 0
 
