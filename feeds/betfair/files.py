@@ -1,5 +1,6 @@
 """Betfair's historic files and captures of its stream: one message a line."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -54,10 +55,10 @@ def is_betfair(head: bytes) -> bool:
 def survey(source: Source, scratch: Scratch) -> list[BetfairFile]:
     """Find what a file holds. Files that were joined end to end are split again, so that they can merge by time.
 
-    A file named after its first market or event, as Betfair's are, is taken at its word and not read any further.
+    A file named after its market, or after the event of its markets, is taken at its word and read no further.
     """
     runs: list[tuple[int, int, int, set[str]]] = []  # byte offset, line, start and ids
-    name = source.name.replace("\\", "/").rpartition("/")[2]
+    named = set(re.findall(r"(?:1\.)?\d{6,}", os.path.basename(source.name)))
     offset = latest = 0
     try:
         for number, line in enumerate(_lines(source, 1 << 14), 1):
@@ -75,7 +76,7 @@ def survey(source: Source, scratch: Scratch) -> list[BetfairFile]:
             ids.update(
                 [change.id for change in message.mc], [str(event.event_id) for event in defined if event.event_id]
             )
-            if not latest and defined and not ids.isdisjoint(re.findall(r"(?:1\.)?\d{6,}", name)):
+            if not latest and defined and named & (ids if len(message.mc) > 1 else {message.mc[0].id}):
                 break
             latest = message.pt
     except Unreadable:
