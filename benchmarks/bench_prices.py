@@ -1,5 +1,6 @@
 """The pricing maths beside penaltyblog, shin and scipy, and `inplay price` as a whole process."""
 
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import cycle
@@ -38,15 +39,18 @@ def each(function: Callable, cases: Sequence) -> float:
 
 
 def overrounds() -> Iterator[Row]:
-    for method, their_name in PEER_METHODS.items():
+    """Every method on 1X2 books, and Shin's, whose peer is compiled, on shorter and longer ones too."""
+    others = [("shin", [[1.9, 1.95], [1.25, 4.2]]), ("shin", [[3, 4, 6, 9, 12, 15, 26, 41]])]
+    for method, books in [*((method, BOOKS) for method in PEER_METHODS), *others]:
+        their_name = PEER_METHODS[method]
         ours = partial(remove_overround, method=method)
         peers = {"penaltyblog": lambda odds, name=their_name: calculate_implied(odds, name).probabilities}
         if method == "shin":
             peers["shin"] = shin.calculate_implied_probabilities
         for peer in peers.values():
-            assert all(np.allclose(ours(odds).probabilities, peer(odds), atol=1e-5) for odds in BOOKS)
-        theirs, name = min((each(peer, BOOKS), name) for name, peer in peers.items())
-        yield Row(f"overround, {method}", each(ours, BOOKS), name, theirs, 2)
+            assert all(np.allclose(ours(odds).probabilities, peer(odds), atol=1e-5) for odds in books)
+        theirs, name = min((each(peer, books), name) for name, peer in peers.items())
+        yield Row(f"overround, {method}, {len(books[0])} outcomes", each(ours, books), name, theirs, 2)
 
 
 def goal_rates() -> Row:
@@ -62,7 +66,8 @@ def goal_rates() -> Row:
 
 def one_market() -> Row:
     def peer(case: tuple[list[float], list[float]]) -> list[float]:
-        return multiple_kelly_criterion(case[1], case[0]).stakes
+        with warnings.catch_warnings(action="ignore"):
+            return multiple_kelly_criterion(case[1], case[0]).stakes
 
     cases = [([0.5, 0.28, 0.22], [2.2, 3.5, 3.5]), ([0.7, 0.2, 0.1], BOOKS[0]), ([0.3, 0.28, 0.42], BOOKS[1])]
     assert all(np.allclose(kelly_market(*case), peer(case), atol=2e-3) for case in cases)

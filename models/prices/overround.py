@@ -30,13 +30,13 @@ def remove_overround(odds: Sequence[float], method: str = "power") -> FairBook:
         raise InputError(f"a book needs the odds of at least two outcomes, not {len(odds)}")
     implied = []
     for price in odds:
-        if not 1 < price < inf:
+        if not 1.0 < price < inf:
             raise InputError(f"odds of {price} are not decimal odds above 1")
-        implied.append(1 / price)
+        implied.append(1.0 / price)
     booksum = sum(implied)
     shares = solve(implied, booksum)
     whole = sum(shares)
-    return FairBook(tuple([share / whole for share in shares]), booksum - 1, method)
+    return FairBook(tuple([share / whole for share in shares]), booksum - 1.0, method)
 
 
 def _proportional(implied: list[float], booksum: float) -> list[float]:
@@ -72,23 +72,29 @@ def _power(implied: list[float], booksum: float) -> list[float]:
 
 
 def _shin(implied: list[float], booksum: float) -> list[float]:
-    """p = (√(z² + 4(1 - z)q²/Σq) - z) / (2(1 - z)), where z is the share of money bet by insiders (Shin)."""
-    if booksum < 1 - _CLOSE:
+    """Shin's insider model, rearranged: p ∝ √(t² + q²) - t, where those terms sum to √(t² + Σq) - t."""
+    if booksum < 1.0 - _CLOSE:
         raise NoEstimate(f"Shin's method does not apply to a book with a negative margin ({booksum - 1:.2%})")
-    scaled = [4 * q * q / booksum for q in implied]
-    spare = len(implied) - 2
-    z = (sqrt(booksum) - 1) / (spare + sqrt(booksum)) * 2  # Newton's first step from 0
+    others = len(implied) - 1.0
+    if others == 1.0:
+        cut = (booksum - 1.0) / 2.0
+        return [implied[0] - cut, implied[1] - cut]
+    t = (booksum - sqrt(booksum)) / others  # Newton's first step from 0
     for _ in _STEPS:
-        shares = []
-        excess, slope = -2 - spare * z, 0.0 - spare
-        for a in scaled:
-            root = sqrt(z * z + (1 - z) * a)
-            shares.append(a / (root + z) if z > 0 else root)
+        square = t * t
+        whole = sqrt(square + booksum)
+        excess, flattening = -others * t - whole, -1.0 / whole
+        for q in implied:
+            root = sqrt(square + q * q)
             excess += root
-            slope += (z - a / 2) / root
-        if excess < _CLOSE * (1 - z) or slope >= 0:
+            flattening += 1.0 / root
+        step = excess / (others - t * flattening)
+        t += step
+        if step < 2e-5:  # what is left is about the square of the step
             break
-        z -= excess / slope
+    shares, square = [], t * t
+    for q in implied:
+        shares.append(q * q / (sqrt(square + q * q) + t))
     return shares
 
 

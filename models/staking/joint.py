@@ -51,7 +51,7 @@ def portfolio(
         if fall > _MAX_FALL:
             step, change = [d * _MAX_FALL / fall for d in step], change * (_MAX_FALL / fall)
         stakes = [f + d for f, d in zip(stakes, step, strict=True)]
-        if change.dot(change) < 1e-6:  # the error left is about the square of the last change
+        if fall < 1e-3 and change.max() < 1e-3:  # the error left is about the square of the last change
             break
         wealth = wealth * (1 + change)
     shrink = room / max(sum(stakes), room)

@@ -3,7 +3,8 @@
 Few bets are ever staked at once, and at that size plain floats are several times quicker than numpy.
 """
 
-from operator import mul
+from itertools import repeat
+from operator import mul, sub
 from typing import Final
 
 _RIDGE: Final = 1e-9  # keeps duplicate and redundant bets solvable, without moving the optimum
@@ -32,7 +33,8 @@ def best_step(
                 spare -= share * d
             if blocked is None and len(free) == len(stakes):
                 break
-            left = [g - sum(map(mul, row, step)) for g, row in zip(slope, curvature, strict=True)]
+            for k, d in zip(free, move, strict=True):
+                left = list(map(sub, left, map(mul, curvature[k], repeat(share * d))))
         if blocked is not None:
             free.remove(blocked)
             continue

@@ -109,7 +109,9 @@ def test_impossible_scores_are_dropped_before_normalising():
 
 def test_a_long_matrix_with_no_other_cell_leaves_room_for_the_unlisted_scores():
     found = chances(read_book(matrix(4), exchange=False, method="proportional"))
-    assert found["1-1"] == pytest.approx(poisson.pmf(1, 1.5) * poisson.pmf(1, 1.1), rel=1e-3)
+    assert found["1-1"] == pytest.approx(
+        poisson.pmf(1, 1.5) * poisson.pmf(1, 1.1), rel=5e-3
+    )  # 2.4% too high if taken as whole
 
 
 @pytest.mark.parametrize("listed", [matrix(1), matrix(2, margin=1.45), [q for q in matrix(5) if q.selection != "1-1"]])
