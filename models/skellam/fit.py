@@ -8,6 +8,7 @@ from math import exp, log, sqrt
 from typing import Final, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from models.errors import NoEstimate
 from models.markets import Market, Pick, Priced
@@ -88,16 +89,15 @@ class GoalFit:
         theta = (log(self.rate_home), log(self.rate_away), self.dependence)
         kept = 1 - layout.markets
         chances, errors, steps = _without_each(layout, quoted, precision, theta, kept)
-        for market in np.flatnonzero(np.abs(steps).max(axis=1) > 0.15):  # too far for one linear step
+        known = layout.markets.dot(_tells(quoted, errors) | _tells(chances, errors)) > 0
+        for market in np.flatnonzero(known & (np.abs(steps).max(axis=1) > 0.15)):  # too far for one linear step
             picks = layout.markets[market] > 0
             others = layout._replace(counts=layout.counts * kept[market])
             refit = _solve(others, quoted, precision, theta, _VAGUE).theta
             again = _without_each(others, quoted, precision, refit, kept)
             chances[picks], errors[picks] = again[0][picks], again[1][picks]
-        return [
-            (p, error) if 0 < p < 1 and error < 0.5 * p * (1 - p) + 2 * TAIL_ERROR else None
-            for p, error in zip(chances.tolist(), errors.tolist(), strict=True)
-        ]
+        estimates = zip(chances.tolist(), errors.tolist(), _tells(chances, errors).tolist(), strict=True)
+        return [(p, error) if told else None for p, error, told in estimates]
 
 
 def fit_goals(
@@ -140,6 +140,11 @@ def fit_goals(
     return GoalFit(
         home, away, best.theta[2], se_home, se_away, vol, vol_se, best.misfit, home_score, away_score, tuple(priced)
     )
+
+
+def _tells(chances: Array, errors: Array) -> NDArray[np.bool_]:
+    """Which probabilities are known to within about a half in log odds."""
+    return (chances > 0) & (chances < 1) & (errors < 0.5 * chances * (1 - chances) + 2 * TAIL_ERROR)
 
 
 def _prepare(priced: Sequence[Priced], home_score: int, away_score: int) -> tuple[_Layout, Array, Array]:
