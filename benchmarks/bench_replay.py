@@ -26,6 +26,7 @@ PEER_SAMPLE = 40  # penaltyblog is timed on this many ticks of each file, evenly
 FLUMINE = """
 import sys
 from flumine import BaseStrategy, FlumineSimulation, clients
+from flumine.streams.betfairhistoricalstream import BetfairHistoricalStream
 
 class Strategy(BaseStrategy):
     best, changes = {}, 0
@@ -41,7 +42,7 @@ class Strategy(BaseStrategy):
             self.best[runner.selection_id] = now
 
 framework = FlumineSimulation(client=clients.SimulatedClient())
-framework.add_strategy(strategy := Strategy(market_filter={"markets": [sys.argv[1]]}))
+framework.add_strategy(strategy := Strategy(stream=BetfairHistoricalStream(sys.argv[1])))
 framework.run()
 print(strategy.changes)
 """
@@ -154,7 +155,8 @@ def _order_books(sport: str, path: Path) -> Iterator[Row]:
         return {r.selection_id: r.ex.available_to_back[0].price for r in last.runners if r.ex.available_to_back}
 
     work, seconds = f"Betfair messages to order books, {sport}", _best_of(ours)
-    for name, peer, target in (("betfairlightweight", lightweight, 2), ("betfair_data", rust, None)):
+    peers = [("betfairlightweight", lightweight, 2), ("betfair_data", rust, None)]
+    for name, peer, target in peers[:1] if b"initialClk" in lines[0] else peers:  # betfair_data refuses a capture
         assert peer() == ours() != {}, f"{name} ends with other prices on the {sport} file"
         yield Row(work, seconds, name, _best_of(peer), target)
 

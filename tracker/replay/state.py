@@ -1,19 +1,17 @@
 """Scores and clocks from a tick file, laid over a recording that has only prices."""
 
 import heapq
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import count
-from typing import Final
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from feeds.files.ticks import TickFile
-from models.events import Damage, Event, GameListed, GameReleased, GameState, Side, Tick
+from models.events import Damage, Event, GameListed, GameReleased, GameState, Tick
 from models.sports import SPORTS
 from models.teams import same_team
-
-_OTHER_SIDE: Final[dict[Side | None, Side | None]] = {"home": "away", "away": "home", None: None}
+from tracker.live.sides import flip
 
 
 class GivenState(Struct):
@@ -73,7 +71,7 @@ def _completed(listed: GameListed, given: GameListed) -> GameListed:
     return replace(listed, sport=given.sport) if given.sport in SPORTS else listed
 
 
-def _states_from(listed: GameListed, given: GivenState) -> list[GameState]:
+def _states_from(listed: GameListed, given: GivenState) -> Sequence[Event]:
     """The states from the listing on, with their sides settled by team. The one then in force is moved up to it."""
     states = [state for state in given.states if state.ts_ns > listed.ts_ns]
     if earlier := len(given.states) - len(states):
@@ -88,15 +86,4 @@ def _states_from(listed: GameListed, given: GivenState) -> list[GameState]:
         return sum(bool(ours and theirs) and same_team(ours, theirs, None, listed.sport) for ours, theirs in pairs)
 
     swapped = matches(given.listed.away, given.listed.home) > matches(given.listed.home, given.listed.away)
-    return list(map(_swap, states)) if swapped else states
-
-
-def _swap(state: GameState) -> GameState:
-    return replace(
-        state,
-        home_score=state.away_score,
-        away_score=state.home_score,
-        home_reds=state.away_reds,
-        away_reds=state.home_reds,
-        possession=_OTHER_SIDE[state.possession],
-    )
+    return [flip(state) for state in states] if swapped else states

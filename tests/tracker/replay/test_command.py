@@ -109,7 +109,7 @@ def test_a_dask_cluster_gives_the_rows_of_one_process(inplay, archive, data_dir,
 
 def test_journals_in_a_folder_each_keep_their_own_settings(inplay, archive, data_dir):
     for name, bankroll in (("first", 50), ("second", 70)):
-        header = Header(FORMAT, EngineSetup(staking=Staking(bankroll=bankroll)), {}, [])
+        header = Header(FORMAT, EngineSetup(staking=Staking(bankroll=bankroll)), [])
         with JournalWriter(archive, header.encode()) as journal:
             journal.append(user_frame(START_MS * 10**6, BetEntered(0, name, "acme", THREE_WAY, "home", 2.0, 0.01)))
     status, _, err = inplay("replay", archive, "--bankroll", 5)
