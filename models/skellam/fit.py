@@ -88,9 +88,8 @@ class GoalFit:
         layout, quoted, precision = _prepare(self.priced, self.home_score, self.away_score)
         theta = (log(self.rate_home), log(self.rate_away), self.dependence)
         kept = 1 - layout.markets
-        chances, errors, steps = _without_each(layout, quoted, precision, theta, kept)
-        known = layout.markets.dot(_tells(quoted, errors) | _tells(chances, errors)) > 0
-        for market in np.flatnonzero(known & (np.abs(steps).max(axis=1) > 0.15)):  # too far for one linear step
+        chances, errors, far = _without_each(layout, quoted, precision, theta, kept)
+        for market in np.flatnonzero(far):
             picks = layout.markets[market] > 0
             others = layout._replace(counts=layout.counts * kept[market])
             refit = _solve(others, quoted, precision, theta, _VAGUE).theta
@@ -230,8 +229,11 @@ def _solve(layout: _Layout, quoted: Array, precision: Array, theta: Triple, prio
 
 def _without_each(
     layout: _Layout, quoted: Array, precision: Array, theta: Triple, kept: Array
-) -> tuple[Array, Array, Array]:
-    """One Gauss-Newton step with each market left out: its picks' probabilities and errors, and the step taken."""
+) -> tuple[Array, Array, NDArray[np.bool_]]:
+    """One Gauss-Newton step with each market left out, giving its picks' probabilities and errors.
+
+    The last value marks the markets that the others can price, but for which one linear step is too far to trust.
+    """
     fitted, slopes = _evaluate(layout, theta)
     gaps = quoted - fitted
     weights = kept * _weigh(layout, gaps, precision)[0]
@@ -244,4 +246,5 @@ def _without_each(
     chances = fitted + (steps[layout.market_of] * slopes.T).sum(axis=1)
     variance = np.einsum("in,nij,jn->n", slopes, covariance[layout.market_of], slopes)
     variance += scale[layout.market_of] * (MODEL_ERROR**2 * np.abs(chances * (1 - chances)) + TAIL_ERROR**2)
-    return chances, np.sqrt(variance), steps
+    known = layout.markets.dot(_tells(quoted, np.sqrt(variance / scale[layout.market_of]))) > 0
+    return chances, np.sqrt(variance), known & (np.abs(steps).max(axis=1) > 0.15)
