@@ -62,7 +62,7 @@ class Sample:
     def covered(self, predicted: Array) -> Array:
         """1 where a prediction took the right side of the line, else 0. NaN with no line, or on a push."""
         beat = np.sign(self.margin - self.line)
-        return np.where(abs(beat) > 0, np.sign(predicted - self.line) == beat, np.nan)
+        return np.where(abs(beat * (predicted - self.line)) > 0, np.sign(predicted - self.line) == beat, np.nan)
 
 
 class Search:

@@ -21,7 +21,7 @@ from models.teams import Aliases, find_team
 
 DAY_NS: Final = 86_400 * SECOND_NS
 
-# Points per unit of log odds with the least absolute error; `python -m studies.margins` refits them.
+# Points per unit of log odds: the published 21 for AFL, and round figures that `python -m studies.margins` scores.
 _SHIPPED_SCALES: Final = {"afl": 21.0, "nfl": 7.0, "nba": 7.0}
 
 

@@ -50,7 +50,8 @@ class Ratings:
 
 
 def centred_elo(rows: Array) -> Array:
-    return 1000 + rows[..., ELO]
+    """Elo at a quarter of its usual spread, so that a ratio of two ratings can bear a power of up to 25."""
+    return 1000 + rows[..., ELO] / 4
 
 
 def rate(games: Games) -> Ratings:

@@ -68,6 +68,10 @@ class Dataset:
         if rows.sum() < MIN_TRAINING:
             kind = "games with odds" if gamma or recipe.with_odds else "games"
             raise NoEstimate(f"a model needs at least {MIN_TRAINING} {kind} to learn from, and there are {rows.sum()}")
+        if not np.ptp(self.result[rows]):
+            raise NoEstimate(
+                "every game has the same result, so there is nothing to learn; is the winner listed first?"
+            )
         age = self.games.day[rows].max() - self.games.day
         rows &= age < MEMORY_DAYS
         lesson = Lesson(

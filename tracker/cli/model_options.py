@@ -83,15 +83,14 @@ def load_dataset(
 
 
 def fit_margins(args: argparse.Namespace, settings: Settings, *, everything: bool) -> "MarginTest":
-    """The objective and overround named; of those that aren't, every one or just the first."""
+    """The objective and overround named; if one isn't, every choice of it, or else the one that suits live games."""
     from models.prematch.margin import METHODS, OBJECTIVES
     from tracker.fitting.margins import MarginTest
     from tracker.fitting.past import load_games
 
     if args.objective not in (None, *OBJECTIVES):
         raise InputError(f"there is no objective {args.objective!r}; choose from {', '.join(OBJECTIVES)}")
-    count = None if everything else 1
-    objectives = [args.objective] if args.objective else OBJECTIVES[:count]
-    methods = [args.overround] if args.overround else METHODS[:count]
+    objectives = OBJECTIVES if everything and not args.objective else [args.objective or "error"]
+    methods = METHODS if everything and not args.overround else [settings.overround]
     label, games = load_games(settings.data_path, args.league, args.last)
     return MarginTest(games, label, objectives, methods, from_round=args.from_round, first=args.first)

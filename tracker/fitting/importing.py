@@ -12,14 +12,14 @@ from feeds.files.results import Batch, Options
 from feeds.files.results.layouts import BOX_COLUMNS, OWN_LAYOUT, UNKNOWN_SPORT
 from models.errors import InputError
 from models.teams import Likeness, likeness
-from storage.history import store_imported
+from storage.history import connect, store_imported
 from tracker.fitting.past import stored
 
 SUFFIXES: Final = frozenset((".csv", ".tsv", ".parquet", ".xlsx", ".xls"))
 _IDENTITY: Final = ["league", "date", "home", "away"]
 _SCORE: Final = ["home_score", "away_score"]
 _CLOSING: Final = ["odds_home", "odds_draw", "odds_away"]
-_KNOWN: Final = ["game", "sport", *_IDENTITY, *_SCORE, "source"]
+_KNOWN: Final = ["game", "sport", *_IDENTITY, *_SCORE, *_CLOSING, "source"]
 
 
 def files_in(paths: Iterable[Path]) -> Iterator[Path]:
@@ -41,7 +41,8 @@ def store_box_scores(data_dir: Path, batches: Sequence[Batch]) -> int:
 
 def store_games(data_dir: Path, batches: Sequence[Batch], options: Options) -> tuple[pd.DataFrame, int]:
     """Returns the games under the names that they are stored by, and how many are new."""
-    known = stored(data_dir, "results", _KNOWN)
+    with connect(data_dir) as connection:
+        known = stored(connection, "results", _KNOWN)
     published = [batch.rows for batch in batches if batch.layout != OWN_LAYOUT]
     frames = [pd.concat(published)] if published else []
     aligned = []
@@ -52,7 +53,12 @@ def store_games(data_dir: Path, batches: Sequence[Batch], options: Options) -> t
     if games["game"].duplicated().any():
         games = games.groupby("game", as_index=False, sort=False).last()  # each column's last value that isn't empty
     games = games.astype(dict.fromkeys([*_SCORE, "season"], "Int64") | {"neutral": "boolean"})
-    return games, store_imported(data_dir, "results", games, ["game"])
+    # A game of no known sport takes its league's, even if it was stored before that was known.
+    sports = known[known.sport != UNKNOWN_SPORT].groupby("league").sport.last()
+    unknown = known[(known.sport == UNKNOWN_SPORT) & known.league.isin(sports.index)]
+    added = store_imported(data_dir, "results", games, ["game"])
+    store_imported(data_dir, "results", unknown[["game", "date"]].assign(sport=unknown.league.map(sports)), ["game"])
+    return games.assign(sport=games.league.map(sports).fillna(games.sport)), added
 
 
 def _align(new: pd.DataFrame, known: pd.DataFrame, options: Options) -> pd.DataFrame:
@@ -70,7 +76,8 @@ def _align(new: pd.DataFrame, known: pd.DataFrame, options: Options) -> pd.DataF
         new["sport"] = old.sport_old.where(old.sport_old != UNKNOWN_SPORT).fillna(new.sport)
     # A publisher's file says which odds are closing prices, so it outranks a file that only has "odds".
     outranked = (new.source == OWN_LAYOUT) & old.source_old.notna() & (old.source_old != OWN_LAYOUT)
-    new.loc[outranked, _CLOSING] = float("nan")
+    for name in _CLOSING:
+        new[name] = new[name].mask(outranked & old.odds_home_old.notna(), old[f"{name}_old"].astype(float))
     new.loc[outranked, "source"] = old.source_old[outranked]
     return new
 

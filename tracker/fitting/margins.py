@@ -1,6 +1,7 @@
 """Fitting margin predictors, and scoring them beside the bookmaker's line."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Final
 
 import numpy as np
@@ -15,7 +16,7 @@ from models.scoring import bootstrap_interval
 from models.sports import SPORTS
 from tracker.fitting.findings import Figure, Findings, Section
 
-PLAIN_AFL: Final = Predictor(21.0)
+_MEASURES: Final = ("error", "against line", "line accuracy")
 
 
 class MarginTest:
@@ -78,33 +79,37 @@ class MarginTest:
             verdict.append("There is no later season to test on, so these figures are all in sample.")
         return Findings(title, sections, verdict)
 
-    @property
+    @cached_property
     def tested(self) -> Mask:
-        """The games that the first predictor was tested on."""
-        return self.rows & ~np.isnan(next(iter(self.walked.values())))
+        """The games that every predictor was tested on; if any have a line, only those."""
+        walked = [~np.isnan(margins) for margins in self.walked.values()]
+        rows = self.rows & np.logical_and.reduce([known for known in walked if known.any()] or walked)
+        lined = rows & ~np.isnan(self.sample.line)
+        tested: Mask = lined if lined.any() else rows
+        return tested
+
+    def _plain(self) -> dict[tuple[str, str], Predictor]:
+        """The predictor that needs no fitting, which is the one used live until another is saved."""
+        if self.games.sport not in SPORTS:
+            return {}
+        plain = Predictor(default_margin(self.games.sport).scale)
+        return {(f"{plain.scale:.3g} × log odds", method): plain for method in self.samples}
 
     def _in_sample(self) -> Section:
-        plain = PLAIN_AFL if self.games.sport == "afl" else None
-        if plain is None and self.games.sport in SPORTS:
-            plain = Predictor(default_margin(self.games.sport).scale)
-        named = {(f"{plain.scale:.3g} × log odds", method): plain for method in self.samples} if plain else {}
         rows: list[list[object]] = []
-        for (name, method), predictor in (self.fitted | named).items():
-            predicted = self.samples[method].predict(predictor)
-            error, _, calls = self._scores(predicted, self.rows, intervals=False)
-            rows.append([name, method, Figure(predictor.scale, ".4g"), Figure(predictor.power, ".3g"), error, calls])
-        line_error = self._scores(self.sample.line, self.rows, intervals=False)[0]
-        rows.append(["bookmaker's line", None, None, None, line_error, None])
-        return Section("In sample", ("predictor", "overround", "k·λ₁", "λ₂", "error", "line accuracy"), rows)
+        for (name, method), predictor in (self.fitted | self._plain()).items():
+            scores = self._scores(self.samples[method].predict(predictor), self.rows, intervals=False)
+            rows.append([name, method, Figure(predictor.scale, ".2f"), Figure(predictor.power, ".2f"), *scores])
+        note = "Against line is the error less the bookmaker's line's, on the games that have one."
+        return Section("In sample", ("predictor", "overround", "k·λ₁", "λ₂", *_MEASURES), rows, note)
 
     def _walk_forward(self) -> Section:
-        rows: list[list[object]] = [[*key, *self._scores(margins, self.tested)] for key, margins in self.walked.items()]
-        rows.append(["bookmaker's line", None, self._scores(self.sample.line, self.tested)[0], None, None])
-        note = (
-            f"{self.tested.sum():,} games, each season predicted from the seasons before it. "
-            "Against line is the error less the line's, on the games that have one."
-        )
-        return Section("Walk forward", ("predictor", "overround", "error", "against line", "line accuracy"), rows, note)
+        plain = {key: self.samples[key[1]].predict(predictor) for key, predictor in self._plain().items()}
+        predictions = self.walked | plain | {("bookmaker's line", ""): self.sample.line}
+        rows: list[list[object]] = [[*key, *self._scores(margins, self.tested)] for key, margins in predictions.items()]
+        rows[-1][3] = None
+        note = f"{self.tested.sum():,} games, each season predicted from the seasons before it."
+        return Section("Walk forward", ("predictor", "overround", *_MEASURES), rows, note)
 
     def _scores(self, predicted: Array, rows: Mask, *, intervals: bool = True) -> list[Figure]:
         sample = self.sample
@@ -119,7 +124,7 @@ class MarginTest:
         return figures
 
     def _verdict(self) -> list[str]:
-        calls = [self.sample.covered(margins)[self.tested & ~np.isnan(margins)] for margins in self.walked.values()]
+        calls = [self.sample.covered(margins)[self.tested] for margins in self.walked.values()]
         calls = [known for side in calls if len(known := side[~np.isnan(side)]) >= MIN_GAMES]
         if not calls:
             return []

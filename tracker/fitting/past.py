@@ -6,6 +6,7 @@ from typing import Final
 
 import numpy as np
 import pandas as pd
+from duckdb import DuckDBPyConnection
 
 from models.errors import InputError
 from models.outcomes import Array
@@ -23,19 +24,21 @@ _LEAGUE_CODES: Final = {
 }  # fmt: skip
 
 
-def stored(data_dir: Path, table: str, columns: Sequence[str], where: str = "true", *values: str) -> pd.DataFrame:
+def stored(history: DuckDBPyConnection, table: str, columns: Sequence[str], **equal_to: str) -> pd.DataFrame:
     """These columns of an imported table. One that no import has brought is empty."""
-    with connect(data_dir) as connection:
-        present = [f'"{name}"' for name in columns if name in connection.table(table).columns]
-        frame = connection.execute(f"SELECT {', '.join(present)} FROM {table} WHERE {where}", values).df()
+    present = set(history.table(table).columns)
+    listed = ", ".join(f'"{name}"' for name in columns if name in present)
+    where = "".join(f" AND {name} = ${name}" for name in equal_to)
+    frame = history.execute(f"SELECT {listed} FROM {table} WHERE true{where}", equal_to).df()
     absent = {name: None for name in columns if name not in frame}
     return frame.assign(**absent).astype({"date": "datetime64[s]"} if "date" in columns else {})
 
 
 def load_games(data_dir: Path, wanted: str | None, last_season: int | None = None) -> tuple[str, Games]:
     """The games of a league or of a whole sport, and their label. With neither named, those of the only sport."""
-    column, label = _choose(stored(data_dir, "results", ["sport", "league", "home"]), wanted)
-    frame = stored(data_dir, "results", _COLUMNS, f"{column} = ?", label).sort_values(["date", "league", "home"])
+    with connect(data_dir) as history:
+        column, label = _choose(stored(history, "results", ["sport", "league"]), wanted)
+        frame = stored(history, "results", _COLUMNS, **{column: label}).sort_values(["date", "league", "home"])
     if frame.sport.nunique() > 1:
         raise InputError(f"{label} has games of {' and '.join(frame.sport.unique())}; import them with --sport")
     day, league = _days(frame), frame.league.to_numpy(str)
@@ -60,7 +63,8 @@ def load_games(data_dir: Path, wanted: str | None, last_season: int | None = Non
 
 def load_box_scores(data_dir: Path, games: Games, aliases: Aliases | None = None) -> BoxScores | None:
     """The box scores of these games, under the games' team names."""
-    frame = stored(data_dir, "player_box", ["date", "team", "player", *BOX_STATS])
+    with connect(data_dir) as history:
+        frame = stored(history, "player_box", ["date", "team", "player", *BOX_STATS])
     teams = np.unique(games.teams).tolist()
     names = {name: name if name in teams else find_team(name, teams, aliases, games.sport) for name in set(frame.team)}
     frame = frame.assign(team=frame.team.map(names)).dropna(subset="team").sort_values(["date", "team", "player"])

@@ -52,8 +52,8 @@ def _copy_workbook(path: Path, copy: Path) -> None:
                 raise InputError(f"{path}: the workbook unpacks to more than {MAX_WORKBOOK_BYTES >> 20} MB")
             file.seek(0)
             book = CalamineWorkbook.from_filelike(file)
-            rows = book.get_sheet_by_name("Data" if "Data" in book.sheet_names else book.sheet_names[0])
-            cells = rows.to_python(skip_empty_area=False)
+            sheet = "Data" if "Data" in book.sheet_names else book.sheet_names[0]
+            cells = book.get_sheet_by_name(sheet, load_merged_cells=False).to_python(skip_empty_area=False)
     except (CalamineError, BadZipFile) as error:
         raise InputError(f"{path}: not a readable workbook ({error}); unpack an archive before importing it") from None
     with copy.open("w", encoding="utf-8", newline="") as text:
