@@ -10,6 +10,7 @@ from statistics import NormalDist
 from typing import Final, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from models.outcomes import Array
 from models.rows import USER, BetRow
@@ -111,6 +112,15 @@ def by_ground(bets: Iterable[BetRow]) -> dict[str, Record]:
     return {name: summarise(groups[name]) for name in sorted(groups)}
 
 
+def interval_by_game(values: ArrayLike, games: ArrayLike, per: ArrayLike) -> Interval:
+    """sum(values) / sum(per) and its 95% interval. A bootstrap of few games is too narrow, so it is widened to t's."""
+    count = len(np.unique(games))
+    if count < MIN_GAMES:
+        return Interval(float(np.asarray(values).sum() / np.asarray(per).sum()), -inf, inf)
+    reach = 1.96 * (1 + 1.21 / (count - 2)) * sqrt(count / (count - 1))
+    return bootstrap_interval(values, games, per=per, level=2 * NormalDist().cdf(reach) - 1)
+
+
 def _settled(bets: Iterable[BetRow]) -> list[BetRow]:
     return [bet for bet in bets if bet.result not in ("open", "void")]
 
@@ -121,12 +131,4 @@ def _mean_move(bets: Sequence[BetRow], move: Callable[[BetRow], float | None]) -
 
 
 def _interval(values: list[float], bets: Sequence[BetRow], per: list[float]) -> Interval | None:
-    """A 95% interval. The bootstrap is too narrow on few games, so its level is raised to match Student's t."""
-    if not sum(per) > 0:
-        return None
-    games = [bet.game for bet in bets]
-    count = len(set(games))
-    if count < MIN_GAMES:
-        return Interval(sum(values) / sum(per), -inf, inf)
-    reach = 1.96 * (1 + 1.21 / (count - 2)) * sqrt(count / (count - 1))
-    return bootstrap_interval(values, games, per=per, level=2 * NormalDist().cdf(reach) - 1)
+    return interval_by_game(values, [bet.game for bet in bets], per) if sum(per) > 0 else None

@@ -60,7 +60,7 @@ class Posterior:
 
     def momentum(self, white: Array) -> Array:
         """Standard normal noise, given the approximation's precision as its covariance."""
-        flat = (white * self._root).ravel()
+        flat: Array = (white * self._root).ravel()
         flat[1:] += self._l * flat[:-1]
         return flat.reshape(white.shape)
 

@@ -73,7 +73,7 @@ def _steps(chains: Chains, h: Array, lifts: Array) -> _Steps:
     volatility = np.exp(h[:, :-1] / 2)
     excess = chains.y - chains.drift - d.leverage * volatility * surprise
     variance = volatility * volatility * (1 - d.leverage**2)
-    calm = -(excess * excess / variance + np.log(variance)) / 2
+    calm: Array = -(excess * excess / variance + np.log(variance)) / 2
     density = -surprise * surprise / 2
     if chains.model == "sv":
         return _Steps(density + calm, np.zeros_like(calm), excess, variance)
@@ -82,7 +82,7 @@ def _steps(chains: Chains, h: Array, lifts: Array) -> _Steps:
     jumpy = np.log(chains.jump_rate) - (miss * miss / wide + np.log(wide)) / 2
     calm += np.log1p(-chains.jump_rate)
     if chains.model == "svcj":
-        return _Steps(density + np.where(lifts > 0, jumpy, calm), (lifts > 0) * 1.0, excess, variance)
+        return _Steps(density + np.where(lifts > 0, jumpy, calm), np.sign(lifts), excess, variance)
     if chains.model == "svij":
         density += (lifts > 0) * np.log(chains.vol_jump_rate / (1 - chains.vol_jump_rate))
     chance = 1 / (1 + np.exp(np.minimum(calm - jumpy, 600)))

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from models.errors import InputError
 from models.rows import BetRow, GameRow
-from models.timeline import volatility_paths
 from storage.history import connect, read_rows
 from tracker.cli.limits import check_limits
 from tracker.cli.output import print_rows, printable
@@ -49,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
 def _game(args: argparse.Namespace, settings: Settings) -> tuple[Page, str]:
     game = load_game(settings.data_path, args.game)
     print(printable(title(game.row)))
-    _print_figures(game_figures(game, game.sport and volatility_paths(game.estimates, game.sport)))
+    _print_figures(game_figures(game))
     return game_page(game, Fitted(load_setup(settings)).live, args.at or ()), game.row.game
 
 

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from feeds.files.series import read_series
 from models.errors import NoEstimate
-from models.timeline import volatility_paths
 from models.volatility.analysis import Analysis, analyse
 from models.volatility.model import PARAMETERS
 from models.volatility.series import MINUTE_S, PriceSeries
@@ -104,5 +103,5 @@ def _summarise(analysis: Analysis, model: str, name: str, game: StoredGame | Non
         if jumps:
             width = None if game else -1
             print_rows(report.JUMP_COLUMNS[:width], (row[:width] for row in jumps))
-    if game and game.sport and (paths := volatility_paths(game.estimates, game.sport)):
+    if game and game.sport and (paths := game.volatility):
         print(f"\n{volatility_summary(paths, game.sport)}")

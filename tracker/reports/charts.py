@@ -23,8 +23,8 @@ _STYLES: Final[dict[Style, dict[str, Any]]] = {
     "guide": {"mode": "lines", "line": {"width": 1}, "opacity": 0.45, "showlegend": False, "hoverinfo": "skip"},
     "area": {"mode": "lines", "line": {"shape": "hv"}, "fill": "tozeroy"},
     "dots": {"mode": "markers", "marker": {"size": 8}},
-    "rings": {"mode": "markers", "marker": {"size": 9, "symbol": "diamond-open"}},
-    "bars": {"type": "bar"},
+    "rings": {"mode": "markers", "marker": {"size": 10, "symbol": "diamond-open", "line": {"width": 2}}},
+    "bars": {"type": "bar", "opacity": 0.6},
 }
 
 
@@ -173,7 +173,9 @@ def _traces(series: Series, place: int) -> list[dict[str, Any]]:
         middle = np.asarray(series.y, dtype=np.float64)
         whiskers = {"array": _values(high - middle), "arrayminus": _values(middle - low), "color": "var(--muted)"}
         return [trace | {"error_y": whiskers | {"thickness": 1.2, "width": 4}}]
-    edge = {key: trace[key] for key in ("x", "mode", "legendgroup")}
+    known = np.isfinite(low + high)  # plotly would close the shading across the whole chart at a gap
+    low, high = low[known], high[known]
+    edge: Chart = {"x": _values(np.asarray(series.x)[known]), "mode": "lines", "legendgroup": str(place)}
     edge |= {"line": style.get("line", {}) | {"width": 0}, "showlegend": False, "hoverinfo": "skip"}
     return [edge | {"y": _values(low)}, edge | {"y": _values(high), "fill": "tonexty", "fillcolor": tint}, trace]
 

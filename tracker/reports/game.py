@@ -8,7 +8,6 @@ from models.forecast import LiveModels
 from models.record import paper_and_real, summarise
 from models.rows import SignalRow
 from models.signals.gates import GONE
-from models.timeline import VolatilityPaths, volatility_paths
 from tracker.reports.game_moment import add_moment, snapshot
 from tracker.reports.game_paths import add_probabilities, add_rates, add_volatility, last_known
 from tracker.reports.page import Figures, Page
@@ -26,10 +25,9 @@ def game_page(game: StoredGame, models: LiveModels, minutes: Sequence[float] = (
     page = Page(title(row), " · ".join(filter(None, (row.league, row.sport, when, f"game {row.game}"))))
     if row.fault:
         page.warning(f"This game's data is not to be trusted: {row.fault}")
-    paths = volatility_paths(game.estimates, sport) if sport else None
-    page.figures(game_figures(game, paths))
+    page.figures(game_figures(game))
     add_probabilities(page, game)
-    if paths:
+    if paths := game.volatility:
         add_volatility(page, game, paths)
     if sport:
         if sport.model == "skellam":
@@ -48,7 +46,7 @@ def game_page(game: StoredGame, models: LiveModels, minutes: Sequence[float] = (
     return page
 
 
-def game_figures(game: StoredGame, paths: VolatilityPaths | None) -> Figures:
+def game_figures(game: StoredGame) -> Figures:
     row = game.row
     score = "unknown" if row.home_score is None else f"{row.home_score}-{row.away_score}"
     figures: Figures = {"Score": (score, f"{row.status}, inferred from prices" if row.inferred else row.status)}
@@ -56,11 +54,11 @@ def game_figures(game: StoredGame, paths: VolatilityPaths | None) -> Figures:
     began = game.in_play_ns[0]
     if before := [estimate for estimate in priced if estimate.ts_ns <= began]:
         figures["At the start"] = (percent(before[-1].market_home), f"{game.name_of('home')} to win")
-    if paths and game.sport:
+    if (paths := game.volatility) and game.sport:
         unit = "goals" if game.sport.model == "skellam" else "points"
-        figures["Implied volatility"] = (f"{paths.opening:.3g}", f"{unit}, at the first fit")
+        figures["Implied volatility"] = (f"{paths.opening:#.3g}", f"{unit}, at the first fit")
         if (realised := last_known(paths.realised)) is not None:
-            figures["Realised volatility"] = (f"{realised:.3g}", f"{unit}, over a whole game")
+            figures["Realised volatility"] = (f"{realised:#.3g}", f"{unit}, over a whole game")
     staked, refused = _episodes(game.signals)
     figures["Signals staked"] = (f"{len(staked):,}", f"{len(refused):,} refused")
     for name, bets in zip(("Paper profit", "Real profit"), paper_and_real(game.bets), strict=True):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from math import sqrt
 from typing import Final
 
@@ -48,12 +49,13 @@ def snapshot(game: StoredGame, minute: float) -> Snapshot | None:
     now = rows[0].ts_ns
     states = [state for state in game.states if state.ts_ns <= now]
     score = _score(states[-1]) if states else (0, 0)
-    since = 0 if before else now - _CURRENT_NS
-    for earlier, later in zip(states, states[1:], strict=False):
-        if _score(earlier) != _score(later) and game.row.sport == "soccer":
-            since = max(since, later.ts_ns)
-    latest = {series_of(quote): quote for quote in game.quotes if since <= quote.ts_ns <= now}
+    scored = max((new.ts_ns for old, new in pairwise(states) if _score(old) != _score(new)), default=0)
+    oldest = 0 if before else now - _CURRENT_NS
+    latest = {series_of(quote): quote for quote in game.quotes if oldest <= quote.ts_ns <= now}
     quotes = [quote for quote in latest.values() if quote.probability is not None and quote.period == FULL_TIME]
+    # A goal makes every earlier price stale. Where points come often, each market's newest prices still count.
+    newest = {} if game.row.sport == "soccer" else {q.market: q.ts_ns for q in sorted(quotes, key=lambda q: q.ts_ns)}
+    quotes = [quote for quote in quotes if quote.ts_ns >= min(scored, newest.get(quote.market, scored))]
     return Snapshot(rows[0], states[-1] if states else None, score, quotes)
 
 

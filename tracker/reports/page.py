@@ -1,5 +1,6 @@
 """One HTML page that holds its own style, script and data, and makes no request. All text is escaped here."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from importlib.resources import files
@@ -12,6 +13,7 @@ from tracker.reports.charts import Chart
 
 Figures: TypeAlias = dict[str, tuple[str, str]]
 
+_NUMBER: Final = re.compile(r"[-+−<±(\[]*[\d.](?!\d{3}-\d\d-).{0,30}")  # but not a date
 _POLICY: Final = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:"
 
 
@@ -46,7 +48,7 @@ class Page:
         kinds = [_column_kind([row[i] for row in body]) for i in range(len(columns))]
 
         def row_of(tag: str, cells: Sequence[str]) -> str:
-            parts = (f'<{tag} class="{kind}">{escape(cell)}</{tag}>' for cell, kind in zip(cells, kinds, strict=True))
+            parts = (f'<{tag} class="{kind}">{_folded(cell)}</{tag}>' for cell, kind in zip(cells, kinds, strict=True))
             return f"<tr>{''.join(parts)}</tr>"
 
         lines = "\n".join(row_of("td", row) for row in body)
@@ -99,7 +101,15 @@ def _cell(value: object) -> str:
     return "" if value is None else str(value)
 
 
+def _folded(cell: str) -> str:
+    """A long cell shows its start, and opens to show the rest."""
+    start, stop, rest = cell[60:].partition(". ")
+    if len(cell) < 200 or not rest:
+        return escape(cell)
+    return f"<details><summary>{escape(cell[:60] + start + stop)}</summary>{escape(rest)}</details>"
+
+
 def _column_kind(cells: list[str]) -> str:
-    if all(cell.lstrip("+-−<±.")[:1].isdigit() for cell in cells if cell):
+    if all(_NUMBER.fullmatch(cell) for cell in cells if cell):
         return "number"
     return "prose" if any(len(cell) > 40 for cell in cells) else "word"

@@ -107,7 +107,7 @@ def _add_calibration(page: Page, bets: Sequence[BetRow]) -> None:
         "Stake probability": calibration(bets, lambda bet: bet.fair_prob),
         "Market": calibration(bets, lambda bet: bet.market_prob),
     }
-    if known := {name: tuple(curve) for name, curve in bins.items() if len(curve.games)}:
+    if known := {name: curve for name, curve in bins.items() if len(curve.games)}:
         caption = "How often bets won, by the chance given to them. Dots below the line promised too much."
         page.chart(charts.calibration(known), "Calibration", caption, "half")
 

@@ -10,7 +10,7 @@ import numpy as np
 from models.errors import InputError
 from models.rows import BetRow, EstimateRow, GameRow, QuoteRow, SignalRow, StateRow
 from models.sports import SPORTS, Sport
-from models.timeline import Moment, column, moments
+from models.timeline import Moment, VolatilityPaths, column, moments, volatility_paths
 from models.volatility.series import PriceSeries
 from storage.history import connect, read_rows
 
@@ -34,6 +34,10 @@ class StoredGame:
     @property
     def moments(self) -> list[Moment]:
         return moments(self.states, self.sport)
+
+    @property
+    def volatility(self) -> VolatilityPaths | None:
+        return volatility_paths(self.estimates, self.sport) if self.sport else None
 
     @property
     def in_play_ns(self) -> tuple[int, int]:

@@ -6,7 +6,7 @@ from typing import Any, Final
 import numpy as np
 
 from models.events import SECOND_NS
-from models.timeline import Moment, volatility_paths
+from models.timeline import Moment
 from models.volatility.analysis import Analysis
 from models.volatility.realised import realised_volatility
 from models.volatility.sampler import MAX_R_HAT, MIN_EFFECTIVE
@@ -54,7 +54,7 @@ def jump_rows(analysis: Analysis, events: Sequence[Moment]) -> list[tuple[object
 
 def description(analysis: Analysis, model: str) -> str:
     series, returns = analysis.series, analysis.returns
-    step = f", usually {series.step_s:,.6g} s apart" if series.dated else ""
+    step = f", usually {round(series.step_s, 3 if series.step_s < 10 else 0):,g} s apart" if series.dated else ""
     still = len(returns.raw) - len(returns.moves)
     what = "log price" if series.kind == "price" else "log odds"
     text = (
@@ -101,9 +101,9 @@ def volatility_page(analysis: Analysis, model: str, title: str, game: StoredGame
     caption = "Per step. The fitted path, with its 95% band, leaves jumps out; realised volatility has them in."
     page.chart(line(paths, marks=marks), "Volatility", caption)
     if model not in ("gbm", "sv"):
-        chances = Series("Jump", x[1:], analysis.jump_probability, "area", 1)
+        chances = Series("Jump", x, [*analysis.jump_probability, 0.0], "area", 1)
         page.chart(line([chances], y_format=".0%", y_range=(0, 1.02), marks=marks), "Chance of a jump in each step")
-    if game and game.sport and (against := volatility_paths(game.estimates, game.sport)):
+    if game and (against := game.volatility):
         add_volatility(page, game, against)
     if not game and series.kind == "price":
         _add_future(page, analysis)

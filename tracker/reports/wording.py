@@ -13,7 +13,9 @@ def moment(ts_ns: int) -> datetime:
 
 
 def iso(ts_ns: int) -> str:
-    return moment(ts_ns).isoformat().replace("+00:00", "Z")
+    return (
+        moment(ts_ns).isoformat(timespec="milliseconds" if ts_ns % 10**9 and not ts_ns % 10**6 else "auto")[:-6] + "Z"
+    )
 
 
 def percent(share: float | None, *, signed: bool = False) -> str:

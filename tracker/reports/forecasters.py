@@ -1,0 +1,52 @@
+"""The venues and models in the history, read as forecasters."""
+
+from pathlib import Path
+from typing import Final
+
+import numpy as np
+
+from models.tipsters.forecasters import Forecasts
+from storage.history import connect
+
+# One forecast a minute from each, from ten minutes before play to the end of each sound, finished game. A venue is read
+# when its price changes, so that a price left up through a suspension is not held against it. Games as good as decided
+# are left out: there the scores would measure only the smallest price on offer.
+_FORECASTS: Final = """
+WITH spans AS (
+    SELECT game, min(ts) FILTER (status = 'live') - INTERVAL 10 MINUTE AS began,
+        max(ts) FILTER (status = 'final') AS ended
+    FROM states GROUP BY game
+), finished AS (
+    SELECT game, sport, began, ended, home_score > away_score AS home_won FROM games LEFT JOIN spans USING (game)
+    WHERE status = 'final' AND fault IS NULL AND ($sport IS NULL OR sport = $sport)
+        AND (home_score <> away_score OR sport = 'soccer' AND home_score = away_score)
+), consensus AS (
+    SELECT game, ts, last(COLUMNS('_home$')) FROM estimates GROUP BY game, ts
+), forecasts AS (
+    SELECT forecaster, game, ts, chance, market_home FROM consensus UNPIVOT (chance FOR forecaster IN (
+        model_home AS 'model', fair_home AS 'stake probability', decorrelated_home AS 'decorrelated model'))
+    UNION ALL
+    SELECT 'venue ' || venue, game, quotes.ts, probability, market_home
+    FROM quotes JOIN finished USING (game) ASOF JOIN consensus USING (game, ts)
+    WHERE market = 'moneyline' AND period = 'full' AND selection = 'home' AND three_way = (sport = 'soccer')
+)
+SELECT forecaster, dense_rank() OVER (ORDER BY game) AS number,
+    arg_min(chance, ts) AS chance, arg_min(market_home, ts) AS market, home_won
+FROM forecasts JOIN finished USING (game)
+WHERE chance IS NOT NULL AND market_home BETWEEN 0.01 AND 0.99
+    AND ts >= coalesce(began, ts) AND ts <= coalesce(ended, ts)
+GROUP BY forecaster, game, home_won, date_trunc('minute', ts)
+ORDER BY forecaster, game, min(ts)
+"""
+
+
+def load_forecasters(data_dir: Path, sport: str | None = None) -> dict[str, Forecasts]:
+    with connect(data_dir) as connection:
+        table = connection.execute(_FORECASTS, {"sport": sport}).fetchnumpy()
+    names, *columns = (np.asarray(column) for column in table.values())
+    game, chance, market, home_won = columns
+    return {
+        name: Forecasts(game[own], chance[own], market[own], home_won[own] * 1.0)
+        for name in dict.fromkeys(names)
+        for own in [names == name]
+    }
