@@ -40,7 +40,7 @@ class Scored(NamedTuple):
 
     @property
     def home(self) -> Array:
-        return self.chances[:, 0] / (1 - self.chances[:, 1])
+        return self.chances[:, 0] / (self.chances[:, 0] + self.chances[:, 2])
 
 
 def score(models: LiveModels, sport: Sport, games: Sequence[PlayedGame]) -> Scored:

@@ -46,5 +46,7 @@ def _some_plays(game: PlayedGame, random: Random) -> PlayedGame:
 
 if __name__ == "__main__":
     path = Path(models.forecast.__file__).with_name("shipped.json")
-    path.write_bytes(msgspec.json.format(msgspec.json.encode(with_sides(fit(EVERY_SEASON))[0]), indent=1) + b"\n")
+    text = msgspec.json.encode(with_sides(fit(EVERY_SEASON))[0])
+    msgspec.json.decode(text, type=LiveModels)  # a failed fit must not replace a good one
+    path.write_bytes(msgspec.json.format(text, indent=1) + b"\n")
     print(f"wrote {path}")

@@ -58,7 +58,7 @@ def goal_curve(last_season: int, recent: int) -> GoalCurve:
         f"where kind like '%goal' and season <= {last_season} and minute between 1 and 90"
     )
     season, minute, added = np.array(goals).T
-    extra = [float(np.mean(((minute == end) & (added > 0))[season > last_season - recent])) for end in (45, 90)]
+    extra = [float(np.mean(((minute == end) & (added > 0))[season > season.max() - recent])) for end in (45, 90)]
     counts = np.bincount((minute[added == 0] - 1) // 5)
     halves = (counts / counts.sum() * (1 - sum(extra))).round(5).reshape(2, -1)
     return GoalCurve(
@@ -110,7 +110,7 @@ def nba(seconds_left: Callable[[], Iterable[float]]) -> Seasons:
 
 
 def nba_quoted(method: str = "proportional") -> list[PlayedGame]:
-    """The games with live moneylines, in date order: every quote in regulation whose state the play-by-play confirms."""
+    """The games with live moneylines, in date order: each quote in regulation whose state is confirmed."""
     quotes = _by_game(
         "select game_id, seconds_left, home_score, away_score, home_moneyline, away_moneyline from 'nba/inplay_quotes' "
         "where state_ok and period <= 4 and seconds_left > 0 and home_moneyline is not null order by date, game_id, seq"

@@ -39,7 +39,8 @@ class _Quotes(NamedTuple):
         return _Quotes(self.game[rows], self.features[rows], self.logits[rows], self.market[rows], self.result[rows])
 
     def moved(self, coefficients: Array) -> Array:
-        return self.logits + np.outer(self.features @ coefficients, _SIGNS)
+        logits: Array = self.logits + np.outer(self.features @ coefficients, _SIGNS)
+        return logits
 
 
 def fit_sides(
