@@ -1,0 +1,315 @@
+"""The Textual app: it turns keys and clicks into changes of the view, and redraws a few times a second."""
+
+import asyncio
+import time
+from collections.abc import Iterable
+from functools import partial
+from typing import ClassVar, Final
+
+from textual import events
+from textual.app import App, ComposeResult, SystemCommand
+from textual.binding import Binding, BindingType
+from textual.markup import escape
+from textual.screen import Screen
+
+from models.errors import InplayError
+from models.events import BetEntered, StakingChanged
+from models.prices.odds import STYLES
+from models.rows import Rows
+from tracker.cli.output import printable
+from tracker.dashboard import words
+from tracker.dashboard.alerts import Alert, Alerts, Webhook
+from tracker.dashboard.commands import COMMANDS, applies
+from tracker.dashboard.dialogs import Dialog, SearchDialog, SlipDialog, StakingDialog
+from tracker.dashboard.drawing.canvas import Canvas
+from tracker.dashboard.drawing.theme import THEMES
+from tracker.dashboard.pages import board, signals
+from tracker.dashboard.pages.feeds import FeedsPage
+from tracker.dashboard.pages.frame import framed
+from tracker.dashboard.pages.game import GamePage
+from tracker.dashboard.pages.help import HelpPage
+from tracker.dashboard.pages.ledger import LedgerPage
+from tracker.dashboard.pages.page import Page
+from tracker.dashboard.playing.live import Live
+from tracker.dashboard.playing.playback import Playback
+from tracker.dashboard.playing.tape import Kind, Landmark
+from tracker.dashboard.slip import Slip
+from tracker.dashboard.view import View
+from tracker.settings import Settings
+
+FRAME_S: Final = 0.25
+TOAST_S: Final = 5.0
+ALERT_GAP_S: Final = 2.0  # signals that come closer together than this share one toast and one bell
+
+
+class Dashboard(App[None]):
+    TITLE = "inplay"
+    CSS_PATH = "app.tcss"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(command.keys, f"command({number})", priority=True, show=False)
+        for number, command in enumerate(COMMANDS)
+    ]
+
+    def __init__(
+        self, source: Playback | Live, settings: Settings, *, label: str = "", generated: bool = False
+    ) -> None:
+        super().__init__()
+        self.view = view = View(source, label, generated, settings.odds_format, Webhook(settings.webhook))
+        self.board, self.game, self.signals = board.Board(view), GamePage(view), signals.SignalsPage(view)
+        self.pages: dict[str, Page] = {
+            "board": self.board,
+            "game": self.game,
+            "signals": self.signals,
+            "ledger": LedgerPage(view),
+            "feeds": FeedsPage(view),
+            "help": HelpPage(view),
+        }
+        self.canvas = Canvas()
+        self.failure: BaseException | None = None
+        self._settings = settings
+        self._before_help = "board"
+        self._alerts = Alerts()
+        self._untold: list[Alert] = []
+        self._told_s = -ALERT_GAP_S
+        self._playing: asyncio.Task[None] | None = None
+        source.listeners.append(self._take_rows)
+        for theme in THEMES:
+            self.register_theme(theme)
+        self.theme = settings.theme
+
+    @property
+    def page(self) -> Page:
+        return self.pages[self.view.page]
+
+    def show(self) -> None:
+        """Run until the user quits, and then raise whatever stopped the data."""
+        self.run()
+        if self.failure:
+            raise self.failure
+        if self.return_code:
+            raise SystemExit(self.return_code)
+
+    def compose(self) -> ComposeResult:
+        yield self.canvas
+
+    def on_mount(self) -> None:
+        if playback := self.view.playback:
+            playback.advance(0, work_s=0.1)
+        self.redraw()
+        self.set_interval(FRAME_S, self.redraw)
+        self.call_after_refresh(self._start)
+
+    async def on_unmount(self) -> None:
+        """However the app ends, the source is given the time to write what it has."""
+        self.view.source.stop()
+        if self._playing:
+            await self._playing
+
+    def _start(self) -> None:
+        self._playing = asyncio.create_task(self._play())
+
+    async def _play(self) -> None:
+        try:
+            async with self.view.webhook:
+                await self.view.source.run()
+        except Exception as error:
+            self.failure, self.view.failure = error, str(error)
+            if isinstance(error, InplayError | OSError):
+                return
+        self.exit()
+
+    def redraw(self) -> None:
+        view = self.view
+        if playback := view.playback:
+            playback.held = isinstance(self.screen_stack[-1] if self.screen_stack else None, Dialog)
+            view.failure = str(playback.tape.error or view.failure)
+        view.begin_frame(time.monotonic())
+        self.canvas.show(framed(view, self.page, *self.size), self.theme)
+        if self._untold and time.monotonic() - self._told_s >= ALERT_GAP_S:
+            self._tell()
+
+    def _take_rows(self, rows: Rows) -> None:
+        if rows.signals:
+            alerts = self._alerts.fresh(rows, self.view.scene.engine, self.view.odds_format)
+            self._untold += alerts
+            if not self.view.playback:  # nobody's phone or bot should hear of a price from the past
+                self.view.webhook.send(alerts)
+
+    def _tell(self) -> None:
+        alerts, self._untold, self._told_s = self._untold, [], time.monotonic()
+        if self.view.muted:
+            return
+        best = max(alerts, key=lambda alert: (alert.signal.tested, alert.signal.edge))
+        more = f"\nand {len(alerts) - 1} more: press 3" * (len(alerts) > 1)
+        self._toast(best.text + more, best.title)
+        if self._settings.bell:
+            self.bell()
+
+    def _toast(self, text: str, title: str = "") -> None:
+        self.clear_notifications()
+        self.notify(text, title=title, timeout=TOAST_S, markup=False)
+
+    def on_resize(self) -> None:
+        self.call_later(self.redraw)
+
+    async def on_click(self, event: events.Click) -> None:
+        click = self.canvas.click_at(event.screen_x, event.screen_y) if event.widget is self.canvas else None
+        if isinstance(click, str):
+            await self.run_action(click)
+        elif click:
+            click()
+        self._changed()
+
+    def on_mouse_scroll_down(self) -> None:
+        self._scroll(1)
+
+    def on_mouse_scroll_up(self) -> None:
+        self._scroll(-1)
+
+    def _scroll(self, rows: int) -> None:
+        if len(self.screen_stack) == 1:
+            self.page.move(rows)
+            self.redraw()
+
+    def _changed(self) -> None:
+        self.view.forget_drawings()
+        self.redraw()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action != "command" or not isinstance(number := parameters[0], int):
+            return True
+        return len(self.screen_stack) == 1 and applies(COMMANDS[number], self.view.page, bool(self.view.playback))
+
+    async def action_command(self, number: int) -> None:
+        await self.run_action(COMMANDS[number].action)
+        if COMMANDS[number].action.startswith("move"):
+            self.redraw()
+        else:
+            self._changed()
+
+    def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
+        for number, command in enumerate(COMMANDS):
+            usable = command.help and applies(command, self.view.page, bool(self.view.playback))
+            if usable and command.action != "command_palette":
+                yield SystemCommand(command.help, escape(f"key: {command.shown}"), partial(self.action_command, number))
+        for name, game in self.view.scene.games.items():
+            title = escape(printable(words.title(name, words.teams(game))))
+            yield SystemCommand(f"Open {title}", "", partial(self.view.open_game, name), discover=False)
+
+    def action_page(self, name: str) -> None:
+        if name == "help" and self.view.page == "help":
+            name = self._before_help
+        self._before_help, self.view.page = self.view.page, name
+
+    def action_open(self) -> None:
+        self.page.open()
+
+    async def action_back(self) -> None:
+        if self.view.page == "board":
+            self.board.search, self.board.filter = "", "all"
+        self.clear_notifications()
+        self.view.page = self._before_help if self.view.page == "help" else "board"
+
+    def action_move(self, rows: int) -> None:
+        self.page.move(rows)
+
+    def action_move_pages(self, pages: int) -> None:
+        self.page.move(pages * self.page.cursor.page)
+
+    def action_turn(self, steps: int) -> None:
+        self.game.turn(steps)
+
+    def action_switch(self, steps: int) -> None:
+        self.game.switch(steps)
+
+    def action_matrix(self) -> None:
+        self.game.matrix += 1
+
+    def action_sort(self) -> None:
+        self.board.sort_by(words.after(self.board.sort, board.SORTS))
+
+    def action_reverse(self) -> None:
+        self.board.reverse = not self.board.reverse
+
+    def action_filter(self) -> None:
+        if self.view.page == "board":
+            self.board.filter = words.after(self.board.filter, board.FILTERS)
+        else:
+            self.signals.filter = words.after(self.signals.filter, signals.FILTERS)
+
+    def action_pin(self) -> None:
+        self.board.pin()
+
+    def action_search(self) -> None:
+        def narrow(text: str) -> None:
+            self.board.search = text
+            self.redraw()
+
+        self.push_screen(SearchDialog(self.board.search, narrow))
+
+    def action_slip(self, record: bool) -> None:
+        subject = self.page.subject()
+        slip = Slip(self.view, subject) if subject and subject.game in self.view.scene.games else None
+        if slip is None or not slip.picks:
+            self._toast("Choose a game that has prices first.")
+            return
+        dialog = SlipDialog(slip, record=record)
+        dialog.carry_on = lambda: self.push_screen(SlipDialog(slip, record=True), self._submit)
+        self.push_screen(dialog, self._submit)
+
+    def action_staking(self) -> None:
+        self.push_screen(StakingDialog(self.view), self._submit)
+
+    def _submit(self, event: BetEntered | StakingChanged | None) -> None:
+        if event and self.view.failure and not self.view.playback:
+            self._toast("Not recorded, because the run has stopped.")
+        elif event:
+            self.view.source.submit(event)
+            if isinstance(event, BetEntered):
+                self._toast(f"Recorded{' on screen only' * bool(self.view.playback)}. Press 4 for the ledger.")
+        self._changed()
+
+    def action_odds(self) -> None:
+        self.view.odds_format = words.after(self.view.odds_format, STYLES)
+
+    def action_theme(self) -> None:
+        self.theme = "light" if self.theme == "dark" else "dark"
+
+    def action_mute(self) -> None:
+        self.view.muted = not self.view.muted
+        self._toast("Bell and toasts are off." if self.view.muted else "Alerts are on.")
+
+    def action_try_webhook(self) -> None:
+        self.view.webhook.say("inplay: this is a test of your webhook.")
+        self._toast("Sending a test message." if self.view.webhook else "No webhook is set: see INPLAY_WEBHOOK.")
+
+    @property
+    def playback(self) -> Playback:
+        assert self.view.playback, "replay commands apply only to a replay"
+        return self.view.playback
+
+    def action_pause(self) -> None:
+        if self.playback.at_end:
+            self.playback.restart()
+        self.playback.paused = not self.playback.paused and self.playback.position < self.playback.tape.end
+
+    def action_speed(self, steps: int) -> None:
+        self.playback.change_speed(steps)
+
+    def action_step(self, direction: int) -> None:
+        self.playback.step(direction)
+
+    def action_seek(self, seconds: float) -> None:
+        self.playback.seek_by(seconds)
+
+    def action_restart(self) -> None:
+        self.playback.restart()
+
+    def action_jump(self, kind: Kind, direction: int) -> None:
+        def arrive(mark: Landmark | None) -> None:
+            if mark:
+                self.view.chosen.choose(mark.game)
+            else:
+                self._toast(f"No {'later' if direction > 0 else 'earlier'} {kind}.")
+
+        self.playback.jump(kind, direction, self.view.chosen.key if self.view.page == "game" else None, arrive)

@@ -1,0 +1,266 @@
+"""Every game, two lines each, with the chosen one's charts beneath where there is room."""
+
+import unicodedata
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Final
+
+from models.events import SECOND_NS
+from models.rows import EstimateRow
+from tracker.dashboard import words
+from tracker.dashboard.drawing.ink import Cell, Line, Panel, Span, block, box, fit, inside, notice, under
+from tracker.dashboard.drawing.plot import sparkline
+from tracker.dashboard.drawing.table import Column, Table
+from tracker.dashboard.pages.page import Page
+from tracker.dashboard.pages.tiles import Layout, across, down, tile
+from tracker.dashboard.panels.prices import market_chance, picks_of
+from tracker.dashboard.panels.scoreline import situation, team_name
+from tracker.dashboard.reading import LEGEND, Reading, flawed, signal_edge, signal_mark, signal_rank
+from tracker.dashboard.view import View
+
+LEAST_PREVIEW: Final = 9
+
+
+def _by_start(reading: Reading) -> tuple[int, int]:
+    return 2 if reading.over else 0 if reading.in_play else 1, reading.game.listing.start_ns or reading.story.started_ns
+
+
+def _by_edge(reading: Reading) -> tuple[object, ...]:
+    best = next(iter(reading.signals.values()), None)
+    return (0, *signal_rank(best)) if best else (1, *_by_start(reading))
+
+
+def _by_volatility(reading: Reading) -> float:
+    """Against the sport's usual, so that goals and points can share a list."""
+    sport, estimate = reading.game.sport, reading.game.estimate
+    return -(estimate.implied_vol or 0) / sport.margin_sd if sport and estimate else 0.0
+
+
+SORTS: Final[dict[str, Callable[[Reading], Any]]] = {
+    "start": _by_start,
+    "edge": _by_edge,
+    "volatility": _by_volatility,
+    "name": lambda reading: _folded(words.title(reading.game.id, reading.teams)),
+    "league": lambda reading: (reading.game.listing.sport, reading.game.listing.league, _by_start(reading)),
+    "age": lambda reading: (reading.over, reading.freshness[1]),
+}
+FILTERS: Final[dict[str, Callable[[Reading], bool]]] = {
+    "all": lambda reading: True,
+    "in play": lambda reading: reading.in_play,
+    "staked": lambda reading: any(row.reason is None for row in reading.signals.values()),
+    "upcoming": lambda reading: not reading.in_play and not reading.over,
+    "finished": lambda reading: reading.over,
+}
+_COLUMNS: Final = (
+    Column("Game", 13, grow=17),
+    Column("Score", 4, ">"),
+    Column("Clock", 8),
+    Column("League", 12, rank=7, grow=8),
+    Column("Price", 7, ">", rank=1, grow=1),
+    Column("Draw", 7, ">", rank=3),
+    Column("Spread", 13, ">", rank=5),
+    Column("Total", 14, ">", rank=6),
+    Column("Market", 6, ">"),
+    Column("Model", 6, ">"),
+    Column("Trend", 12, rank=4, grow=12),
+    Column("Vol", 5, ">", grow=11),
+    Column("Best edge", 14, grow=30),
+    Column("Age", 5, ">", grow=1),
+)
+_SORTED_BY: Final = {
+    "Game": "name",
+    "Clock": "start",
+    "League": "league",
+    "Vol": "volatility",
+    "Best edge": "edge",
+    "Age": "age",
+}
+
+
+def _folded(text: str) -> str:
+    return "".join(char for char in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(char))
+
+
+class Board(Page):
+    def __init__(self, view: View) -> None:
+        super().__init__(view)
+        self.cursor = view.chosen
+        self.sort, self.filter, self.search = "start", "all", ""
+        self.reverse = False
+        self.pinned: set[str] = set()
+
+    def sort_by(self, name: str) -> None:
+        self.sort, self.reverse = name, name == self.sort and not self.reverse
+
+    def pin(self) -> None:
+        self.pinned = (self.pinned ^ {self.cursor.key or ""}) & set(self.view.scene.games)
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        view = self.view
+        everything = [Reading(view, game) for game in view.scene.games.values()]
+        readings = {reading.game.id: reading for reading in self._listed(everything)}
+        view.order = list(readings)
+        banner = self._banner(everything, width)
+        height -= len(banner)
+        listed = min(max(2 * len(readings) + 3, 5), height if height < 40 else height * 3 // 5)
+        listed = listed if readings and height - listed >= LEAST_PREVIEW else height
+        inner, rows = inside(width, listed)
+        table = Table(_COLUMNS, inner - 1)
+        lines = [[Span(" "), *table.header(self._titles())]]
+        for number, name in enumerate(self.cursor.window(view.order, (rows - 1) // 2)):
+            style = self.cursor.style(name) or "on_stripe" * (number % 2)
+            for cells in self._cells(readings[name], table):
+                lines.append([self.cursor.mark(name), *table.row(cells, style, partial(self.click, name))])
+        notes: list[Cell] = [
+            self.cursor.place,
+            Span(f"search “{self.search}”" * bool(self.search), "warn", "search"),
+            Span(f"show {self.filter}", "warn" * (self.filter != "all"), "filter"),
+            Span(f"sort {self.sort}{' reversed' * self.reverse}", "", "sort"),
+        ]
+        title = f"Games {len(readings)}{f' of {len(everything)}' * (len(readings) != len(everything))}"
+        panel = Panel(title, lines if readings else notice(self._why_empty(), inner, rows), notes, _LEGEND)
+        drawn = banner + box(panel, width, listed)
+        if listed < height and self.cursor.key in readings:
+            chosen = readings[self.cursor.key]
+            drawn += tile(chosen, _preview(chosen, width, height - listed), width, height - listed, {})
+        return block(drawn, width, height + len(banner))
+
+    def _listed(self, readings: list[Reading]) -> list[Reading]:
+        """Pinned games come first, and no filter hides them."""
+        wanted = _folded(self.search).split()
+
+        def found(reading: Reading) -> bool:
+            listing = reading.game.listing
+            text = _folded(f"{listing.home} {listing.away} {listing.league} {listing.sport} {listing.game}")
+            return all(word in text for word in wanted)
+
+        shown = [r for r in readings if r.game.id in self.pinned or FILTERS[self.filter](r)]
+        shown = sorted(filter(found, shown) if wanted else shown, key=SORTS[self.sort], reverse=self.reverse)
+        return sorted(shown, key=lambda reading: reading.game.id not in self.pinned)
+
+    def _titles(self) -> dict[str, Cell]:
+        titles: dict[str, Cell] = {"Score": "", **{name: f"{name} " for name in ("Price", "Draw", "Spread", "Total")}}
+        for title, name in _SORTED_BY.items():
+            sign = "▴" if self.reverse else "▾"
+            text, style = (title + sign, "text bold") if name == self.sort else (title, "")
+            titles[title] = Span(text, style, partial(self.sort_by, name))
+        return titles
+
+    def _why_empty(self) -> str:
+        if self.view.scene.games:
+            return "No game matches. Press Esc to show them all."
+        if playback := self.view.playback:
+            return "Reading ahead to the start of play…" if playback.seeking else "No game has been listed yet."
+        feeds = self.view.scene.engine.feeds.values()
+        state = "No game is listed." if any(feed.state != "connecting" for feed in feeds) else "Connecting…"
+        return f"{state} To look around on generated games, quit and run: inplay demo"
+
+    def _banner(self, readings: list[Reading], width: int) -> list[Line]:
+        if self.view.playback or not readings or any(reading.in_play for reading in readings):
+            return []
+        starts = [start for r in readings if (start := r.game.listing.start_ns or 0) > self.view.now_ns]
+        wait = f" The next starts in {words.duration((min(starts) - self.view.now_ns) / SECOND_NS)}." if starts else ""
+        return [fit([Span(f" No game is live.{wait} To try the screens, run: "), Span("inplay demo", "key")], width)]
+
+    def _cells(self, reading: Reading, table: Table) -> tuple[dict[str, Cell], dict[str, Cell]]:
+        game, widths = reading.game, table.widths
+        top, bottom = _sides(reading, widths)
+        if game.id in self.pinned:
+            top["Game"] = [Span("★ ", "accent"), *fit(top["Game"], widths["Game"] - 2)]
+        start_ns = game.listing.start_ns if game.state.status == "pre" else None
+        top["Clock"] = reading.clock
+        bottom["Clock"] = Span(
+            words.local_time(start_ns, "%H:%M") if start_ns else situation(reading).split(",")[0], "dim"
+        )
+        top["League"], bottom["League"] = Span(game.listing.league, "dim"), Span(game.listing.sport, "dim")
+        top["Age"], bottom["Age"] = reading.data
+        top["Best edge"], bottom["Best edge"] = _best_edge(reading, widths["Best edge"])
+        rows = reading.story.during.rows or reading.story.before.rows
+        if game.sport and game.estimate and game.estimate.implied_vol and not reading.over:
+            text = f"{game.estimate.implied_vol:.{2 if game.sport.model == 'skellam' else 1}f}"
+            top["Vol"] = flawed(text, reading.market[1])
+        if game.sport:
+            path = _sampled(rows, "implied_vol", widths["Vol"])
+            bottom["Vol"] = Span(sparkline(path, game.sport.margin_sd / 5), "accent")
+        if "Trend" in widths:
+            chances = _sampled(rows, "market_home", widths["Trend"])
+            for cells, floor in ((top, 0.5), (bottom, 0.0)):
+                cells["Trend"] = Span("".join(_column(chance, floor) for chance in chances), "on_market_1 market")
+        return top, bottom
+
+
+_LEGEND: Final = (Span("● staked", "good"), Span("◐ paper", "warn"), "○ refused", *LEGEND)
+
+
+def _preview(reading: Reading, width: int, height: int) -> Layout:
+    if width < 110:
+        return "probability"
+    if reading.game.sport is None or height < 17:
+        return across((1, "probability"), (1, "prices"))
+    if height < 30:
+        return across((1, "probability"), (1, down((1, "prices"), (1, "signals"))))
+    left = down((3, "probability"), (2, across((1, "volatility"), (1, "path"))))
+    return across((11, left), (9, down((3, "prices"), (2, "signals"))))
+
+
+def _sides(reading: Reading, widths: dict[str, int]) -> tuple[dict[str, Cell], dict[str, Cell]]:
+    """The home and away lines. A market with many runners has its name on the first and its favourite on the second."""
+    market = reading.headline
+    if not all(reading.teams) and (market is None or market.kind != "moneyline"):
+        top: dict[str, Cell] = {"Game": Span(words.title(reading.game.id, reading.teams), "bold")}
+        pick = next(iter(picks_of(reading)), None)
+        if pick is None:
+            return top, {}
+        chance = flawed(words.percent(market_chance(reading, pick)), reading.freshness[0], "market")
+        return top, {"Game": Span(pick.selection, "dim"), "Price": reading.best_price(*pick[:2]), "Market": chance}
+    winner = market if market and market.kind == "moneyline" and not reading.over else None
+    quoted, modelled = reading.chances("market"), reading.chances("model")
+    lines = {
+        kind: reading.main_line(kind.lower()) for kind in ("Spread", "Total") if kind in widths and not reading.over
+    }
+    both = []
+    for side, total, score in zip(("home", "away"), ("over", "under"), reading.scores, strict=True):
+        name = under(team_name(reading, side, widths["Game"]), "bold" if reading.in_play else "dim" * reading.over)
+        cells: dict[str, Cell] = {"Game": name, "Score": score}
+        if not reading.over:
+            cells |= {"Price": reading.best_price(winner, side), "Market": quoted[side], "Model": modelled[side]}
+        for kind, line in lines.items():
+            if line:
+                selection = side if kind == "Spread" else total
+                label = f"{line.line_of(side):+g}" if kind == "Spread" else f"{total[0]}{line.line:g}"
+                cells[kind] = [Span(label, "dim"), *fit(reading.best_price(line, selection), 8, ">")]
+        both.append(cells)
+    if winner and winner.three_way:
+        both[0]["Draw"], both[1]["Draw"] = reading.best_price(winner, "draw"), [quoted["draw"], Span(" ")]
+    return both[0], both[1]
+
+
+def _best_edge(reading: Reading, width: int) -> tuple[Cell, Cell]:
+    view, best = reading.view, next(iter(reading.signals.values()), None)
+    if reading.warning and (best is None or best.reason):
+        return Span("! no stake", "bad bold"), Span(reading.warning, "bad")
+    if best is None:
+        return "", ""
+    mark, bet = signal_mark(best), words.bet_name(best, reading.teams)
+    if best.reason:
+        edge = signal_edge(best).text.replace(words.NOTHING, "refused")
+        return [mark, Span(f" {edge}{f' {bet}' * (width >= 30)}", "dim")], Span(best.reason, "dim")
+    stake = f" stake {words.money(best.stake * view.staking.bankroll)}" * (width >= 30)
+    paper = "" if best.tested else " paper only" if width >= 19 else " paper"
+    price = f" {view.odds(best.odds)}" * (width >= 24) + f" {words.limit(best, view.odds_format)}" * (width >= 32)
+    top = [mark, Span(" "), signal_edge(best), Span(stake + paper, mark.style.split()[0])]
+    return top, [Span(bet), Span(price + f" {best.venue}" * (width >= 42), "dim")]
+
+
+def _sampled(rows: list[EstimateRow], field: str, count: int) -> list[float | None]:
+    """Evenly spaced values, ending with the latest. A missing one takes the value before it."""
+    values: list[float | None] = []
+    for step in range(1, min(count, len(rows)) + 1):
+        value = getattr(rows[step * len(rows) // min(count, len(rows)) - 1], field)
+        values.append(values[-1] if value is None and values else value)
+    return values
+
+
+def _column(chance: float | None, floor: float) -> str:
+    """One half of a column two lines high, on a fixed scale from 0 to 100%."""
+    return " " if chance is None else " ▁▂▃▄▅▆▇█"[min(max(round(16 * (chance - floor)), 0), 8)]

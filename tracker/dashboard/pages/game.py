@@ -1,0 +1,93 @@
+"""One game: everything at once in a large terminal, and a few views of it in a smaller one."""
+
+from functools import partial
+
+from tracker.dashboard.drawing.ink import Line, Span, block, ends, joined, notice
+from tracker.dashboard.pages.page import Page, Subject
+from tracker.dashboard.pages.tiles import Draw, Layout, across, down, is_soccer, tile
+from tracker.dashboard.panels.prices import prices
+from tracker.dashboard.panels.scoreline import scoreline
+from tracker.dashboard.panels.scores import matrix
+from tracker.dashboard.reading import Reading
+from tracker.dashboard.view import View
+
+
+def _views(reading: Reading, width: int, height: int) -> dict[str, Layout]:
+    if reading.game.sport is None:
+        both = ((3, "probability"), (2, "prices"))
+        return {"Overview": across(*both) if width >= 160 else down(*both), "Prices": "prices"}
+    soccer = is_soccer(reading)
+    ends_name = "Scores" if soccer else "Margin"
+    if width >= 170 and height >= 44:
+        left = down((5, "probability"), (4, across((1, "volatility"), (1, "path"))), (4, "signals"))
+        right = down((5, "prices"), (2.3 if soccer else 3, "ends"), (2.5, "margin"), (2.1, "what if"))
+        return {"Overview": across((11, left), (9, right)), "Prices": across((1, "prices"), (1, "signals"))}
+    if width >= 110 and height >= 27:
+        top = across((5, "probability"), (6, "prices"))
+        return {
+            "Overview": down((3, top), (2, across((3, "what if"), (5, "signals")))),
+            ends_name: down((1, "ends"), (1, across((1, "margin"), (1, "path")))),
+            "Volatility": down((1, "probability"), (1, "volatility")),
+            "Prices": "prices",
+            "Signals": "signals",
+        }
+    return {
+        "Overview": down((2, "probability"), (1, "signals")),
+        "Prices": "prices",
+        ends_name: down((1, "ends"), (1, "margin")),
+        "Rates" if soccer else "Fan": "path",
+        "Volatility": "volatility",
+        "What if": down((1, "what if"), (1, "probability")),
+        "Signals": "signals",
+    }
+
+
+class GamePage(Page):
+    def __init__(self, view: View) -> None:
+        super().__init__(view)
+        self.tab = self.matrix = 0
+        self._shown = ""
+        self._has_cursor = False
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        game = self.view.game
+        if game is None:
+            why = "That game is not on the board at this time." if self.view.chosen.key else "There is no game to show."
+            return block(notice(why, width, height), width, height)
+        if game.id != self._shown:
+            self._shown = game.id
+            self.cursor.move(-(10**9))
+        reading = Reading(self.view, game)
+        views = _views(reading, width, height)
+        self.tab %= len(views)
+        head = [*scoreline(reading, width), self._tabs(list(views), width)]
+        own: dict[str, Draw] = {"prices": partial(prices, cursor=self.cursor)}
+        if is_soccer(reading):
+            own["ends"] = partial(matrix, first=self.matrix)
+        layout = list(views.values())[self.tab]
+        self._has_cursor = "'prices'" in repr(layout)
+        return block(head + tile(reading, layout, width, max(height - len(head), 0), own), width, height)
+
+    def subject(self) -> Subject | None:
+        game = self.view.game
+        return Subject(game.id, self.cursor.key if self._has_cursor else None) if game else None
+
+    def turn(self, steps: int) -> None:
+        self.tab += steps
+
+    def switch(self, steps: int) -> None:
+        """Go to the next game on the board."""
+        order = [name for name in self.view.order if name in self.view.scene.games] or list(self.view.scene.games)
+        if order:
+            here = order.index(self.view.chosen.key) if self.view.chosen.key in order else -steps
+            self.view.chosen.choose(order[(here + steps) % len(order)])
+
+    def _tabs(self, names: list[str], width: int) -> Line:
+        tabs = [
+            Span(f"[{name}]", "key")
+            if number == self.tab
+            else Span(f" {name} ", "dim", partial(self.turn, number - self.tab))
+            for number, name in enumerate(names)
+        ]
+        others = [Span("[ ]", "key", "switch(1)"), Span(" other games ", "dim", "switch(1)")]
+        return ends(joined(tabs, ""), others if width >= 100 and len(self.view.scene.games) > 1 else "", width)

@@ -1,0 +1,90 @@
+"""The keys, and each number and sign in a sentence."""
+
+from collections.abc import Iterable
+from typing import Final
+
+from models.signals import gates
+from tracker.dashboard.commands import COMMANDS, REPLAY
+from tracker.dashboard.drawing.ink import Line, Panel, Span, beside, block, box, fit, inside, wrap
+from tracker.dashboard.pages.page import Page
+from tracker.dashboard.view import View
+
+NUMBERS: Final = {
+    "Price": "The best price to back, after fees, among the venues that you can use.",
+    "Market": "The chance that the prices imply, with the overround removed and the venues combined.",
+    "Model": "The chance from the closing prices and the state of the game alone. It never sees live prices.",
+    "Trend": "The market's chance of a home win since the start, from 0 to 100%.",
+    "Vol": "Implied volatility: how far the market thinks the margin can swing. Points over a whole game, or in "
+    "soccer the square root of the goals still expected.",
+    "Realised": "How much the market's expected margin has really swung so far, scaled to the time that is left.",
+    "Decay": "What the volatility to come would be if the pre-game figure had held. Soccer shows constant rates.",
+    "Goals to come": "Each side's goals still expected (λ), fitted to all of the game's markets at once.",
+    "Skellam": "The goal difference if each side scored independently at those rates.",
+    "Fit": "The chance of covering a line, from one curve through all of the spreads and the moneyline.",
+    "View": "The chance according to a signal's ground: the model, the other markets or the other venues.",
+    "Edge": "Expected profit per unit risked after fees, at a probability moved only part of the way from the market "
+    "toward that view.",
+    "Take": "The worst price still worth taking, at that venue's fees. Press o to try your own bookmaker's price.",
+    "Stake": "A fraction of the Kelly stake, given the open bets and the caps. For a lay it is the liability.",
+    "Age": "How long ago the prices on who wins were last confirmed.",
+    "What if": "The model's fair prices after an event. They are not prices on offer.",
+    "Return": "Profit per unit staked, on settled bets.",
+    "Expected": "The profit that the settled bets' stake probabilities promised.",
+    "Drawdown": "The deepest fall of the bankroll from a peak.",
+    "+1, +5 min": "How far the market moved toward a bet after it was placed. It shows skill sooner than profit does.",
+}
+SIGNS: Final = {
+    "●": "A staked signal: an arbitrage, or a ground that has earned its weight on past games.",
+    "◐": "Paper only: nothing has yet shown that this ground beats this venue.",
+    "○": "A refused signal. Its edge is in brackets, or hidden if the data is in doubt.",
+    "?": "Stale: too old to bet on, or older than the score.",
+    "×": "Suspended.",
+    "≈": "From last traded prices, with nothing known to be on offer.",
+    "~": "Inferred from the prices or the time of day, not reported or quoted.",
+    "▲ ▼": "The decimal price has just lengthened or shortened.",
+    "★": "The best price after fees, or a pinned game.",
+    "■ ◂": "A red card, and the side that has the ball.",
+}
+_COLUMN: Final = 62
+
+
+class HelpPage(Page):
+    def __init__(self, view: View) -> None:
+        super().__init__(view)
+        self._top = 0
+
+    def move(self, rows: int) -> None:
+        self._top = max(self._top + rows, 0)
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        inner, rows = inside(width, height)
+        count = max(min(inner // _COLUMN, 3), 1)
+        each = inner // count
+        keys = [(c.shown, c.help) for c in COMMANDS if c.help and (self.view.playback or c.where != REPLAY)]
+        room = each - 3 * (count > 1)
+        sections = [
+            _section("Keys", keys, 9, room),
+            _section("Signs", SIGNS.items(), 4, room),
+            _section("Numbers", NUMBERS.items(), 14, room),
+            _section("Why a stake is refused", gates.MEANINGS.items(), 20, room),
+        ]
+        groups = {
+            1: [sections],
+            2: [sections[:2] + sections[3:], sections[2:3]],
+            3: [sections[:2], [sections[2]], [sections[3]]],
+        }
+        columns = [[line for section in group for line in section] for group in groups[count]]
+        length = max(map(len, columns))
+        lines = beside([block(column, each, length) for column in columns])
+        self._top, self.cursor.page = min(self._top, max(length - rows, 0)), rows
+        place = f"{min(self._top + rows, length)}/{length} ↕" * (length > rows)
+        return box(Panel("Help", lines[self._top :], [place], ["inplay never places an order"]), width, height)
+
+
+def _section(title: str, entries: Iterable[tuple[str, str]], gutter: int, width: int) -> list[Line]:
+    lines: list[Line] = [[Span(title, "title underline")]]
+    for name, text in entries:
+        names, body = wrap(name, gutter - 1, "key"), wrap(text[0].upper() + text[1:], width - gutter)
+        rows = max(len(names), len(body))
+        lines += beside([block(names, gutter, rows), block(body, width - gutter, rows)])
+    return [*lines, fit("", width)]

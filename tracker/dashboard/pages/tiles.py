@@ -1,0 +1,62 @@
+"""Lays a game's panels out in the room there is."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Final, NamedTuple, TypeAlias
+
+from tracker.dashboard.drawing.ink import Line, Panel, beside, box, inside, shares
+from tracker.dashboard.panels import charts, margins, prices, scores, signals, whatif
+from tracker.dashboard.reading import Reading
+
+Draw: TypeAlias = Callable[[Reading, int, int], Panel]
+
+
+class Split(NamedTuple):
+    across: bool
+    parts: "Sequence[tuple[float, Layout]]"
+
+
+Layout: TypeAlias = str | Split
+
+_SHARED: Final[dict[str, Draw]] = {
+    "probability": charts.probability,
+    "volatility": charts.volatility,
+    "prices": prices.prices,
+    "signals": signals.game_signals,
+    "what if": whatif.what_if,
+}
+_SOCCER: Final[dict[str, Draw]] = {
+    "ends": scores.matrix,
+    "margin": scores.goal_difference,
+    "path": charts.scoring_rates,
+}
+_POINTS: Final[dict[str, Draw]] = {"ends": margins.ladder, "margin": margins.distribution, "path": charts.fan}
+_SLOW: Final = ("probability", "volatility", "margin", "path", "what if")
+
+
+def across(*parts: tuple[float, Layout]) -> Split:
+    return Split(True, parts)
+
+
+def down(*parts: tuple[float, Layout]) -> Split:
+    return Split(False, parts)
+
+
+def is_soccer(reading: Reading) -> bool:
+    return reading.game.sport is not None and reading.game.sport.model == "skellam"
+
+
+def tile(reading: Reading, layout: Layout, width: int, height: int, own: Mapping[str, Draw]) -> list[Line]:
+    """`own` replaces the panels of those names."""
+    if isinstance(layout, str):
+        panel = {**_SHARED, **(_SOCCER if is_soccer(reading) else _POINTS), **own}[layout]
+
+        def draw() -> list[Line]:
+            return box(panel(reading, *inside(width, height)), width, height)
+
+        return reading.view.slowly((layout, reading.game.id, width, height), draw) if layout in _SLOW else draw()
+    sizes = shares(width if layout.across else height, [weight for weight, _ in layout.parts])
+    parts = [
+        tile(reading, part, *((size, height) if layout.across else (width, size)), own)
+        for size, (_, part) in zip(sizes, layout.parts, strict=True)
+    ]
+    return beside(parts) if layout.across else [line for part in parts for line in part]

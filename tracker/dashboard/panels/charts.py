@@ -1,0 +1,202 @@
+"""A game through time: win probability, volatility, scoring rates and the fan of leads."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from math import sqrt
+from typing import Final
+
+import numpy as np
+
+from models.brownian import MarginFit, lead_fan, lead_paths
+from models.events import SECOND_NS
+from models.outcomes import Array
+from models.rows import EstimateRow
+from models.timeline import column, constant_rate_curves, moments, on_the_clock, volatility_paths
+from tracker.dashboard import words
+from tracker.dashboard.drawing.ink import Cell, Panel, Span, notice
+from tracker.dashboard.drawing.plot import Axis, Band, Mark, Series, Stroke, plot, round_axis
+from tracker.dashboard.reading import Reading, signal_mark
+
+FAN_PATHS: Final = 1500
+ROOM_AHEAD: Final = 0.12  # of a chart by the time of day, left free for the lines' labels
+_RUNNER_LOOKS: Final[tuple[tuple[str, Stroke], ...]] = (("market", "solid"), ("model", "dashed"), ("good", "dotted"))
+_MOMENT_STYLES: Final = {"goal": "text bold", "red": "bad bold", "correction": "warn", "period": "dim"}
+
+
+class _Course:
+    """A game's estimates along an axis: the game clock where there is one, and the time of day otherwise."""
+
+    def __init__(self, reading: Reading, width: int) -> None:
+        self._reading, self._width = reading, width
+        story, self.sport = reading.story, reading.game.sport
+        clocked = on_the_clock(story.during.rows) if self.sport else []
+        self.clocked = bool(clocked)
+        self.rows: Sequence[EstimateRow] = clocked or (story.before.rows[-1:] + story.during.rows)
+        if not story.during.rows:
+            self.rows = story.before.rows
+        self.times = np.maximum.accumulate(column(self.rows, "ts_ns"))
+        self.x = column(self.rows, "elapsed") if clocked else self.times
+
+    @cached_property
+    def axis(self) -> Axis:
+        sport = self.sport
+        if not (sport and self.clocked):
+            return time_axis(max(self.times[0], self._reading.story.started_ns), self.times[-1], self._width)
+        if sport.counts_down:
+            ticks = [(n * sport.period_s, words.period_name(sport, n + 1)) for n in range(sport.periods)]
+            ticks.append((sport.regulation_s, "End"))
+        else:
+            ticks = [(60.0 * minute, f"{minute}'") for minute in range(0, 91, 15 if self._width > 50 else 45)]
+        return Axis(0, max(sport.regulation_s * (1.05 if sport.clock_runs_on else 1), self.x[-1]), ticks)
+
+    def series(self, name: str, field: str, style: str, *, dashed: bool = False, pattern: str = "{:.0%}") -> Series:
+        """A price holds through a suspension, so a gap of a few rows is bridged."""
+        y = column(self.rows, field)
+        label = pattern.format(y[-1]) if np.isfinite(y[-1]) else ""
+        return Series(name, self.x, _bridged(y), style, "dashed" if dashed else "solid", True, label)
+
+    def marks(self, *, signals: bool = False) -> list[Mark]:
+        story, marks = self._reading.story, []
+        for moment in moments(story.states, self.sport):
+            label = f"■{moment.label[5].upper()}" if moment.kind == "red" else moment.label.split(" ")[-1]
+            at = moment.elapsed if self.clocked and moment.elapsed else self._x_at(moment.ts_ns)
+            marks.append(Mark(at, label, _MOMENT_STYLES[moment.kind]))
+        for row in story.staked.values() if signals else ():
+            marks.append(Mark(self._x_at(row.ts_ns), *signal_mark(row)[:2], rule=False))
+        return marks
+
+    def _x_at(self, ts_ns: int) -> float:
+        return float(np.interp(ts_ns, self.times, self.x))
+
+
+def _bridged(y: Array, most: int = 8) -> Array:
+    index = np.arange(len(y))
+    last_known = np.maximum.accumulate(np.where(np.isfinite(y), index, 0))
+    return np.where(index - last_known <= most, y[last_known], np.nan)
+
+
+def time_axis(first_ns: float, last_ns: float, width: int) -> Axis:
+    span_ns = max(last_ns - first_ns, 300.0 * SECOND_NS) * (1 + ROOM_AHEAD)
+    minutes = (1, 2, 5, 10, 15, 30, 60, 120, 360, 720, 1440, 2880, 10_080, 43_200, 525_600)
+    steps = (step * 60 * SECOND_NS for step in minutes)
+    step = next((step for step in steps if span_ns / step <= max(width // 12, 2)), int(span_ns))
+    pattern = "%H:%M" if span_ns < 86_400 * SECOND_NS else "%a %H:%M" if step < 86_400 * SECOND_NS else "%d/%m"
+    times = range(int(first_ns // step + 1) * step, int(first_ns + span_ns), step)
+    return Axis(first_ns, first_ns + span_ns, [(at, words.local_time(at, pattern)) for at in times])
+
+
+def _percent_axis(height: int) -> Axis:
+    return Axis(0, 1, [(share, f"{share:.0%}") for share in np.linspace(0, 1, 5 if height > 10 else 3)])
+
+
+def _top(series: Sequence[Series], least: float) -> float:
+    return max(float(np.nanmax(np.append(one.y, least))) for one in series)
+
+
+def probability(reading: Reading, width: int, height: int) -> Panel:
+    if reading.story.priced is None and reading.story.runners:
+        return _runners(reading, width, height)
+    title, course = f"{words.sides(reading.teams)[0]} to win", _Course(reading, width)
+    if not course.rows:
+        return Panel(title, notice("No price has given a probability yet.", width, height))
+    series = [course.series("market", "market_home", "market")]
+    if course.sport and np.isfinite(column(course.rows, "model_home")).any():
+        series.insert(0, course.series("model", "model_home", "model", dashed=True))
+    marks = course.marks(signals=True)
+    legend: list[Cell] = [one.key for one in reversed(series)]
+    legend += ["■ red card"] * any(mark.label.startswith("■") for mark in marks)
+    legend += ["●◐ staked"] * bool(reading.story.staked)
+    lines = plot(series, course.axis, _percent_axis(height), width, height, marks=marks, level=0.5)
+    return Panel(title, lines, ["≈ from last trades"] * course.rows[-1].indicative, legend)
+
+
+def _runners(reading: Reading, width: int, height: int) -> Panel:
+    """The favourites of a market with no home and away. Without a whole book, a price stands in for its probability."""
+    paths = {}
+    for name, trace in reading.story.runners.items():
+        rows = [row for row in trace.rows if row.odds or row.last]
+        if rows:
+            chances = [row.probability or 1 / (row.odds or row.last or 1) for row in rows]
+            paths[name] = (np.maximum.accumulate(column(rows, "ts_ns")), chances)
+    if not paths:
+        return Panel("Favourites", notice("No price has given a probability yet.", width, height))
+    last_ns = max(x[-1] for x, _ in paths.values())
+    favourites = sorted(paths.items(), key=lambda item: -item[1][1][-1])
+    series = [
+        Series(name, [*x, last_ns], [*y, y[-1]], style, stroke, True, f"{y[-1]:.0%}")
+        for (name, (x, y)), (style, stroke) in zip(favourites, _RUNNER_LOOKS, strict=False)
+    ]
+    axis = time_axis(reading.story.started_ns or min(x[0] for x, _ in paths.values()), last_ns, width)
+    lines = plot(series[::-1], axis, round_axis(0, _top(series, 0.1), height // 3, "{:.0%}".format), width, height)
+    return Panel(f"Favourites: {reading.story.market}", lines, legend=[one.key for one in series])
+
+
+def volatility(reading: Reading, width: int, height: int) -> Panel:
+    story, sport, estimate = reading.story, reading.game.sport, reading.game.estimate
+    soccer = sport is not None and sport.model == "skellam"
+    title, notes = f"Volatility to come, {'goals' if soccer else 'points'}", []
+    if estimate and estimate.implied_vol:
+        figure = f"{estimate.implied_vol:.{1 + soccer}f} ± {estimate.implied_vol_se or 0:.{1 + soccer}f}"
+        notes.append(figure if soccer else f"whole game {figure}")
+    paths = volatility_paths(story.before.rows[-1:] + story.during.rows, sport) if sport else None
+    if paths is None or sport is None:
+        return Panel(title, notice("Drawn once the game has a clock and prices to fit.", width, height), notes)
+    course = _Course(reading, width)
+    whole = np.linspace(0, 1, 60)
+    x = whole * sport.regulation_s
+    guides = [Series("pre-game decay", x, paths.opening * np.sqrt(1 - whole), "dim", "dotted")]
+    if soccer:
+        curves = constant_rate_curves(1 - whole, (1, 2, 3, 4) if height > 12 else (2, 4))
+        name = f"{', '.join(map(str, curves))} goals a match"
+        guides = [Series(name, x, curve, "faint", "dotted") for curve in curves.values()]
+    realised = Series("realised", paths.elapsed, paths.realised * np.sqrt(paths.left), "accent", "dashed", True)
+    last = f"{paths.remaining[-1]:.{1 + soccer}f}" if np.isfinite(paths.remaining[-1]) else ""
+    implied = Series("implied", paths.elapsed, _bridged(paths.remaining), "market", "solid", True, last)
+    top = min(_top([*guides, realised, implied], 0.1), 1.5 * _top([*guides, implied], 0.1))
+    lines = plot([*guides, realised, implied], course.axis, round_axis(0, top, max(height // 2, 2)), width, height)
+    return Panel(title, lines, notes, [implied.key, realised.key, guides[0].key])
+
+
+def scoring_rates(reading: Reading, width: int, height: int) -> Panel:
+    title, course, (home, away) = "Goals to come", _Course(reading, width), words.sides(reading.teams)
+    if not np.isfinite(column(course.rows, "rate_home")).any():
+        return Panel(title, notice("The prices do not give scoring rates yet.", width, height))
+    series = [
+        course.series(away, "rate_away", "accent", dashed=True, pattern="{:.2f}"),
+        course.series(home, "rate_home", "market", pattern="{:.2f}"),
+    ]
+    axis = round_axis(0, _top(series, 0.5), max(height // 2, 2))
+    lines = plot(series, course.axis, axis, width, height, marks=course.marks())
+    return Panel(title, lines, ["as the market prices them"], [one.key for one in reversed(series)])
+
+
+def fan(reading: Reading, width: int, height: int) -> Panel:
+    game, course = reading.game, _Course(reading, width)
+    title = f"{words.sides(reading.teams)[0]} lead"
+    sport, fit = game.sport, game.analyst.estimator.fit if game.analyst else None
+    now_s = game.state.elapsed_s or 0.0
+    past = [
+        (row.elapsed, row.home_score - row.away_score)
+        for row in reading.story.states
+        if row.elapsed is not None and row.home_score is not None and row.away_score is not None
+    ]
+    if sport is None or not (past or fit):
+        return Panel(title, notice("Drawn once the game has a score, a clock and prices.", width, height))
+    lead = (game.state.home_score or 0) - (game.state.away_score or 0)
+    times, leads = np.array([(0.0, 0), *past, (now_s or (past[-1][0] if past else 0.0), lead)]).T
+    series = [Series("so far", np.minimum.accumulate(times[::-1])[::-1], leads, "text", steps=True)]
+    bands, legend, reach = [], [series[0].key], leads
+    if isinstance(fit, MarginFit) and (left := 1 - now_s / sport.regulation_s) > 0:
+        shares, paths = lead_paths(
+            lead=lead, drift=(fit.mean - lead) / left, volatility=fit.sd / sqrt(left), left=left, paths=FAN_PATHS
+        )
+        x = shares[::-5][::-1] * sport.regulation_s
+        low, lower, middle, upper, high = lead_fan(paths[:, ::-5][:, ::-1])
+        bands = [Band(x, low, high, "on_market_2"), Band(x, lower, upper, "on_market_5")]
+        series += [Series("5–95%", x, edge, "market", "dotted") for edge in (low, high)]
+        series.append(Series("median", x, middle, "market", "dashed"))
+        legend += [series[-1].key, series[-2].key, Span("  ", "on_market_5"), Span("25–75%")]
+        reach = np.concatenate((leads, low, high))
+    x_axis = course.axis if course.clocked else Axis(0, sport.regulation_s, [(0, "Start"), (sport.regulation_s, "End")])
+    y_axis = round_axis(min(reach.min(), -3), max(reach.max(), 3), max(height // 2, 2), "{:+g}".format)
+    return Panel(title, plot(series, x_axis, y_axis, width, height, bands=bands, level=0), ["simulated"], legend)

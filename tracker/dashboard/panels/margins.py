@@ -1,0 +1,108 @@
+"""The final margin in a high-scoring sport: the spread ladder, and the distribution fitted through it."""
+
+from typing import Final
+
+import numpy as np
+
+from models.brownian import MarginFit
+from models.markets import Market, Pick, spread
+from models.outcomes import MARGINS, Array, Outcomes, fair_probability
+from tracker.dashboard import words
+from tracker.dashboard.drawing.ink import Cell, Panel, Span, notice
+from tracker.dashboard.drawing.plot import Axis, Mark, Series, bar, plot, round_axis
+from tracker.dashboard.drawing.table import Column, Table
+from tracker.dashboard.reading import Reading, flawed
+
+REACH: Final = 3.2  # standard deviations drawn on each side
+
+
+def _opinions(reading: Reading) -> tuple[MarginFit | None, Outcomes | None]:
+    if reading.game.analyst is None:
+        return None, None
+    fit, forecast = reading.game.analyst.estimator.fit, reading.game.analyst.estimator.forecast
+    return fit if isinstance(fit, MarginFit) else None, forecast.outcomes if forecast else None
+
+
+def _why_no_fit(reading: Reading) -> str:
+    if reading.over:
+        return "The game is over."
+    if reading.in_play and reading.game.state.elapsed_s is None:
+        return "A margin can be fitted only with the score and the clock."
+    return "No sound prices to fit just now."
+
+
+def _quoted_spreads(reading: Reading) -> list[Market]:
+    books = (book for books in reading.markets.values() for book in books if book.probabilities)
+    return list({book.market: None for book in books if book.market.kind == "spread" and book.market.modelled})
+
+
+def ladder(reading: Reading, width: int, height: int) -> Panel:
+    """The quoted lines, with fitted ones between them as far as there is room."""
+    title, (fit, model), analyst = "Spread ladder", _opinions(reading), reading.game.analyst
+    if fit is None or analyst is None:
+        return Panel(title, notice(_why_no_fit(reading), width, height))
+    rows = max(height - 1, 1)
+    quoted = sorted(_quoted_spreads(reading), key=lambda market: abs((market.line or 0) + fit.mean))[:rows]
+    step = max(round(3.5 * fit.sd / rows), 1)
+    between = (
+        spread("home", np.floor(-fit.mean).item() + 0.5 + step * offset)
+        for offset in sorted(range(-rows, rows + 1), key=abs)
+        if abs(step * offset) < 2.5 * fit.sd + 1
+    )
+    markets = list(dict.fromkeys([*quoted, *between]))[:rows]
+    table = Table(
+        [
+            Column("Line", 5, ">"),
+            Column("Home", 7, ">"),
+            Column("Away", 7, ">", rank=2),
+            Column("Quoted", 6, ">"),
+            Column("Fit", 6, ">"),
+            Column("Model", 6, ">", rank=1),
+            Column("Home covers", 11, rank=3, grow=40),
+        ],
+        width,
+    )
+    lines = [table.header({"Home": "Home ", "Away": "Away "})]
+    for market in sorted(markets, key=lambda market: market.line or 0):
+        pick, flaw = Pick(market, "home"), reading.market[1]
+        fitted, priced = fair_probability(fit.outcomes, pick), analyst.survey.probability(pick)
+        cells: dict[str, Cell] = {
+            "Line": Span(f"{market.line:+g}", "bold" if market in quoted else "dim"),
+            "Quoted": flawed(words.percent(priced[0]), flaw, "market") if priced else "",
+            "Fit": flawed(words.percent(fitted), flaw),
+            "Model": Span(words.percent(fair_probability(model, pick) if model else None), "model"),
+            "Home covers": Span(bar(fitted or 0, table.widths.get("Home covers", 0)), "market" if priced else "border"),
+        }
+        if market in quoted:
+            cells |= {"Home": reading.best_price(market, "home"), "Away": reading.best_price(market, "away")}
+        lines.append(table.row(cells))
+    return Panel(title, lines, [f"{words.sides(reading.teams)[0]}'s handicap"], ["lines with no price are fitted"])
+
+
+def distribution(reading: Reading, width: int, height: int) -> Panel:
+    title, (fit, model) = "Final margin", _opinions(reading)
+    if fit is None:
+        return Panel(title, notice(_why_no_fit(reading), width, height))
+    reach = max(REACH * fit.sd, 6)
+    x = round_axis(fit.mean - reach, fit.mean + reach, max(width // 9, 2), "{:+g}".format)
+    shown = (x.low <= MARGINS) & (x.high >= MARGINS)
+    curves = [("model", model, "dashed"), ("market", fit.outcomes, "solid")]
+    series = [
+        Series(name, MARGINS[shown], _smoothed(outcomes.margin_chances()[1], fit.sd)[shown], name, stroke)  # type: ignore[arg-type]
+        for name, outcomes, stroke in curves
+        if outcomes
+    ]
+    y = round_axis(0, max(float(np.max(one.y)) for one in series), max(height // 2, 2), "{:.0%}".format)
+    marks = [Mark(-(market.line or 0), "▲", "text", rule=False) for market in _quoted_spreads(reading)]
+    lines = plot(
+        series, Axis(*x), y, width, height, marks=[*marks, Mark(0, "level", "dim")] if x.low < 0 < x.high else marks
+    )
+    legend = [*(one.key for one in reversed(series)), *[Span("▲ quoted line")] * bool(marks)]
+    return Panel(title, lines, [f"{fit.mean:+.1f} ± {fit.sd:.1f}"], legend)
+
+
+def _smoothed(chances: Array, sd: float) -> Array:
+    """Key numbers and the gap at a tie would hide the shape in so few dots."""
+    window = np.hanning(2 * int(sd / 3) + 3)
+    smooth: Array = np.convolve(chances, window / window.sum(), mode="same")
+    return smooth

@@ -1,0 +1,128 @@
+"""Every selection of a game, with each venue's price and the best marked."""
+
+from typing import Final
+
+from models.markets import FULL_TIME, Market, Pick, parse_score, pick_of
+from models.outcomes import fair_probability
+from models.signals import gates
+from tracker.dashboard import words
+from tracker.dashboard.drawing.ink import Cell, Line, Panel, Span, fit, notice
+from tracker.dashboard.drawing.table import Column, Cursor, Table
+from tracker.dashboard.reading import (
+    INFERRED,
+    LEGEND,
+    SOUND,
+    Price,
+    Reading,
+    flashing,
+    flawed,
+    signal_edge,
+    signal_mark,
+)
+
+_KINDS: Final = ("moneyline", "spread", "total", "btts", "score", "other")
+_PRICE: Final = 9  # columns for a price with its signs
+MOST_VENUES: Final = 12
+
+
+def picks_of(reading: Reading) -> list[Pick]:
+    """What has a price: the main markets first, and a many-runner market by its favourites."""
+    main = (reading.headline, reading.main_line("spread"), reading.main_line("total"))
+    picks = []
+    for market in sorted(reading.markets, key=lambda market: (market not in main, *_place(market))):
+        books = reading.markets[market]
+        odds = {
+            name: price
+            for book in books
+            for name, quote in book.quotes.items()
+            if (price := quote.back or quote.last or quote.lay)
+        }
+        if market.kind == "score":
+            now = (reading.game.state.home_score or 0, reading.game.state.away_score or 0)
+            scores = {name: parse_score(name) or (99, 99) for name in odds}
+            names = sorted((n for n, s in scores.items() if s[0] >= now[0] and s[1] >= now[1]), key=scores.__getitem__)
+        else:
+            names = [name for name in market.sides if name in odds] or sorted(odds, key=odds.__getitem__)
+        picks += [pick_of(market, name, books[0].selections) for name in names]
+    return picks
+
+
+def _place(market: Market) -> tuple[bool, int, str, float]:
+    return market.period != FULL_TIME, _KINDS.index(market.kind), market.period, market.line or 0.0
+
+
+def market_chance(reading: Reading, pick: Pick) -> float | None:
+    """From the pick's own prices."""
+    if (analyst := reading.game.analyst) and pick.market.modelled:
+        quoted = analyst.survey.probability(pick)
+        return quoted[0] if quoted else None
+    chances = (book.probabilities.get(pick.selection) for book in reading.markets.get(pick.market, ()))
+    return next(filter(None, chances), None)
+
+
+def prices(reading: Reading, width: int, height: int, cursor: Cursor[Pick] | None = None) -> Panel:
+    picks, game = picks_of(reading), reading.game
+    shown = cursor.window(picks, height - 1) if cursor else picks[: height - 1]
+    if not picks:
+        return Panel("Prices", notice("The markets have closed." if reading.over else "No prices yet.", width, height))
+    books = [book for books in reading.markets.values() for book in books]
+    lays = {book.venue for book in books if any(quote.lay for quote in book.quotes.values())}
+    venues = sorted({book.venue for book in books}, key=lambda venue: (not reading.view.staking.allows(venue), venue))
+    crowded = 15 + 7 + len(venues) * (_PRICE + 1) > width or len(venues) > MOST_VENUES
+    columns = [Column("Selection", 14, grow=24 if game.sport is None else 14)]
+    columns += [Column("Best", _PRICE, ">"), Column("At", 8, grow=6)] * crowded
+    for number, venue in enumerate(venues[:MOST_VENUES]):
+        columns.append(Column(f"back {venue}", _PRICE, ">", rank=(3 + number) * crowded))
+        columns += [Column(f"lay {venue}", 7, ">", rank=20 + number)] * (venue in lays)
+        columns += [Column(f"size {venue}", 6, ">", rank=40 + number)] * (venue in lays)
+    columns.append(Column("Market", 6, ">"))
+    columns += [Column("Model", 6, ">", rank=1), Column("Edge", 11, ">", rank=2)] * (game.sport is not None)
+    table = Table(columns, width - 1)
+    titles: dict[str, Cell] = {f"{kind} {venue}": f"{kind} " for venue in lays for kind in ("lay", "size")}
+    titles |= {f"back {venue}": [*fit(venue, _PRICE - 1, ">"), Span(" ")] for venue in venues}
+    lines, stripe, last = [[Span(" "), *table.header(titles)]], True, None
+    for pick in shown:
+        stripe, last = stripe ^ (pick.market != last), pick.market
+        style = (cursor.style(pick) if cursor else "") or ("on_stripe" if stripe else "")
+        click = (lambda pick=pick: cursor.choose(pick)) if cursor else None
+        lines.append([cursor.mark(pick) if cursor else Span(" "), *table.row(_cells(reading, pick), style, click)])
+    more = cursor.place if cursor else f"{len(picks) - len(shown)} more" * (len(picks) > len(shown))
+    return Panel("Prices", lines, [more], ["★ best after fees"] * (len(venues) > 1) + list(LEGEND[:3]))
+
+
+def _cells(reading: Reading, pick: Pick) -> dict[str, Cell]:
+    view, game, (market, selection, _) = reading.view, reading.game, pick
+    offered = reading.prices(market, selection)
+    flaw = offered[0].flaw if offered else SOUND
+    cells: dict[str, Cell] = {
+        "Selection": Span(words.selection_name(market, selection, reading.teams), "dim" * (flaw == gates.STALE)),
+        "Market": flawed(words.percent(market_chance(reading, pick)), flaw, "market"),
+    }
+    for price in offered:
+        starred = price is offered[0] and len(offered) > 1 and not flaw and view.staking.allows(price.book.venue)
+        cells[f"back {price.book.venue}"] = _price(reading, price, starred)
+        if price.quote.back_size:
+            cells[f"size {price.book.venue}"] = Span(f"{_short(price.quote.back_size)} ", "dim")
+    if offered:
+        cells |= {"Best": cells[f"back {offered[0].book.venue}"], "At": Span(offered[0].book.venue, "dim")}
+    for book in reading.markets[market]:
+        if (quote := book.quotes.get(selection)) and quote.lay:
+            cells[f"lay {book.venue}"] = [flawed(view.odds(quote.lay), reading.flaw_of(book, quote), "dim"), Span(" ")]
+    forecast = game.analyst.estimator.forecast if game.analyst else None
+    if forecast and market.modelled:
+        guessed = INFERRED if reading.in_play and game.state.inferred else SOUND
+        cells["Model"] = flawed(words.percent(fair_probability(forecast.outcomes, pick)), guessed, "model")
+    if signal := reading.signal_on(pick):
+        side = Span("lay " * (signal.side == "lay" and not signal.reason), signal_mark(signal).style)
+        cells["Edge"] = [side, signal_edge(signal), Span(" "), signal_mark(signal)]
+    return cells
+
+
+def _price(reading: Reading, price: Price, starred: bool) -> Line:
+    key = (reading.game.id, price.book.venue, price.book.market, price.quote.selection)
+    span = flawed(reading.view.odds(price.odds), price.flaw, "bold" * starred)
+    return [Span("★" * starred, "accent"), *flashing(reading.view, key, price.odds, span)]
+
+
+def _short(amount: float) -> str:
+    return f"{amount:.0f}" if amount < 10_000 else f"{amount / 1e3:.0f}k" if amount < 1e6 else f"{amount / 1e6:.1f}m"

@@ -1,0 +1,153 @@
+"""Soccer's final score: the matrix as a heat map, and the goal difference against Skellam."""
+
+from collections.abc import Sequence
+from typing import Final, NamedTuple
+
+import numpy as np
+
+from models.markets import SCORE, Pick, parse_score
+from models.outcomes import MAX_GOALS, ScoreGrid
+from models.prices.fees import net_odds
+from models.skellam import GoalFit, score_grid
+from tracker.dashboard import words
+from tracker.dashboard.drawing.ink import Cell, Line, Panel, Span, beside, block, fit, notice
+from tracker.dashboard.drawing.plot import bar
+from tracker.dashboard.drawing.table import Column, Table
+from tracker.dashboard.drawing.theme import shade
+from tracker.dashboard.reading import INFERRED, SOUND, Reading, flawed, signal_edge, signal_mark
+
+MATRICES: Final = ("market", "model", "edge")
+CELL: Final = 6
+FULL_EDGE: Final = 0.08  # the edge that gets the strongest tint
+
+
+class _Market(NamedTuple):
+    """The quoted scores at their own probabilities, and the rest shared out as the fit has them."""
+
+    grid: ScoreGrid
+    quoted: set[tuple[int, int]]
+    fit: GoalFit
+
+
+def _market(reading: Reading) -> _Market | None:
+    analyst = reading.game.analyst
+    fitted = analyst.estimator.fit if analyst else None
+    if analyst is None or not isinstance(fitted, GoalFit):
+        return None
+    p, known = fitted.outcomes.p.copy(), np.zeros(fitted.outcomes.p.shape, dtype=bool)
+    for pick in {priced.pick for priced in analyst.survey.priced if priced.pick.market == SCORE}:
+        if score := parse_score(pick.selection):
+            cell = (score[0] - fitted.home_score, score[1] - fitted.away_score)
+            if min(cell) >= 0 and max(cell) <= MAX_GOALS:
+                p[cell], known[cell] = analyst.market_probability(pick) or 0.0, True
+    p[~known] *= max(1 - p[known].sum(), 0) / (p[~known].sum() or 1)
+    quoted = {(int(home), int(away)) for home, away in zip(*np.nonzero(known), strict=True)}
+    return _Market(ScoreGrid(fitted.home_score, fitted.away_score, p / p.sum()), quoted, fitted)
+
+
+def _model(reading: Reading) -> ScoreGrid | None:
+    forecast = reading.game.analyst.estimator.forecast if reading.game.analyst else None
+    return forecast.outcomes if forecast and isinstance(forecast.outcomes, ScoreGrid) else None
+
+
+def _missing(reading: Reading, width: int, height: int) -> list[Line]:
+    return notice("The game is over." if reading.over else "No sound prices to fit just now.", width, height)
+
+
+def matrix(reading: Reading, width: int, height: int, first: int = 0) -> Panel:
+    """As many of the three matrices as fit side by side, starting from `first`."""
+    market, model = _market(reading), _model(reading)
+    grid = market.grid if market else model
+    if grid is None:
+        return Panel("Final score", _missing(reading, width, height))
+    count = min(max((width + 2) // (4 * CELL + 4), 1), len(MATRICES))
+    shown = [MATRICES[(first + step) % len(MATRICES)] for step in range(count)] if count < 3 else MATRICES
+    each = (width + 2) // count
+    columns, rows = min((each - 4) // CELL, 6), min(height - 2, 6)
+    cell = min((each - 4) // columns, 8)
+    tall = 2 if height - 2 >= 2 * rows else 1
+    blocks = []
+    for name in shown:
+        heads = [Span(f"{grid.away_score + goals:>{cell - 2}}  ", "dim") for goals in range(columns)]
+        lines = [
+            [Span(f"  {name.capitalize()}, %", f"{name if name != 'edge' else 'text'} bold")],
+            [Span("  "), *heads],
+        ]
+        for home in range(rows):
+            cells = [_cell(reading, name, market, model, grid, (home, away)) for away in range(columns)]
+            filled = [span._replace(text=f"{span.text:>{cell - 1}} "[-cell:]) for span in cells]
+            lines.append([*fit(Span(str(grid.home_score + home), "dim"), 2), *filled])
+            lines += [[Span("  "), *(Span(" " * cell, span.style) for span in cells)]] * (tall - 1)
+        blocks.append(block(lines, each if name != shown[-1] else each - 2, height))
+    home_name, away_name = words.sides(reading.teams)
+    legend: list[Cell] = [[Span("m", "key"), Span(" next")]] if count < 3 else []
+    legend += ["~ fitted, not quoted"] * ("market" in shown) + ["(no stake)", "●◐ staked"] * ("edge" in shown)
+    return Panel("Final score", beside(blocks), [f"{home_name} ↓", f"{away_name} →"], legend)
+
+
+def _cell(
+    reading: Reading, name: str, market: _Market | None, model: ScoreGrid | None, grid: ScoreGrid, at: tuple[int, int]
+) -> Span:
+    if name == "edge":
+        return _edge_cell(reading, Pick(SCORE, f"{grid.home_score + at[0]}-{grid.away_score + at[1]}"))
+    source = model if name == "model" else market.grid if market else None
+    if source is None or source.p[at] < 0.0005:
+        return Span("·", "faint")
+    flaw = (reading.market[1] if at in market.quoted else INFERRED) if market and name == "market" else SOUND
+    span = flawed(f"{100 * source.p[at]:.1f}", flaw)
+    return span._replace(style=f"{span.style} text {shade(name, (source.p[at] / source.p.max()) ** 0.7)}")
+
+
+def _edge_cell(reading: Reading, pick: Pick) -> Span:
+    """Only a staked signal is tinted as a gain. Any other figure is the edge of backing at the best sound price."""
+    signal = reading.signal_on(pick)
+    if signal and signal.reason is None:
+        mark = signal_mark(signal)
+        text = f"{mark.text}{'L' if signal.side == 'lay' else '+'}{100 * signal.edge:.0f}"
+        return Span(text, f"text bold {shade(mark.style.split()[0], 0.5 + signal.edge / FULL_EDGE)}")
+    best = next((price for price in reading.prices(SCORE, pick.selection) if price.flaw == SOUND), None)
+    if best is None or reading.warning:
+        return Span("·", "faint")
+    engine = reading.view.scene.engine
+    row = engine.appraise(reading.game, pick, net_odds(best.odds, engine.staking.terms(best.book.terms)))
+    if row is None or (row.edge > 0 and signal_edge(signal or row).text == words.NOTHING):
+        return Span("·", "faint")
+    if row.edge > 0:
+        return Span(f"(+{100 * row.edge:.0f})", "dim")
+    return Span(f"{round(100 * row.edge)}", f"dim {shade('bad', -row.edge / FULL_EDGE / 8)}")
+
+
+def goal_difference(reading: Reading, width: int, height: int) -> Panel:
+    title, market, model = "Goal difference", _market(reading), _model(reading)
+    if market is None:
+        return Panel(title, _missing(reading, width, height))
+    rates = market.fit
+    margins, chances = market.grid.margin_chances()
+    skellam = score_grid(rates.rate_home, rates.rate_away, 0.0).margin_chances()[1]
+    modelled: Sequence[float | None] = model.margin_chances()[1].tolist() if model else [None] * len(margins)
+    table = Table(
+        [
+            Column("Home", 4, ">"),
+            Column("", 8, grow=60),
+            Column("Market", 6, ">"),
+            Column("Skellam", 7, ">"),
+            Column("Model", 6, ">", rank=1),
+        ],
+        width,
+    )
+    room, top = table.widths[""], max(chances.max(), skellam.max())
+    likeliest = [index for index in np.argsort(-chances)[: max(height - 1, 1)] if chances[index] >= 0.001]
+    lines = [table.header()]
+    for index in sorted(likeliest, reverse=True):
+        drawn, tick = bar(chances[index] / top, room), min(int(skellam[index] / top * room), room - 1)
+        cells: dict[str, Cell] = {
+            "Home": f"{margins[index]:+.0f}" if margins[index] else "0",
+            "": [Span(drawn[:tick], "market"), Span("┃", "text"), Span(drawn[tick + 1 :], "market")],
+            "Market": flawed(words.percent(chances[index]), reading.market[1], "market"),
+            "Skellam": words.percent(skellam[index]),
+            "Model": Span(words.percent(modelled[index]), "model"),
+        }
+        lines.append(table.row(cells))
+    source = "quoted scores" if market.quoted else "fit to other markets"
+    legend = [Span(f"█ market ({source})", "market"), Span("┃ Skellam", "text")]
+    return Panel(title, lines, [f"λ {rates.rate_home:.2f}, {rates.rate_away:.2f}"], legend)

@@ -1,0 +1,93 @@
+"""Signals as the rows of a table, and one signal explained."""
+
+from collections.abc import Sequence
+
+from models.rows import SignalRow
+from models.signals import gates
+from tracker.dashboard import words
+from tracker.dashboard.alerts import signal_key
+from tracker.dashboard.drawing.ink import Cell, Line, Panel, Span, notice, wrap
+from tracker.dashboard.drawing.table import Column, Table
+from tracker.dashboard.reading import Reading, signal_edge, signal_mark, signal_rank
+from tracker.dashboard.view import View
+
+SIGNAL_LEGEND = (Span("● staked", "good"), Span("◐ paper only", "warn"), "○ refused", "· past")
+
+
+def signal_table(width: int, *, games: bool) -> Table:
+    return Table(
+        [
+            Column("", 1),
+            Column("Time", 5, rank=5),
+            *[Column("Game", 16, rank=3, grow=20)] * games,
+            Column("Bet", 17, grow=14),
+            Column("Venue", 8, rank=2, grow=4),
+            Column("Odds", 5, ">", grow=1),
+            Column("Take", 6, ">", rank=1, grow=1),
+            Column("Edge", 7, ">", grow=1),
+            Column("Market", 6, ">", rank=6),
+            Column("View", 6, ">", rank=6),
+            Column("Ground", 12, rank=4),
+            Column("Stake", 17, grow=12),
+        ],
+        width,
+    )
+
+
+def signal_cells(view: View, row: SignalRow, *, past: bool = False) -> dict[str, Cell]:
+    teams, mark = view.teams(row.game), signal_mark(row)
+    style = "dim" if past or row.reason else ""
+    stake = f"{words.money(row.stake * view.staking.bankroll)}{'' if row.tested else ' paper only'}"
+    edge = signal_edge(row)
+    return {
+        "": Span("·", "dim") if past else mark,
+        "Time": Span(words.local_time(row.ts_ns, "%H:%M"), "dim"),
+        "Game": Span(words.title(row.game, teams), style),
+        "Bet": Span(words.bet_name(row, teams), style or "bold"),
+        "Venue": Span(row.venue, style),
+        "Odds": Span(view.odds(row.odds), style or "bold"),
+        "Take": "" if style else words.limit(row, view.odds_format),
+        "Edge": Span(edge.text, "dim") if past else edge,
+        "Market": Span(words.percent(row.market_prob), style or "market"),
+        "View": Span(words.percent(row.model_prob), style or "model"),
+        "Ground": Span(row.ground, "dim"),
+        "Stake": Span(row.reason or (f"was {stake}" if past else stake), style or mark.style),
+    }
+
+
+def past_signals(view: View, standing: Sequence[SignalRow], game: str | None = None) -> list[SignalRow]:
+    """Those that no longer stand as they did: the staked and then the refused, the latest first."""
+    scene = view.scene
+    staked_now = {signal_key(row) for row in standing if row.reason is None}
+    shown = {signal_key(row) for row in standing}
+    past = [row for key, row in reversed(scene.staked.items()) if game in (None, row.game) and key not in staked_now]
+    return past + [row for key, row in reversed(scene.refused.items()) if game in (None, row.game) and key not in shown]
+
+
+def explanation(view: View, row: SignalRow, width: int, *, past: bool = False) -> list[Line]:
+    if row.reason is None and not past:
+        advice = words.advice(row, view.teams(row.game), view.staking.bankroll, view.odds_format)
+        return wrap(advice, width, signal_mark(row).style) + wrap(row.explanation, width)
+    verdict = f"Refused: {gates.MEANINGS.get(row.reason, row.reason)}." if row.reason else "It was staked."
+    lead = f"Past, as it stood at {words.local_time(row.ts_ns)}. {verdict}" if past else verdict
+    return wrap(lead, width, "bold") + wrap(row.explanation, width, "dim")
+
+
+def game_signals(reading: Reading, width: int, height: int) -> Panel:
+    view, standing = reading.view, list(reading.signals.values())
+    past = past_signals(view, standing, reading.game.id)
+    if not standing and not past:
+        why = "No price disagrees enough with the model, the other markets or the other venues."
+        return Panel("Signals", notice(why, width, height))
+    rows = [(row, False) for row in sorted(standing, key=signal_rank)] + [(row, True) for row in past]
+    explained = explanation(view, standing[0], width)[: height // 2] if standing and height >= 12 else []
+    table = signal_table(width, games=False)
+    room = height - 1 - len(explained) - bool(explained)
+    lines = [
+        table.header(),
+        *(table.row(signal_cells(view, row, past=old), click="page('signals')") for row, old in rows[:room]),
+    ]
+    if explained:
+        lines = [*explained, [], *lines]
+    staked = sum(row.reason is None for row in standing)
+    return Panel("Signals", lines, [f"{staked} staked, {len(standing) - staked} refused"], SIGNAL_LEGEND)

@@ -1,0 +1,211 @@
+"""The viewer's place in a recording: pause, speed, step and seek. Its engine is a copy, for the screen only."""
+
+import asyncio
+import math
+import time
+from bisect import bisect_left
+from collections.abc import Callable, Iterable
+from typing import Final
+
+from msgspec.structs import replace
+
+from models.events import SECOND_NS, BetEntered, StakingChanged, Tick
+from models.rows import Rows
+from tracker.dashboard.playing.tape import Kind, Landmark, Tape
+from tracker.engine import EngineSetup
+
+DEFAULT_SPEED: Final = 20.0
+SPEEDS: Final = (1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0, 300.0, 1000.0, math.inf)
+LEAD_IN_NS: Final = 30 * SECOND_NS
+LONGEST_WAIT_S: Final = 5.0  # on the wall, for the next tick
+LONGEST_SILENCE_S: Final = 120.0  # a shorter one is played through at any speed
+SLICE_S: Final = 0.012  # of work between chances for the screen to answer a key
+IDLE_S: Final = 0.03
+
+
+class Playback:
+    def __init__(
+        self,
+        ticks: Iterable[Tick],
+        setup: EngineSetup,
+        *,
+        speed: float | None = None,
+        on_rows: Callable[[Rows], None] | None = None,
+    ) -> None:
+        self.tape = Tape(ticks, setup, on_rows)
+        self.scene = self.tape.checkpoints[0].scene.copy()
+        self.position = self.now_ns = 0
+        self.speed = speed or DEFAULT_SPEED
+        self.paused = False
+        self.held = False  # by a dialog
+        self.jumps = 0
+        self.listeners: list[Callable[[Rows], None]] = []  # given the rows of what is played, not of what is skipped
+        self._wanted: Callable[[], int | None] | None = self._opening  # a time to go to, once it has been read
+        self._skip_dead_time = True
+        self._stopped = False
+        self._staking: StakingChanged | None = None
+        self._bets: list[tuple[int, BetEntered]] = []  # each with the position at which it was entered
+
+    @property
+    def seeking(self) -> bool:
+        return self._wanted is not None
+
+    @property
+    def at_end(self) -> bool:
+        return self.tape.ended and self.position == self.tape.end
+
+    async def run(self) -> None:
+        last_s = time.perf_counter()
+        while not self._stopped:
+            now_s = time.perf_counter()
+            busy = self.advance(min(now_s - last_s, 1.0))
+            last_s = now_s
+            await asyncio.sleep(0.002 if busy else IDLE_S)
+
+    def stop(self) -> None:
+        self._stopped = True
+
+    def advance(self, wall_s: float, work_s: float = SLICE_S) -> bool:
+        """Let `wall_s` pass, working for about `work_s` at most. Says whether there is more to do at once."""
+        deadline_s = time.perf_counter() + work_s
+        self._go_if_read()
+        behind = not (self.paused or self.held or self._wanted) and self._play(wall_s, deadline_s)
+        self.tape.forget_before(self.position)
+        if reading := self.tape.wants_reading(self.position):
+            self.tape.read(deadline_s)
+            self._go_if_read()
+        return reading or behind
+
+    def submit(self, event: BetEntered | StakingChanged) -> None:
+        if isinstance(event, BetEntered):
+            self._bets.append((self.position, event))
+        else:
+            self._staking = event
+        self._apply(event)
+
+    def change_speed(self, steps: int) -> None:
+        faster, slower = [s for s in SPEEDS if s > self.speed], [s for s in SPEEDS if s < self.speed]
+        self.speed = min(faster, default=self.speed) if steps > 0 else max(slower, default=self.speed)
+
+    def seek(self, ts_ns: int) -> None:
+        self._skip_dead_time = ts_ns >= self.now_ns
+        self._want(lambda: ts_ns if self.tape.engine.now_ns > ts_ns or self._read_enough() else None)
+
+    def seek_by(self, seconds: float) -> None:
+        """Move by so much of the recording's time, and at least as far as the next tick that way."""
+        tape, ts_ns = self.tape, self.now_ns + int(seconds * SECOND_NS)
+        if seconds > 0 and self.position < tape.end:
+            ts_ns = max(ts_ns, tape.time_of(self.position))
+        elif seconds < 0 and (earlier := bisect_left(tape.times, self.scene.engine.now_ns)):
+            ts_ns = min(ts_ns, tape.times[earlier - 1])
+        self.seek(ts_ns)
+
+    def seek_share(self, share: float) -> None:
+        """Go to a point on the timeline of what has been read."""
+        if lengths := self.tape.lengths:
+            index = bisect_left(lengths, lengths[0] + share * (lengths[-1] - lengths[0]))
+            self.seek(self.tape.times[min(index, len(lengths) - 1)])
+
+    def share_at(self, ts_ns: int) -> float:
+        lengths = self.tape.lengths
+        index = max(self.tape.position_at(ts_ns) - self.tape.first - 1, 0)
+        return (lengths[index] - lengths[0]) / ((lengths[-1] - lengths[0]) or 1) if lengths else 0.0
+
+    def step(self, direction: int) -> None:
+        self.paused = True
+        self.seek_by(direction / SECOND_NS)
+
+    def restart(self) -> None:
+        self._skip_dead_time = True
+        self._want(self._opening)
+
+    def jump(
+        self, kind: Kind, direction: int, game: str | None, on_arrival: Callable[[Landmark | None], object]
+    ) -> None:
+        """Pause at the next landmark that way, of one game or of any. `on_arrival` is told which, if there is one."""
+        from_ns = self.now_ns
+
+        def find() -> int | None:
+            marks = self.tape.landmarks[::direction]
+            ahead = (mark for mark in marks if direction * (mark.ts_ns - from_ns) > 0 and game in (None, mark.game))
+            found = next((mark for mark in ahead if mark.kind == kind), None)
+            if found is None and direction > 0 and not self._read_enough():
+                return None
+            self.paused |= found is not None
+            on_arrival(found)
+            return found.ts_ns if found else from_ns
+
+        self._want(find)
+
+    def _opening(self) -> int | None:
+        """Just before the first game starts, or the first tick if none does."""
+        start = next((mark for mark in self.tape.landmarks if mark.kind == "start"), None)
+        return start.ts_ns - LEAD_IN_NS if start else 0 if self._read_enough() else None
+
+    def _read_enough(self) -> bool:
+        return not self.tape.wants_reading(self.position)
+
+    def _want(self, find: Callable[[], int | None]) -> None:
+        self._wanted = find
+        self._go_if_read()
+
+    def _go_if_read(self) -> None:
+        if self._wanted and (ts_ns := self._wanted()) is not None:
+            self._wanted = None
+            self._go(ts_ns)
+
+    def _go(self, ts_ns: int) -> None:
+        tape = self.tape
+        if not tape.times:
+            return
+        ts_ns = min(max(ts_ns, tape.times[0]), tape.times[-1])
+        target = tape.position_at(ts_ns)
+        checkpoint = tape.checkpoint_before(target)
+        if not checkpoint.position <= self.position <= target:
+            self.position, self.scene = checkpoint.position, checkpoint.scene.copy()
+            for event in (self._staking, *(bet for position, bet in self._bets if position <= self.position)):
+                if event:
+                    self._apply(event)
+        while self.position < target:
+            self._play_tick()
+        self.now_ns = ts_ns
+        self.jumps += 1
+
+    def _play(self, wall_s: float, deadline_s: float) -> bool:
+        """Play what is due, and say whether some of it had to be left."""
+        tape = self.tape
+        if self.position == tape.end:
+            return False
+        if self._skip_dead_time and self.position > tape.first and not tape.in_play[self.position - tape.first - 1]:
+            starts = (mark.ts_ns for mark in tape.landmarks if mark.kind == "start" and mark.ts_ns > self.now_ns)
+            if (start_ns := next(starts, 0)) - self.now_ns > LONGEST_SILENCE_S * SECOND_NS:
+                self._go(start_ns - LEAD_IN_NS)
+        due_ns = min(self.now_ns + int(wall_s * min(self.speed, 1e9) * SECOND_NS), tape.times[-1])
+        if tape.time_of(self.position) - self.now_ns > max(LONGEST_WAIT_S * self.speed, LONGEST_SILENCE_S) * SECOND_NS:
+            due_ns = tape.time_of(self.position)
+        while self.position < tape.end and tape.time_of(self.position) <= due_ns:
+            self.now_ns = tape.time_of(self.position)
+            rows = self._play_tick()
+            for listener in self.listeners:
+                listener(rows)
+            if time.perf_counter() > deadline_s:
+                return True
+        self.now_ns = max(due_ns, self.now_ns)
+        return False
+
+    def _play_tick(self) -> Rows:
+        self.scene.engine.process(self.tape.ticks[self.position - self.tape.first])
+        self.position += 1
+        rows = self.scene.engine.drain()
+        self.scene.absorb(rows)
+        for position, bet in self._bets:
+            if position == self.position:
+                self._apply(bet)
+        return rows
+
+    def _apply(self, event: BetEntered | StakingChanged) -> None:
+        engine = self.scene.engine
+        if isinstance(event, BetEntered):
+            self.scene.reopen(event.game)
+        engine.process([replace(event, ts_ns=engine.now_ns)])
+        self.scene.absorb(engine.drain())

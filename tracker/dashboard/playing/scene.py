@@ -1,0 +1,177 @@
+"""An engine together with as much of its past as the screens show, in bounded memory."""
+
+from collections import deque
+from copy import copy
+from typing import Final, Generic, TypeVar
+
+from models.events import SECOND_NS, FeedStatus
+from models.rows import BetRow, EstimateRow, QuoteRow, Rows, SignalRow, StateRow
+from models.signals import gates
+from tracker.dashboard.alerts import SignalKey, signal_key
+from tracker.dashboard.playing.clone import clone
+from tracker.engine import Engine, Game
+
+MOST_SIGNALS: Final = 1000  # staked ones, and as many refused
+MOST_BETS: Final = 10_000
+MOST_FINISHED: Final = 1000  # games that a replay keeps after the engine has let them go
+MOST_RUNNERS: Final = 40
+FEED_SAMPLES: Final = 120
+
+Row = TypeVar("Row", EstimateRow, QuoteRow)
+K = TypeVar("K")
+V = TypeVar("V")
+
+
+class Trace(Generic[Row]):
+    """Rows spread over all the time that they cover, thinned as they grow. The latest is always kept."""
+
+    def __init__(self, most: int) -> None:
+        self.rows: list[Row] = []
+        self._most = most
+        self._step_ns = SECOND_NS
+
+    def add(self, row: Row) -> None:
+        rows = self.rows
+        if len(rows) > 1 and rows[-1].ts_ns - rows[-2].ts_ns < self._step_ns:
+            rows[-1] = row
+            return
+        rows.append(row)
+        if len(rows) > self._most:
+            self._step_ns = max(self._step_ns, 2 * (row.ts_ns - rows[0].ts_ns) // self._most)
+            self.rows = rows[:-1:2] + rows[-1:]
+
+
+class Story:
+    """The past of one game."""
+
+    def __init__(self) -> None:
+        self.before: Trace[EstimateRow] = Trace(200)
+        self.during: Trace[EstimateRow] = Trace(1000)
+        self.states: deque[StateRow] = deque(maxlen=600)
+        self.staked: dict[SignalKey, SignalRow] = {}  # as each was first staked
+        self.runners: dict[str, Trace[QuoteRow]] = {}  # of the first market, in a game with no home and away
+        self.market = ""
+        self.priced: EstimateRow | None = None  # the last estimate that had a market probability
+        self.started_ns = 0
+
+    def add_state(self, row: StateRow) -> None:
+        if not self.states or _landmarks(self.states[-1]) != _landmarks(row):
+            self.states.append(row)
+        if row.status != "pre" and not self.started_ns:
+            self.started_ns = row.ts_ns
+
+    def add_estimate(self, row: EstimateRow) -> None:
+        (self.during if 0 < self.started_ns <= row.ts_ns else self.before).add(row)
+        if row.market_home is not None:
+            self.priced = row
+
+    def add_quote(self, row: QuoteRow) -> None:
+        self.market = self.market or row.market
+        if row.market == self.market and (row.selection in self.runners or len(self.runners) < MOST_RUNNERS):
+            if row.selection not in self.runners:
+                self.runners[row.selection] = Trace(300)
+            self.runners[row.selection].add(row)
+
+
+def _landmarks(row: StateRow) -> tuple[object, ...]:
+    return row.home_score, row.away_score, row.home_reds, row.away_reds, row.period, row.status
+
+
+class Scene:
+    """Give `absorb` every batch of rows that the engine makes."""
+
+    def __init__(self, engine: Engine, *, keep_finished: bool) -> None:
+        self.engine = engine
+        self.games: dict[str, Game] = dict(engine.games)
+        self.stories: dict[str, Story] = {name: Story() for name in engine.games}
+        self.titles: dict[str, tuple[str, str]] = {}  # the teams of games that have bets or signals
+        self.staked: dict[SignalKey, SignalRow] = {}  # each signal as it last stood, the oldest first
+        self.refused: dict[SignalKey, SignalRow] = {}
+        self.bets: dict[str, BetRow] = {bet.bet: bet for bet in engine.setup.open_bets}
+        self.feeds: dict[str, deque[FeedStatus]] = {}
+        self.errors: dict[str, FeedStatus] = {}  # each feed's last, kept after it has recovered
+        self._most_finished = MOST_FINISHED if keep_finished else 0
+
+    def absorb(self, rows: Rows) -> None:
+        stories = self.stories
+        for listed in rows.games:
+            self._note_game(listed.game)
+        for state in rows.states:
+            if story := stories.get(state.game):
+                story.add_state(state)
+        for estimate in rows.estimates:
+            if story := stories.get(estimate.game):
+                story.add_estimate(estimate)
+        for quote in rows.quotes:
+            if (story := stories.get(quote.game)) and story.priced is None and quote.market != "moneyline":
+                story.add_quote(quote)
+        for signal in rows.signals:
+            self._note_signal(signal)
+        for bet in rows.bets:
+            self._note_teams(bet.game)
+            self.bets[bet.bet] = bet
+            _trim(self.bets, MOST_BETS)
+        self._note_feeds()
+        if len(self.games) > len(self.engine.games) + self._most_finished:
+            self._forget()
+
+    def copy(self) -> "Scene":
+        """A scene that can be played on without changing this one. Finished games are shared."""
+        twin = copy(self)
+        playing = {name: self.stories[name] for name in self.engine.games if name in self.stories}
+        twin.engine, playing, twin.feeds = clone((self.engine, playing, self.feeds))
+        twin.games = self.games | {name: twin.engine.games[name] for name in playing}
+        twin.stories = self.stories | playing
+        twin.titles, twin.bets, twin.errors = dict(self.titles), dict(self.bets), dict(self.errors)
+        twin.staked, twin.refused = dict(self.staked), dict(self.refused)
+        return twin
+
+    def reopen(self, name: str) -> None:
+        """Hand a finished game back to the engine, so that a bet on it can be settled."""
+        if name in self.games and name not in self.engine.games:
+            self.engine.games[name] = clone(self.games[name])
+            self._note_game(name)
+
+    def _note_game(self, name: str) -> None:
+        game = self.engine.games.get(name)
+        if game and self.games.get(name) is not game:
+            self.games[name] = game
+            self.stories[name] = clone(self.stories[name]) if name in self.stories else Story()
+
+    def _note_teams(self, name: str) -> None:
+        if game := self.games.get(name):
+            _put_last(self.titles, name, (game.listing.home, game.listing.away), MOST_BETS)
+
+    def _note_signal(self, row: SignalRow) -> None:
+        if row.reason == gates.GONE:
+            return
+        key = signal_key(row)
+        self._note_teams(row.game)
+        _put_last(self.refused if row.reason else self.staked, key, row, MOST_SIGNALS)
+        if row.reason is None and (story := self.stories.get(row.game)):
+            story.staked.setdefault(key, row)
+            _trim(story.staked, MOST_SIGNALS)
+
+    def _note_feeds(self) -> None:
+        for name, status in self.engine.feeds.items():
+            samples = self.feeds.get(name) or self.feeds.setdefault(name, deque([status], maxlen=FEED_SAMPLES))
+            if status.ts_ns - samples[-1].ts_ns >= SECOND_NS:
+                samples.append(status)
+            if status.error:
+                self.errors[name] = status
+
+    def _forget(self) -> None:
+        finished = [name for name in self.games if name not in self.engine.games]
+        for name in finished[: len(finished) - self._most_finished]:
+            del self.games[name], self.stories[name]
+
+
+def _put_last(items: dict[K, V], key: K, value: V, most: int) -> None:
+    items.pop(key, None)
+    items[key] = value
+    _trim(items, most)
+
+
+def _trim(items: dict[K, V], most: int) -> None:
+    if len(items) > most:
+        del items[next(iter(items))]

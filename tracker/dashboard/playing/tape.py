@@ -1,0 +1,164 @@
+"""A recording read ahead of the viewer, by the one engine whose rows are stored.
+
+That engine never goes back and never hears of the user, so its rows are the same however the recording is watched.
+"""
+
+import time
+from bisect import bisect_right
+from collections.abc import Callable, Iterable
+from itertools import chain, islice
+from typing import Final, Literal, NamedTuple
+
+from models.errors import InplayError
+from models.events import SECOND_NS, Tick
+from models.rows import Rows, StateRow
+from tracker.dashboard.alerts import SignalKey, signal_key
+from tracker.dashboard.playing.scene import Scene
+from tracker.engine import Engine, EngineSetup
+from tracker.engine.scoreboard import OVER
+
+STRETCH_S: Final = 0.12  # of engine work between checkpoints, which bounds what a seek has to play again
+STRETCH_TICKS: Final = 1000
+STRETCHES_EACH_WAY: Final = 200  # held ahead of the viewer, and behind
+LONGEST_GAP_NS: Final = 120 * SECOND_NS  # a longer silence takes no more room on the timeline
+QUIET_NS: Final = 1200 * SECOND_NS  # a game that has been silent this long is no longer taken to be in play
+DEAD_TIME_SHARE: Final = 0.005
+GOAL_POINTS: Final = {"soccer": 1, "nfl": 3, "ncaaf": 3, "afl": 6}  # in basketball, periods are marked instead
+
+Kind = Literal["start", "goal", "signal"]
+
+
+class Landmark(NamedTuple):
+    ts_ns: int
+    kind: Kind
+    game: str
+
+
+class Checkpoint(NamedTuple):
+    position: int  # how many ticks the scene has played
+    scene: Scene
+
+
+class Tape:
+    """Positions count ticks from the start of the recording. The lists hold those from `first` to `end`."""
+
+    def __init__(self, ticks: Iterable[Tick], setup: EngineSetup, on_rows: Callable[[Rows], None] | None) -> None:
+        unread = iter(ticks)
+        self._unread = chain(list(islice(unread, 1)), unread)  # a file that can't be read fails before a screen opens
+        self._on_rows = on_rows
+        self._scene = Scene(Engine(setup), keep_finished=True)
+        self.engine = self._scene.engine
+        self.checkpoints = [Checkpoint(0, self._scene.copy())]
+        self.ticks: list[Tick] = []
+        self.times: list[int] = []  # never falling
+        self.lengths: list[float] = []  # distance along the timeline, on which time with nothing in play is short
+        self.in_play: list[bool] = []
+        self.landmarks: list[Landmark] = []
+        self.ended = False
+        self.error: InplayError | OSError | None = None
+        self._playing: dict[str, StateRow] = {}
+        self._signalled: set[SignalKey] = set()
+        self._work_s = self._copy_s = 0.0
+
+    @property
+    def first(self) -> int:
+        return self.checkpoints[0].position
+
+    @property
+    def end(self) -> int:
+        return self.first + len(self.ticks)
+
+    def position_at(self, ts_ns: int) -> int:
+        return self.first + bisect_right(self.times, ts_ns)
+
+    def time_of(self, position: int) -> int:
+        """The time of the tick that is played next from this position."""
+        return self.times[position - self.first]
+
+    def checkpoint_before(self, position: int) -> Checkpoint:
+        return self.checkpoints[max(self._stretch_of(position), 0)]
+
+    def wants_reading(self, position: int) -> bool:
+        return not self.ended and len(self.checkpoints) - self._stretch_of(position) <= STRETCHES_EACH_WAY
+
+    def read(self, deadline_s: float) -> None:
+        """Play ticks until `time.perf_counter` passes the deadline."""
+        now_s = time.perf_counter()
+        while not self.ended:
+            try:
+                tick = next(self._unread, None)
+                if tick is None:
+                    return self.close()
+                started_s = time.perf_counter()
+                self._play(tick)
+            except (InplayError, OSError) as error:
+                self.error, self.ended = error, True
+                return None
+            now_s = time.perf_counter()
+            self._work_s += now_s - started_s
+            if self._work_s > max(STRETCH_S, 2 * self._copy_s) or self.end - self.checkpoints[-1][0] >= STRETCH_TICKS:
+                self.checkpoints.append(Checkpoint(self.end, self._scene.copy()))
+                self._work_s, self._copy_s = 0.0, time.perf_counter() - now_s
+            if now_s > deadline_s:
+                break
+        return None
+
+    def close(self) -> None:
+        if not self.ended:
+            self.ended = True
+            self.engine.finish()
+            self._hand_over()
+
+    def forget_before(self, position: int) -> None:
+        """Let go of what lies too far behind the viewer."""
+        if (surplus := self._stretch_of(position) - STRETCHES_EACH_WAY) > 0:
+            count = self.checkpoints[surplus].position - self.first
+            del self.ticks[:count], self.times[:count], self.lengths[:count], self.in_play[:count]
+            del self.checkpoints[:surplus]
+            self.landmarks = [mark for mark in self.landmarks if mark.ts_ns >= self.times[0]]
+
+    def _stretch_of(self, position: int) -> int:
+        return bisect_right(self.checkpoints, position, key=lambda checkpoint: checkpoint.position) - 1
+
+    def _play(self, tick: Tick) -> None:
+        self.engine.process(tick)
+        now_ns, games = self.engine.now_ns, self.engine.games
+        gap_ns = min(now_ns - self.times[-1], LONGEST_GAP_NS) if self.times else 0
+        step = gap_ns * (1.0 if self.in_play and self.in_play[-1] else DEAD_TIME_SHARE)
+        self._note_landmarks(self._hand_over(), now_ns)
+        self.ticks.append(tick)
+        self.times.append(now_ns)
+        self.lengths.append(self.lengths[-1] + step if self.lengths else 0.0)
+        self.in_play.append(any(name in games and now_ns - games[name].heard_ns < QUIET_NS for name in self._playing))
+
+    def _hand_over(self) -> Rows:
+        rows = self.engine.drain()
+        self._scene.absorb(rows)
+        if self._on_rows and rows:
+            self._on_rows(rows)
+        return rows
+
+    def _note_landmarks(self, rows: Rows, now_ns: int) -> None:
+        for state in rows.states:
+            before = self._playing.pop(state.game, None)
+            if state.status not in ("pre", *OVER):
+                self._playing[state.game] = state
+                if before is None:
+                    self.landmarks.append(Landmark(now_ns, "start", state.game))
+            if before and (game := self.engine.games.get(state.game)) and _is_news(before, state, game.listing.sport):
+                self.landmarks.append(Landmark(now_ns, "goal", state.game))
+        for signal in rows.signals:
+            if signal.reason is None and signal_key(signal) not in self._signalled:
+                self._signalled.add(signal_key(signal))
+                self.landmarks.append(Landmark(now_ns, "signal", signal.game))
+
+
+def _is_news(old: StateRow, new: StateRow, sport: str) -> bool:
+    """A goal or a red card; or a new period, in a sport that scores too often to stop for."""
+    if sport not in GOAL_POINTS:
+        return bool(old.period and new.period and new.period > old.period)
+    if old.home_score is None or old.away_score is None:
+        return False
+    points = (new.home_score or 0) + (new.away_score or 0) - old.home_score - old.away_score
+    cards = (new.home_reds or 0) + (new.away_reds or 0) - (old.home_reds or 0) - (old.away_reds or 0)
+    return points >= GOAL_POINTS[sport] or cards > 0

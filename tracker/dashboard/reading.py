@@ -1,0 +1,250 @@
+"""Reads one game as it stands at the screen's time, which may be later than the engine's last look at it."""
+
+from functools import cached_property
+from math import inf
+from typing import Final, NamedTuple
+
+from msgspec.structs import replace
+
+from models.events import SECOND_NS, GameState, Quote
+from models.markets import FULL_TIME, Market, Pick
+from models.prices.fees import net_odds
+from models.rows import EstimateRow, SignalRow
+from models.signals import gates
+from models.signals.offers import Key
+from tracker.dashboard import words
+from tracker.dashboard.drawing.ink import Line, Span
+from tracker.dashboard.playing.scene import Story
+from tracker.dashboard.view import View
+from tracker.engine import Game
+from tracker.engine.books import TRADE_LIFE_S, MarketBook
+from tracker.engine.scoreboard import OVER
+
+SOUND: Final = ""
+INFERRED: Final = "inferred"
+LOOKS: Final = {  # the sign that goes before a value, and its style
+    SOUND: ("", ""),
+    gates.INDICATIVE: ("≈", "italic"),
+    gates.STALE: ("?", "dim italic"),
+    gates.SUSPENDED: ("×", "dim strike"),
+    INFERRED: ("~", "warn italic"),
+}
+LEGEND: Final = ("? stale", "× suspended", "≈ last trade", "~ inferred")
+_TRUST: Final = (SOUND, gates.INDICATIVE, gates.SUSPENDED, gates.STALE)
+
+
+class Price(NamedTuple):
+    odds: float
+    flaw: str  # SOUND, or the gate that it would fail
+    book: MarketBook
+    quote: Quote
+
+
+def flawed(text: str, flaw: str, style: str = "") -> Span:
+    """A value with the sign of its flaw, if it has one."""
+    sign, look = LOOKS[flaw]
+    return Span(text, "faint") if text == words.NOTHING else Span(sign + text, f"{style} {look}")
+
+
+def flashing(view: View, key: object, value: float, span: Span) -> Line:
+    """A price, followed by an arrow while it has just moved."""
+    direction = view.moved(key, value)
+    tint = f"on_{'good' if direction > 0 else 'bad'}_5"
+    if not direction:
+        return [span, Span(" ")]
+    return [span._replace(style=f"{span.style} {tint}"), Span("▲" if direction > 0 else "▼", tint)]
+
+
+def signal_mark(row: SignalRow) -> Span:
+    """Staked and tested, staked on paper, or refused."""
+    return Span("○", "faint") if row.reason else Span("●", "good bold") if row.tested else Span("◐", "warn bold")
+
+
+def signal_edge(row: SignalRow) -> Span:
+    """A refused edge is in brackets, and one that rests on doubtful data is not shown at all."""
+    if row.reason is None:
+        return Span(f"{row.edge:+.1%}", signal_mark(row).style)
+    return Span(f"({row.edge:+.1%})", "dim") if row.reason in gates.STILL_EVIDENCE else Span(words.NOTHING, "faint")
+
+
+def signal_rank(row: SignalRow) -> tuple[bool, bool, bool, float]:
+    """Sorts the most actionable first."""
+    believed = row.reason is None or row.reason in gates.STILL_EVIDENCE
+    return row.reason is not None, not believed, not row.tested, -row.edge if believed else 0.0
+
+
+class Reading:
+    """Made afresh for each frame. Each part is worked out only if it is drawn."""
+
+    def __init__(self, view: View, game: Game) -> None:
+        self.view, self.game = view, game
+        self.story = view.scene.stories.get(game.id) or Story()
+        self.teams = words.teams(game)
+        self.over = game.state.status in OVER
+
+    @cached_property
+    def state(self) -> GameState:
+        game = self.game
+        return game.state if game.state.inferred else game.scoreboard.now(self.view.now_ns, game.sport)
+
+    @property
+    def in_play(self) -> bool:
+        return not self.over and self.game.state.status != "pre"
+
+    @property
+    def scores(self) -> tuple[Span, Span]:
+        row, flaw = self.game.row, INFERRED if self.game.scoreboard.state.home_score is None else SOUND
+        if row is None or row.home_score is None:
+            return Span(""), Span("")
+        flaw = INFERRED if self.game.scoreboard.state.inferred else flaw
+        return flawed(str(row.home_score), flaw, "bold"), flawed(str(row.away_score), flaw, "bold")
+
+    @property
+    def clock(self) -> Span:
+        state, start_ns = self.state, self.game.listing.start_ns
+        if state.status == "pre" and start_ns:
+            wait_s = (start_ns - self.view.now_ns) / SECOND_NS
+            return Span(f"in {words.duration(wait_s)}" if wait_s > 0 else "Due", "dim")
+        text = words.clock(state, self.game.sport)
+        guessed = state.inferred and state.elapsed_s is not None and self.game.scoreboard.state.elapsed_s is None
+        return flawed(text, INFERRED if guessed and self.in_play else SOUND, "good" if self.in_play else "dim")
+
+    @cached_property
+    def markets(self) -> dict[Market, list[MarketBook]]:
+        found: dict[Market, list[MarketBook]] = {}
+        for book in self.game.books.values():
+            if book.quotes:
+                found.setdefault(book.market, []).append(book)
+        return found
+
+    @cached_property
+    def headline(self) -> Market | None:
+        """The market on who wins, or else the first one quoted."""
+        soccer = self.game.sport is None or self.game.sport.model == "skellam"
+        return min(
+            self.markets,
+            key=lambda market: (market.kind != "moneyline", market.period != FULL_TIME, market.three_way != soccer),
+            default=None,
+        )
+
+    def main_line(self, kind: str) -> Market | None:
+        """The full-time spread or total that is priced nearest to evens."""
+        distances = {
+            market: abs(chance - 0.5)
+            for market, books in self.markets.items()
+            if market.kind == kind and market.modelled
+            for book in books
+            for chance in book.probabilities.values()
+        }
+        return min(distances, key=distances.__getitem__, default=None)
+
+    @cached_property
+    def _outdated(self) -> set[tuple[str, Market, str]]:
+        offers = self.game.analyst.survey.offers if self.game.analyst else ()
+        return {(o.venue, o.pick.market, o.pick.selection) for o in offers if o.problem == gates.STALE}
+
+    def flaw_of(self, book: MarketBook, quote: Quote) -> str:
+        if book.status != "open" or self.game.state.status == "suspended":
+            return gates.SUSPENDED
+        if self.over or (book.venue, book.market, quote.selection) in self._outdated:
+            return gates.STALE
+        if quote.back or quote.lay:
+            return gates.STALE if book.stale(quote, self.view.now_ns) else SOUND
+        fresh = book.age_s(quote, self.view.now_ns) <= TRADE_LIFE_S + self.game.grace_s
+        return gates.INDICATIVE if fresh else gates.STALE
+
+    def prices(self, market: Market, selection: str) -> list[Price]:
+        """Each venue's price to back, the best first: sound, at a venue the user can use, and highest after fees."""
+        staking = self.view.staking
+        found = [
+            Price(odds, self.flaw_of(book, quote), book, quote)
+            for book in self.markets.get(market, ())
+            if (quote := book.quotes.get(selection)) and (odds := quote.back or quote.last)
+        ]
+        return sorted(
+            found,
+            key=lambda price: (
+                _TRUST.index(price.flaw),
+                not staking.allows(price.book.venue),
+                -net_odds(price.odds, staking.terms(price.book.terms)),
+            ),
+        )
+
+    def best_price(self, market: Market | None, selection: str) -> Line:
+        prices = self.prices(market, selection) if market else []
+        if not prices:
+            return [Span(f"{words.NOTHING} ", "faint")]
+        span = flawed(self.view.odds(prices[0].odds), prices[0].flaw)
+        return flashing(self.view, (self.game.id, market, selection), prices[0].odds, span)
+
+    @cached_property
+    def freshness(self) -> tuple[str, float]:
+        """The flaw and the age in seconds of the soundest price in the headline market."""
+        found = [
+            (self.flaw_of(book, quote), book.age_s(quote, self.view.now_ns) if book.confirmed_ns(quote) else inf)
+            for book in (self.markets[self.headline] if self.headline else ())
+            for quote in book.quotes.values()
+            if quote.back or quote.lay or quote.last
+        ]
+        return min(found, key=lambda pair: (_TRUST.index(pair[0]), pair[1]), default=(gates.STALE, inf))
+
+    @cached_property
+    def market(self) -> tuple[EstimateRow | None, str]:
+        """The latest estimate that holds the market's view, and its flaw."""
+        estimate, flaw = self.game.estimate, self.freshness[0]
+        if self.over:
+            return None, SOUND
+        if estimate is None or estimate.market_home is None:
+            return self.story.priced, gates.SUSPENDED if flaw == gates.SUSPENDED else gates.STALE
+        return estimate, flaw or (gates.INDICATIVE if estimate.indicative else SOUND)
+
+    def chances(self, whose: str) -> dict[str, Span]:
+        """The market's or the model's chance of each result, by selection."""
+        row, flaw = self.market if whose == "market" else (self.game.estimate, SOUND)
+        flaw = INFERRED if whose == "model" and self.in_play and self.game.state.inferred else flaw
+        home, draw = getattr(row, f"{whose}_home", None), getattr(row, f"{whose}_draw", None)
+        values = {"home": home, "draw": draw, "away": None if home is None else max(1 - home - (draw or 0), 0)}
+        return {side: flawed(words.percent(value), flaw, whose) for side, value in values.items()}
+
+    @cached_property
+    def signals(self) -> dict[Key, SignalRow]:
+        """The signals that stand, the most actionable first. One whose price has since gone stale is refused here."""
+        rows = {key: self._still(key, row) for key, row in self.game.signals.items()}
+        return dict(sorted(rows.items(), key=lambda item: signal_rank(item[1])))
+
+    def _still(self, key: Key, row: SignalRow) -> SignalRow:
+        if row.reason is not None:
+            return row
+        book = self.game.books.get((key.venue, key.pick.market))
+        quote = book.quotes.get(key.pick.selection) if book else None
+        reason = self.flaw_of(book, quote) if book and quote else gates.GONE
+        if not reason:
+            return row
+        return replace(
+            row, reason=reason, stake=0.0, worst_odds=None, explanation=f"No stake: {gates.MEANINGS[reason]}."
+        )
+
+    def signal_on(self, pick: Pick) -> SignalRow | None:
+        return next((row for key, row in self.signals.items() if key.pick[:2] == pick[:2]), None)
+
+    @property
+    def warning(self) -> str:
+        """Why the game's data is not to be trusted, if it is not."""
+        game = self.game
+        if game.fault:
+            return f"{gates.DATA_FAULT}: {game.fault}"
+        if game.doubts:
+            return f"{gates.DOUBT}: {next(iter(game.doubts.values()))}"
+        if game.scoreboard.disagree:
+            return gates.SOURCES_DISAGREE
+        return (game.analyst.consistency.reason(game.updated_ns) or "") if game.analyst and self.in_play else ""
+
+    @property
+    def data(self) -> tuple[Span, Span]:
+        """The age of the prices, and a word for what is wrong with them."""
+        flaw, age_s = self.freshness
+        if self.over or not self.markets:
+            return Span(words.NOTHING, "faint"), Span("")
+        word = {SOUND: "", gates.STALE: "STALE", gates.SUSPENDED: "SUSP", gates.INDICATIVE: "trades"}[flaw]
+        style = "dim" if flaw in (SOUND, gates.INDICATIVE) else "warn bold"
+        return Span(words.duration(age_s) if age_s < inf else "lost", style), Span(word, style)

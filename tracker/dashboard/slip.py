@@ -1,0 +1,141 @@
+"""The bet slip: a selection, the user's price for it, and what the engine makes of that price."""
+
+import re
+from functools import partial
+from typing import Final
+
+from models.errors import InputError
+from models.events import BetEntered
+from models.markets import Pick
+from models.prices.odds import parse_odds
+from models.rows import SignalRow
+from models.signals import gates
+from tracker.dashboard import words
+from tracker.dashboard.drawing.ink import Cell, Line, Span, block, ends, wrap
+from tracker.dashboard.drawing.table import Column, Cursor, Table
+from tracker.dashboard.pages.page import Subject
+from tracker.dashboard.panels.prices import market_chance, picks_of
+from tracker.dashboard.reading import SOUND, Reading, flawed, signal_mark
+from tracker.dashboard.view import View
+
+VERDICT_LINES: Final = 5
+OWN_VENUE: Final = "my bookmaker"
+_AMOUNT: Final = re.compile(r"[$£€]?\s*((?:[1-9]\d{0,2}(?:,\d{3})+|\d*)(?:\.\d+)?)")
+_COLUMNS: Final = (
+    Column("Selection", 18, grow=20),
+    Column("Best", 8, ">"),
+    Column("At", 10, grow=4),
+    Column("Market", 7, ">"),
+    Column("Fair odds", 9, ">"),
+)
+
+
+def parse_amount(name: str, text: str) -> float:
+    """A comma may only group thousands, so that 12,50 is never taken for 1250."""
+    match = _AMOUNT.fullmatch(text.strip())
+    if not (match and match[1] and (amount := float(match[1].replace(",", ""))) > 0):
+        raise InputError(f"{name}: {text[:20]!r} is not a number above 0, such as 25 or 0.5.")
+    return amount
+
+
+class Slip:
+    def __init__(self, view: View, subject: Subject) -> None:
+        self.view, self._name = view, subject.game
+        self._game = view.scene.games[subject.game]
+        reading = Reading(view, self._game)
+        first = subject.pick or next((key.pick for key, row in reading.signals.items() if not row.reason), None)
+        self.picks = picks_of(reading)
+        if first and first not in self.picks:
+            self.picks.insert(0, first)
+        self.cursor: Cursor[Pick] = Cursor()
+        self.cursor.key = first
+        self.cursor.window(self.picks, 1)
+        self._signal = (first, subject.signal)
+        self._own: tuple[Pick | None, str] = (None, "")
+
+    def keep_price(self, text: str) -> None:
+        """Start the record of a bet from the price that was just checked."""
+        parse_odds(text)
+        self._own = (self.cursor.key, text)
+
+    def suggestion(self) -> dict[str, str]:
+        """What to fill the form with. Only a staked signal suggests a stake."""
+        pick, reading = self._pick, Reading(self.view, self._game)
+        fields = {"Price": "", "Stake": "", "Venue": OWN_VENUE, "Side": "back"}
+        signal = (self._signal[0] == pick and self._signal[1]) or reading.signal_on(pick)
+        if self._own[0] == pick:
+            fields["Price"], signal = self._own[1], self._appraise(parse_odds(self._own[1]))
+        elif signal and signal.reason is None:
+            fields |= {"Price": f"{signal.odds:.4g}", "Venue": signal.venue, "Side": signal.side}
+        elif offered := reading.prices(pick.market, pick.selection):
+            fields |= {"Price": f"{offered[0].odds:.4g}", "Venue": offered[0].book.venue}
+        if signal and signal.reason is None and signal.tested:
+            fields["Stake"] = f"{signal.stake * self.view.staking.bankroll:.2f}"
+        return fields
+
+    def bet(self, price: str, stake: str, venue: str, side: str) -> BetEntered:
+        odds, amount, bankroll = parse_odds(price), parse_amount("Stake", stake), self.view.staking.bankroll
+        if amount > bankroll:
+            raise InputError(f"Stake: {words.money(amount)} is more than the bankroll of {words.money(bankroll)}.")
+        if side.strip().lower() not in ("back", "lay"):
+            raise InputError(f"Side: {side[:20]!r} is neither back nor lay.")
+        known = {name.casefold(): name for name in self._game.paces}
+        place = known.get(venue.strip().casefold(), venue.strip() or OWN_VENUE)
+        market, selection, _ = self._pick
+        lay = side.strip().lower() == "lay"
+        return BetEntered(self.view.now_ns, self._name, place, market, selection, odds, amount / bankroll, lay)
+
+    def draw(self, price: str, lay: bool, error: str, width: int, height: int) -> list[Line]:
+        reading, table = Reading(self.view, self._game), Table(_COLUMNS, width - 1)
+        scope = Span("replay: on screen only" if self.view.playback else "", "dim")
+        lines = [ends(Span(words.title(self._name, reading.teams), "bold"), scope, width)]
+        lines.append([Span(" "), *table.header({"Best": "Best "})])
+        for pick in self.cursor.window(self.picks, height - VERDICT_LINES - 3):
+            row = table.row(self._cells(reading, pick), self.cursor.style(pick), partial(self.cursor.choose, pick))
+            lines.append([self.cursor.mark(pick), *row])
+        verdict = wrap(error, width, "bad bold") if error else self._verdict(reading, price, lay, width)
+        return [*lines, [], *block(verdict, width, VERDICT_LINES)]
+
+    @property
+    def _pick(self) -> Pick:
+        return self.cursor.key or self.picks[0]
+
+    def _appraise(self, odds: float) -> SignalRow | None:
+        return self.view.scene.engine.appraise(self._game, self._pick, odds)
+
+    def _cells(self, reading: Reading, pick: Pick) -> dict[str, Cell]:
+        offered, chance = reading.prices(pick.market, pick.selection), market_chance(reading, pick)
+        flaw = offered[0].flaw if offered else SOUND
+        return {
+            "Selection": words.selection_name(pick.market, pick.selection, reading.teams),
+            "Best": [flawed(self.view.odds(offered[0].odds), flaw), Span(" ")] if offered else "",
+            "At": Span(offered[0].book.venue if offered else "", "dim"),
+            "Market": flawed(words.percent(chance), flaw, "market"),
+            "Fair odds": flawed(words.fair_odds(chance, self.view.odds_format), flaw),
+        }
+
+    def _verdict(self, reading: Reading, price: str, lay: bool, width: int) -> list[Line]:
+        if lay:
+            return wrap("For a lay, give the liability as the stake: the most that you can lose.", width, "warn")
+        if not price.strip():
+            return wrap("Type the price that you are offered, to see its edge and stake.", width, "dim")
+        try:
+            odds = parse_odds(price)
+        except InputError as error:
+            return wrap(str(error), width, "dim")
+        row, pick = self._appraise(odds), self._pick
+        if row is None:
+            why = "This sport has no model" if self._game.sport is None else "The tracked markets have no view of this"
+            return wrap(f"{why}, so there is no edge or stake to give.", width, "dim")
+        offered = reading.prices(pick.market, pick.selection)
+        reason = (offered[0].flaw if offered else reading.freshness[0]) or row.reason
+        if reason and reason not in gates.STILL_EVIDENCE:
+            return wrap(f"○ No stake: {gates.MEANINGS.get(reason, reason)}.", width, "bold")
+        limit = words.limit(row, self.view.odds_format)
+        figures = f"At {odds:.4g} the edge is {row.edge:+.1%}, on a chance of {row.fair_prob:.1%}. Take {limit}."
+        if reason:
+            return wrap(f"○ No stake: {gates.MEANINGS[reason]}.", width, "bold") + wrap(figures, width)
+        mark, stake = signal_mark(row), words.money(row.stake * self.view.staking.bankroll)
+        verdict = f"{mark.text} Stake {stake} ({row.stake:.2%} of the bankroll){'' if row.tested else ', paper only'}."
+        caution = "The weight given to the model has not been tested against this venue." * (not row.tested)
+        return wrap(verdict, width, mark.style) + wrap(figures, width) + wrap(caution, width, "dim")
