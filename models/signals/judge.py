@@ -1,7 +1,7 @@
 """From candidates to verdicts: the stake probability, and the gates that each must pass."""
 
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import hypot
 from statistics import NormalDist
@@ -18,8 +18,11 @@ from models.signals.policy import Staking
 from models.signals.sizing import LEAST_STAKE, most_stake
 from models.signals.weights import Weights
 
-SCORE_LAG_S: Final = 75  # the longest that a working score feed runs behind the prices
-PRICE_LAG_S: Final = 20  # and that prices run behind the score
+SCORE_LAG_NS: Final = 75 * SECOND_NS  # the longest that a working score feed runs behind the prices
+PRICE_LAG_NS: Final = 20 * SECOND_NS  # and that prices run behind the score
+STUCK_NS: Final = 240 * SECOND_NS
+WARM_UP_NS: Final = 60 * SECOND_NS  # of prices, before a lag can be ruled out
+TRAIL_STEP_NS: Final = 3 * SECOND_NS
 CONFIRM_S: Final = 30  # in play, how long two markets or venues must disagree before one is thought wrong
 LARGEST_GAP: Final = 0.25  # in probability
 LARGEST_ODDS_RATIO: Final = 4.0
@@ -51,6 +54,7 @@ class Situation:
     decorrelated: View | None = None
     blocked: Mapping[str, str] = field(default_factory=dict)  # by ground: why the game allows it no stake
     coarseness: float = 0.0  # the sport's grain over the sd of the margin still to come
+    state_ns: int = 0  # when the game's state last changed
 
     def pooled(self, weight: float) -> Outcomes | None:
         """The market's distribution moved toward the model's, or whichever of the two there is."""
@@ -65,25 +69,28 @@ class Situation:
 
 
 class Trail:
-    """The views held over the last `span_s`, and the one before them."""
+    """Recent views, a few seconds apart."""
 
-    def __init__(self, span_s: float) -> None:
-        self._span_ns = int(span_s * SECOND_NS)
+    def __init__(self) -> None:
         self._views: deque[tuple[int, View]] = deque()
 
-    def add(self, view: View, now_ns: int) -> None:
+    def add(self, view: View, now_ns: int, keep_from_ns: int) -> None:
         views = self._views
-        if not views or now_ns - views[-1][0] >= 2 * SECOND_NS:
+        if not views or (view is not views[-1][1] and now_ns - views[-1][0] >= TRAIL_STEP_NS):
             views.append((now_ns, view))
-        while len(views) > 1 and now_ns - views[1][0] >= self._span_ns:
+        while len(views) > 1 and views[1][0] <= keep_from_ns:
             views.popleft()
 
-    def full(self, now_ns: int) -> bool:
-        return bool(self._views) and now_ns - self._views[0][0] >= 0.8 * self._span_ns
+    def reaches(self, ts_ns: int) -> bool:
+        return bool(self._views) and self._views[0][0] <= ts_ns
 
-    def probabilities(self, pick: Pick) -> list[float]:
-        distinct = {id(view): view for _, view in self._views}.values()
-        return [p for view in distinct if (p := fair_probability(view.outcomes, pick)) is not None]
+    def probabilities(self, pick: Pick, since_ns: int = 0) -> Iterator[float]:
+        """The pick's probability in each view that was held at some time since then."""
+        for ts_ns, view in reversed(self._views):
+            if (probability := fair_probability(view.outcomes, pick)) is not None:
+                yield probability
+            if ts_ns <= since_ns:
+                return
 
 
 def pool(market: float, opinion: float, weight: float) -> float:
@@ -97,15 +104,16 @@ class Judge:
     """Judges one game's candidates, remembering what it needs of the recent past."""
 
     def __init__(self) -> None:
-        self._markets = Trail(SCORE_LAG_S)
-        self._models = Trail(PRICE_LAG_S)
+        self._markets = Trail()
+        self._models = Trail()
         self._since_ns: dict[Key, int] = {}
 
     def remember(self, situation: Situation) -> None:
-        if situation.market:
-            self._markets.add(situation.market, situation.now_ns)
+        now_ns = situation.now_ns
+        if situation.market:  # a state that has stopped changing may be a feed that has stuck
+            self._markets.add(situation.market, now_ns, max(situation.state_ns, now_ns - STUCK_NS) - SCORE_LAG_NS)
         if situation.model:
-            self._models.add(situation.model, situation.now_ns)
+            self._models.add(situation.model, now_ns, now_ns - SCORE_LAG_NS - PRICE_LAG_NS)
 
     def judge(self, candidates: Iterable[Candidate], situation: Situation, weights: Weights, staking: Staking) -> None:
         """Give each candidate its stake probability and, if it fails a gate, the reason."""
@@ -193,11 +201,12 @@ class Judge:
         """
         pick, sign = candidate.offer.pick, candidate.direction
         fitted = fair_probability(situation.market.outcomes, pick) if situation.market else None
-        if fitted is None or not self._markets.full(situation.now_ns):
+        if fitted is None or not self._markets.reaches(situation.now_ns - WARM_UP_NS):
             return 0.0
         market_moved = max(sign * (p - fitted) for p in (fitted, *self._markets.probabilities(pick)))
         model_moved = max(
-            sign * (candidate.opinion - p) for p in (candidate.opinion, *self._models.probabilities(pick))
+            sign * (candidate.opinion - p)
+            for p in (candidate.opinion, *self._models.probabilities(pick, candidate.offer.moved_ns - PRICE_LAG_NS))
         )
         gap = sign * (candidate.opinion - candidate.market)
         return max(1 - (market_moved + model_moved) / gap, 0.0) if gap > 0 else 0.0

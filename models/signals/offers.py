@@ -19,6 +19,7 @@ class Offer(Struct, frozen=True, gc=False):
     lay_net: float | None
     priced: Priced | None  # the probability that its own book gives
     problem: str | None  # why the quote can't be staked on
+    moved_ns: int  # when a price in its market last moved
 
 
 class Key(NamedTuple):

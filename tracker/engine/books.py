@@ -39,7 +39,7 @@ class MarketBook:
 
     __slots__ = (
         "_read_for", "edits", "lost", "market", "moves", "pace", "probabilities",
-        "quotes", "reading", "seen_ns", "selections", "status", "terms", "venue",
+        "quotes", "reading", "seen_ns", "selections", "status", "terms", "touched_ns", "venue",
     )  # fmt: skip
 
     def __init__(self, venue: str, market: Market, pace: Pace) -> None:
@@ -51,6 +51,7 @@ class MarketBook:
         self.selections = market.sides
         self.quotes: dict[str, Quote] = {}
         self.seen_ns: dict[str, int] = {}  # when each quote was last sent
+        self.touched_ns = 0  # and any of them
         self.lost = False
         self.moves = 0  # counts changes of price or terms
         self.edits = 0  # and of size too
@@ -73,7 +74,7 @@ class MarketBook:
         name = quote.selection
         old = self.quotes.get(name)
         self.quotes[name] = quote
-        self.seen_ns[name] = ts_ns
+        self.seen_ns[name] = self.touched_ns = ts_ns
         if old is None:
             if name not in self.selections:
                 self.selections += (name,)
@@ -92,7 +93,7 @@ class MarketBook:
     @property
     def quoted_ns(self) -> int:
         """When any of the quotes was last known to stand."""
-        return max(map(self.confirmed_ns, self.quotes.values()), default=0)
+        return self.pace.heard_ns if self.terms.streamed else self.touched_ns
 
     def confirmed_ns(self, quote: Quote) -> int:
         """When the quote was last known to stand; 0 if it no longer is."""

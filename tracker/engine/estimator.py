@@ -42,6 +42,7 @@ class Estimator:
         self.source = ""
         self.prior: Prior | None = None  # that view, moved by a pre-match model where one knows the teams
         self.note = ""
+        self.state_ns = 0  # when the model's inputs last changed
         self.left = 1.0  # the share of the game's scoring still to come
         self._decorrelated_prior: Prior | None = None
         self._fitted_to: object = None
@@ -98,7 +99,7 @@ class Estimator:
         if self.closing is None and not before:
             self._start_late(game)
         if self.prior and (inputs_now := (self.prior, replace(state, ts_ns=0, source_ns=0))) != self._forecast_for:
-            self._forecast_for, self.forecast = inputs_now, self.predict(state)
+            self._forecast_for, self.forecast, self.state_ns = inputs_now, self.predict(state), now_ns
             self.decorrelated = self._decorrelated_prior and self.predict(state, self._decorrelated_prior)
 
     def _fit(self, priced: Sequence[Priced], state: GameState, game: "Game") -> Fit | None:
@@ -140,7 +141,7 @@ class Estimator:
         chance = sum(chances) / len(chances)
         margin = self._fitted.margin(self.sport.name, chance, game.listing.home, game.listing.away)
         sd = margin / (probit(chance) or inf)
-        return (margin, sd) if 0.6 < sd / self.sport.margin_sd < 1.6 else None
+        return (margin, sd) if 0.8 < sd / self.sport.margin_sd < 1.25 else None
 
     def _start_late(self, game: "Game") -> None:
         """With no closing price, find the prior under which the model agrees with the live prices."""

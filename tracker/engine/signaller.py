@@ -67,6 +67,7 @@ class Signaller:
             estimator.fit, estimator.forecast, estimator.decorrelated or (_Fixed(tilted) if tilted else None),
             _blocked(game, analyst, now_ns, scored_ns),
             analyst.sport.grain / (analyst.sport.margin_sd * sqrt(estimator.left)),
+            estimator.state_ns,
         )  # fmt: skip
         singles: list[Candidate] = []
         sets: list[list[Candidate]] = []
@@ -91,7 +92,17 @@ class Signaller:
         priced = Priced(pick, market, quoted[1] if quoted else 0.03)
         venue = next((offer.venue for offer in analyst.survey.offers if offer.pick == pick), next(iter(game.paces)))
         problem = gates.INDICATIVE if analyst.survey.indicative else None
-        offer = Offer(venue, pick, Quote(pick.market, pick.selection, odds), Terms(), odds, None, priced, problem)
+        offer = Offer(
+            venue,
+            pick,
+            Quote(pick.market, pick.selection, odds),
+            Terms(),
+            odds,
+            None,
+            priced,
+            problem,
+            self.situation.now_ns,
+        )
         model = self.situation.model and fair_probability(self.situation.model.outcomes, pick)
         candidate = Candidate(offer, False, grounds.MODEL, model or market, 0.0, self._drivers(analyst), outside=True)
         self._judge.appraise(candidate, self.situation, engine.fitted.weights, engine.staking)

@@ -1,5 +1,6 @@
 """Reads a game's books at one moment: the probabilities to fit, and the offers to judge."""
 
+from collections import defaultdict
 from math import hypot, sqrt
 from typing import TYPE_CHECKING, Final, NamedTuple
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 LEAD_DRIFT: Final = 0.2  # a price is out of date once the lead has moved by this share of the sport's margin sd
 FROZEN_AFTER: Final = 0.08  # of regulation time: prices move with the clock, so a book that stands this long is stuck
 SCORE_LAG_NS: Final = 180 * SECOND_NS  # a book that last moved this long before a goal was reported has missed it
+FORGOTTEN_NS: Final = 120 * SECOND_NS
 NEARLY_WHOLE: Final = 0.85  # a long shot's quotes are often one-sided; a book that lacks more is incomplete
 PRICE_DRIFT: Final = 0.004  # how fast a probability near one half wanders in play, per root second
 
@@ -67,6 +69,7 @@ class Surveyor:
     def __init__(self, sport: Sport) -> None:
         self._sport = sport
         self._seen: dict[MarketBook, _Seen] = {}
+        self._ladders: set[tuple[str, str]] = set()  # the venues and kinds of market with several lines at once
 
     def survey(self, game: "Game", now_ns: int, staking: Staking, scored_ns: int) -> Survey:
         state, soccer = game.state, self._sport.model == "skellam"
@@ -76,24 +79,23 @@ class Surveyor:
         stuck: list[Priced] = []
         offers: list[Offer] = []
         firm = False
-        self._seen = {
-            book: self._seen.get(book) or _Seen()
-            for book in game.books.values()
-            if book.quotes and book.market.modelled
-        }
+        self._seen = self._worth_reading(game, now_ns)
+        replaced = self._replaced_lines()
         for book, seen in self._seen.items():
             if (quoted_ns := book.quoted_ns) != seen.quoted_ns:
                 seen.quoted_ns, seen.lead = quoted_ns, lead
             if book.moves != seen.moves:
                 seen.moves, seen.moved_ns, seen.moved_s = book.moves, now_ns, state.elapsed_s or 0.0
-            since_ns = scored_ns if soccer else now_ns + 1 if self._drifted(lead, seen.lead) else 0
+            since_ns = scored_ns if soccer else 0
+            if book in replaced or (not soccer and self._drifted(lead, seen.lead)):
+                since_ns = now_ns + 1
             current = book.read(now_ns, staking.overround, score, since_ns, game.grace_s)
             reading, frozen = book.reading, self._frozen(book, seen, state.elapsed_s, scored_ns)
             halted = book.status != "open" or state.status == "suspended"
             problem = gates.SUSPENDED if halted else gates.FROZEN if frozen else None
             stale = book.stale_among(current, now_ns)
             if (key := (reading, book.edits, problem, stale, staking)) != seen.key:
-                seen.key, seen.offers = key, _offers(book, current, stale, problem, staking)
+                seen.key, seen.offers = key, _offers(book, current, stale, problem, staking, seen.moved_ns)
             offers += seen.offers
             if reading.priced and not halted:
                 firm |= not reading.indicative
@@ -103,6 +105,32 @@ class Surveyor:
                 )
         priced = moving or stuck  # frozen prices are never staked on, but they may be all there is to show
         return Survey(priced, offers, bool(priced) and not firm)
+
+    def _worth_reading(self, game: "Game", now_ns: int) -> dict[MarketBook, _Seen]:
+        """Lines that a game has left behind pile up, so a book is let go once it has long had nothing to say."""
+        recent_ns = now_ns - FORGOTTEN_NS
+        return {
+            book: self._seen.get(book) or _Seen()
+            for book in game.books.values()
+            if book.market.modelled
+            and (book.probabilities or book.touched_ns > recent_ns or (book.terms.streamed and book.quotes))
+        }
+
+    def _replaced_lines(self) -> list[MarketBook]:
+        """A bookmaker that quotes one line at a time has withdrawn the old one when it quotes another."""
+        lines: dict[tuple[str, str], list[MarketBook]] = defaultdict(list)
+        for book in self._seen:
+            if book.market.line is not None and not (book.terms.exchange or book.terms.streamed):
+                lines[book.venue, book.market.kind].append(book)
+        replaced: list[MarketBook] = []
+        for family, books in lines.items():
+            newest_ns = max(book.touched_ns for book in books)
+            offered = [b for b in books if b.touched_ns == newest_ns and any(quote.back for quote in b.quotes.values())]
+            if len(offered) > 1:
+                self._ladders.add(family)
+            if offered and family not in self._ladders:
+                replaced += [book for book in books if book.touched_ns < newest_ns]
+        return replaced
 
     def _drifted(self, lead: int | None, quoted_lead: int | None) -> bool:
         if lead is None or quoted_lead is None:
@@ -126,7 +154,7 @@ def _aged(priced: tuple[Priced, ...], age_ns: int) -> list[Priced]:
 
 
 def _offers(
-    book: MarketBook, current: list[Quote], stale: list[str], whole: str | None, staking: Staking
+    book: MarketBook, current: list[Quote], stale: list[str], whole: str | None, staking: Staking, moved_ns: int
 ) -> list[Offer]:
     """`whole` is the problem of the whole book, if it has one."""
     terms, reading, market = staking.terms(book.terms), book.reading, book.market
@@ -151,5 +179,5 @@ def _offers(
             problem = "incomplete"
         pick = found.pick if found else pick_of(market, name, book.selections)
         nets = (net_odds(back, terms) if back else None, net_odds(lay, terms, True) if lay else None)
-        offers.append(Offer(book.venue, pick, quote, terms, *nets, found, problem))
+        offers.append(Offer(book.venue, pick, quote, terms, *nets, found, problem, moved_ns))
     return offers

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.events import ClosingPrices, GameListed, GameState, MarketListed, Prices, Quote, Timer
+from models.events import ClosingPrices, GameListed, GameState, MarketListed, Prices, Quote, Terms, Timer
 from models.markets import SCORE, THREE_WAY, TWO_WAY, spread, total
 from tests.scripted import EXCHANGE, Script, at, moneyline, soccer_quotes, two_sided
 
@@ -160,3 +160,16 @@ def test_no_input_gives_a_nan_or_an_impossible_number(sport, steps):
             value is None or 0 <= value < math.inf for value in (row.implied_vol, row.implied_vol_raw, row.rate_home)
         )
     assert all(0 <= row.stake <= 0.05 and math.isfinite(row.edge) for row in script.rows.signals)
+
+
+def test_a_bookmakers_new_line_replaces_its_old_one_unless_it_offers_a_ladder():
+    def lines_after(*ticks):
+        script = Script("nba", terms=Terms())
+        for seconds, lines in enumerate(ticks):
+            script.tick(
+                seconds, [Quote(spread("home", line), side, 1.91) for line in lines for side in ("home", "away")]
+            )
+        return sorted({priced.pick.market.line for priced in script.game.analyst.survey.priced})
+
+    assert lines_after([-3.5], [-4.5]) == [-4.5]
+    assert lines_after([-3.5, -4.5], [-4.5]) == [-4.5, -3.5]

@@ -242,3 +242,13 @@ def test_the_users_own_price_is_judged_against_the_stake_probability(mispriced):
     assert engine.appraise(mispriced.game, away, 60.0).reason == gates.TOO_LARGE
     mispriced.send(StakingChanged(at(1201), 0.5, 1000))
     assert engine.appraise(mispriced.game, away, 6.0).stake == pytest.approx(2 * good.stake, rel=0.02)
+
+
+def test_a_price_that_has_not_moved_since_a_basket_is_no_edge():
+    script = Script("nba")
+    script.send(*script.prices(-60, moneyline(0.5)))
+    for seconds in range(0, 200, 10):
+        script.tick(seconds, moneyline(0.5 + seconds / 1e5), score=(50, 50), period=3, elapsed=1500 + seconds / 4)
+    for seconds in range(200, 260, 10):
+        script.tick(seconds, moneyline(0.5 + 190 / 1e5), score=(53, 50), period=3, elapsed=1500 + seconds / 4)
+    assert script.reasons == {gates.SCORE_MAY_LAG}

@@ -1,0 +1,28 @@
+"""`inplay demo`: the dashboard on generated games. It reads no setting and writes nothing."""
+
+import argparse
+import sys
+
+from tracker.cli.replay import parse_speed
+from tracker.demo import SPORTS, demo_ticks
+from tracker.engine import EngineSetup
+from tracker.replay.headless import play
+from tracker.settings import Settings
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("sport", nargs="?", choices=SPORTS, help="one game (default: all three at once)")
+    parser.add_argument("--speed", type=parse_speed, metavar="N|max", help="times real time (default: 20)")
+    parser.add_argument("--headless", action="store_true", help="no dashboard: print a summary of each game")
+
+
+def run(args: argparse.Namespace) -> int:
+    ticks = demo_ticks(args.sport)
+    if args.headless or not (sys.stdout.isatty() and sys.stdin.isatty()):
+        print("Generated games: no price here is real.")
+        play(ticks, EngineSetup()).print()
+    else:
+        from tracker.dashboard import show_replay
+
+        show_replay(ticks, EngineSetup(), Settings(), label="demo", speed=args.speed, generated=True)
+    return 0
