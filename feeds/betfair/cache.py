@@ -170,6 +170,8 @@ class MarketCache:
                 del self.game.holders[line.wanted]
         quotes = [quote for line in self.lines.values() for quote in self._blanks(line)]
         self.lines = {}
+        for runner in self.runners.values():
+            runner.line = None
         return [Prices(ts_ns, self.game.id, VENUE, quotes)] if quotes else []
 
     def _name(self) -> str:

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain
 from operator import itemgetter
 from typing import Final
@@ -14,7 +15,7 @@ from feeds.betfair.decoder import BetfairDecoder
 from feeds.betfair.exchange import Exchange
 from feeds.betfair.wire import BAD_MESSAGE, MAX_LINE_BYTES, Message, Time, decode_message
 from feeds.files.merging import merge
-from feeds.files.sources import BLOCK_BYTES, Scratch, Source, Unreadable, read_blocks
+from feeds.files.sources import Scratch, Source, Unreadable, read_blocks
 from models.events import SECOND_NS, Damage, Event, Tick
 
 MILLISECOND_NS: Final = 1_000_000
@@ -29,6 +30,13 @@ class BetfairFile(Struct, frozen=True):
     start_ns: int
     ids: frozenset[str]
     first_line: int = 1
+
+
+class _Run(Struct):
+    offset: int
+    line: int
+    start_ns: int
+    ids: set[str]
 
 
 class _Event(Struct, gc=False, rename="camel"):
@@ -52,17 +60,33 @@ def is_betfair(head: bytes) -> bool:
     return bool(_SIGNATURE.search(head.removeprefix(_BOM)))
 
 
-def survey(source: Source, scratch: Scratch) -> list[BetfairFile]:
+def survey(source: Source, scratch: Scratch, head: bytes = b"") -> list[BetfairFile]:
     """Find what a file holds. Files that were joined end to end are split again, so that they can merge by time.
 
-    A file named after its market, or after the event of its markets, is taken at its word and read no further.
+    A file named after its market, or after the event of its markets, is taken at its word and read no further than
+    its first message, which may be in `head`.
     """
-    runs: list[tuple[int, int, int, set[str]]] = []  # byte offset, line, start and ids
     named = set(re.findall(r"(?:1\.)?\d{6,}", os.path.basename(source.name)))
-    offset = latest = 0
-    try:
-        for number, line in enumerate(_lines(source, 1 << 14), 1):
-            offset += len(line) + 1
+    runs, as_named = _runs(head.split(b"\n")[:1], named)
+    if not as_named:
+        runs, _ = _runs(_lines(source), named)
+    if len(runs) < 2:
+        return [BetfairFile(source, run.start_ns, frozenset(run.ids)) for run in runs or [_Run(0, 1, 0, set())]]
+    whole = scratch.keep(source.name, read_blocks(source))
+    ends = [run.offset for run in runs[1:]] + [whole.size]
+    return [
+        BetfairFile(whole.stretch(run.offset, end), run.start_ns, frozenset(run.ids), run.line)
+        for run, end in zip(runs, ends, strict=True)
+    ]
+
+
+def _runs(lines: Iterable[bytes], named: set[str]) -> tuple[list[_Run], bool]:
+    """The stretches that are in time order, and whether the first message bears out the file's name."""
+    runs: list[_Run] = []
+    end = latest = 0
+    with suppress(Unreadable):  # reported when the file is played
+        for number, line in enumerate(lines, 1):
+            start, end = end, end + len(line) + 1
             try:
                 message = _decode_outline(line)
             except BAD_MESSAGE:
@@ -71,26 +95,15 @@ def survey(source: Source, scratch: Scratch) -> list[BetfairFile]:
                 continue
             defined = [change.market_definition for change in message.mc if change.market_definition]
             if not runs or (defined and message.pt < latest - 1000):
-                runs.append((offset - len(line) - 1 if runs else 0, number if runs else 1, message.pt, set()))
-            ids = runs[-1][3]
-            ids.update(
-                [change.id for change in message.mc], [str(event.event_id) for event in defined if event.event_id]
-            )
-            if not latest and defined and named & (ids if len(message.mc) > 1 else {message.mc[0].id}):
-                break
+                runs.append(_Run(start if runs else 0, number if runs else 1, message.pt * MILLISECOND_NS, set()))
+            ids = runs[-1].ids
+            ids.update([change.id for change in message.mc])
+            if defined:
+                ids.update(str(event.event_id) for event in defined if event.event_id)
+                if not latest and named & (ids if len(message.mc) > 1 else {message.mc[0].id}):
+                    return runs, True
             latest = message.pt
-    except Unreadable:
-        pass  # reported when the file is played
-    if len(runs) < 2:
-        return [BetfairFile(source, runs[0][2] * MILLISECOND_NS if runs else 0, frozenset(runs[0][3] if runs else ()))]
-    whole = scratch.keep(source.name, read_blocks(source))
-    ends = [run[0] for run in runs[1:]] + [whole.size]
-    return [
-        BetfairFile(
-            Source(source.name, whole.path, end - at, whole.offset + at), pt * MILLISECOND_NS, frozenset(ids), line
-        )
-        for (at, line, pt, ids), end in zip(runs, ends, strict=True)
-    ]
+    return runs, False
 
 
 def read_betfair(files: Sequence[BetfairFile], pool: str | None = None) -> Iterator[Tick]:
@@ -142,16 +155,18 @@ def _messages(file: BetfairFile, exchange: Exchange) -> Iterator[tuple[int, Betf
     decoder.ended = True
 
 
-def _lines(source: Source, block_bytes: int = BLOCK_BYTES) -> Iterator[bytes]:
-    return chain.from_iterable(_line_batches(source, block_bytes))
+def _lines(source: Source) -> Iterator[bytes]:
+    return chain.from_iterable(_line_batches(source))
 
 
-def _line_batches(source: Source, block_bytes: int) -> Iterator[list[bytes]]:
+def _line_batches(source: Source) -> Iterator[list[bytes]]:
     tail = bytearray()
-    for block in read_blocks(source, block_bytes):
-        *lines, rest = (block if not block.startswith(_BOM) else b"   " + block[3:]).split(b"\n")
+    for block in read_blocks(source):
+        *lines, rest = block.split(b"\n")
         if lines:
             lines[0] = bytes(tail) + lines[0]
+            if lines[0].startswith(_BOM):  # blanked rather than cut, to keep the byte offsets
+                lines[0] = lines[0].replace(_BOM, b"   ", 1)
             tail.clear()
             yield lines
         tail += rest

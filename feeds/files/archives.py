@@ -51,19 +51,13 @@ def _tar_members(archive: Source, head: bytes, scratch: Scratch) -> Iterator[Sou
         with tarfile.open(fileobj=io.BufferedReader(Stretch(archive)), mode="r:") as tar:
             for member in tar:
                 if member.isreg() and not member.issparse() and not _is_hidden(member.name):
-                    size = min(member.size, archive.size - member.offset_data)
                     name = f"{archive.name}/{member.name.removeprefix('./')}"
-                    yield Source(name, archive.path, size, archive.offset + member.offset_data)
-            if tar.offset + tarfile.BLOCKSIZE > archive.size or Stretch(_from(archive, tar.offset)).read(8).strip(
-                b"\0"
-            ):
-                raise tarfile.ReadError  # tarfile takes a bad header for the end
+                    yield archive.stretch(member.offset_data, member.offset_data + member.size, name)
+            closing = archive.stretch(tar.offset, tar.offset + tarfile.BLOCKSIZE)
+            if Stretch(closing).read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
+                raise tarfile.ReadError  # tarfile takes a bad or missing header for the end
     except (tarfile.TarError, ValueError, OverflowError):
         scratch.faults.append(Unreadable(archive.name, "the archive is cut short or damaged"))
-
-
-def _from(source: Source, offset: int) -> Source:
-    return Source(source.name, source.path, source.size - offset, source.offset + offset)
 
 
 def _zip_members(archive: Source, scratch: Scratch) -> Iterator[Source]:

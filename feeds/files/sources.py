@@ -50,6 +50,9 @@ class Source(Struct, frozen=True):
             raise InputError(f"{name}: {'not an ordinary file' if os.path.exists(name) else 'no such file'}")
         return cls(name, os.path.abspath(name), os.path.getsize(name))
 
+    def stretch(self, start: int, end: int, name: str = "") -> "Source":
+        return Source(name or self.name, self.path, min(end, self.size) - start, self.offset + start)
+
 
 class Stretch(io.RawIOBase):
     """A source as a raw stream. It opens the file for each read, so thousands can be in use at once."""

@@ -13,7 +13,7 @@ from storage.history import HistoryWriter
 from tracker.cli.output import add_format_option, warn
 from tracker.engine import load_setup
 from tracker.replay import Recording, open_recordings
-from tracker.replay.batches import replay_to_history
+from tracker.replay.batches import replay_paced, replay_to_history
 from tracker.replay.summary import Summary, warn_all
 from tracker.settings import Settings, add_data_dir_option, add_staking_options, load_settings
 
@@ -48,6 +48,9 @@ def parse_speed(text: str) -> float:
 def run(args: argparse.Namespace) -> int:
     if args.jobs is not None and args.jobs < 1:
         raise InputError(f"--jobs is {args.jobs}; it must be at least 1")
+    shared_out, paced = bool(args.jobs or args.cluster), (args.speed or math.inf) < math.inf
+    if shared_out and paced:
+        raise InputError("--jobs and --cluster run at full speed, so leave out --speed")
     settings = load_settings(args)
     day_first = args.date_order and args.date_order == "day-first"
     scratch_dir = settings.data_path if args.cluster else None  # where the cluster's workers can read it
@@ -55,18 +58,13 @@ def run(args: argparse.Namespace) -> int:
     warn_all(recording.warnings)
     if (args.bankroll or args.kelly_fraction) and any(part.journal for part in recording.parts):
         warn("a journal replays under the settings that it was recorded with")
-    on_screen = sys.stdout.isatty() and sys.stdin.isatty() and recording.parts
-    if on_screen and not (args.headless or args.jobs or args.cluster):
+    if sys.stdout.isatty() and sys.stdin.isatty() and recording.parts and not (args.headless or shared_out):
         summary = _show(recording, settings, args)
+    elif paced:
+        summary = replay_paced(recording, load_setup(settings), settings.data_path, args.speed)
     else:
-        summary = replay_to_history(
-            recording,
-            load_setup(settings),
-            settings.data_path,
-            jobs=args.jobs,
-            cluster=args.cluster,
-            speed=args.speed or math.inf,
-        )
+        setup = load_setup(settings)
+        summary = replay_to_history(recording, setup, settings.data_path, jobs=args.jobs, cluster=args.cluster)
     summary.print(args.format)
     return 0
 

@@ -1,6 +1,5 @@
 """Replays a recording into the history in batches of games, which can run in parallel and be resumed."""
 
-import math
 import os
 import signal
 import threading
@@ -20,7 +19,7 @@ from storage.history import HistoryWriter, finished_fingerprints
 from tracker.cli.output import progress, warn
 from tracker.engine import EngineSetup
 from tracker.replay.headless import play
-from tracker.replay.recording import Part, Recording
+from tracker.replay.recording import Part, Recording, merge_parts
 from tracker.replay.summary import Summary
 
 BATCH_BYTES: Final = 4 << 20
@@ -36,24 +35,13 @@ class Batch:
     setup: EngineSetup
     data_dir: Path
     fingerprint: str
-    speed: float = math.inf
 
     def run(self) -> Summary:
         summary = Summary()
         with HistoryWriter(self.data_dir, live=False, fingerprint=self.fingerprint) as writer:
-            flushed_s = time.monotonic()
-
-            def write_paced(rows: Rows) -> None:
-                nonlocal flushed_s
-                writer.write(rows)
-                if time.monotonic() - flushed_s >= 1:  # so that a slow replay can be queried as it goes
-                    writer.flush()
-                    flushed_s = time.monotonic()
-
             for part in self.parts:
                 recorded, ticks = part.open()
-                write = writer.write if self.speed == math.inf else write_paced
-                summary.add_summary(play(ticks, recorded or self.setup, write, self.speed))
+                summary.add_summary(play(ticks, recorded or self.setup, writer.write))
         return summary
 
 
@@ -64,16 +52,15 @@ def replay_to_history(
     *,
     jobs: int | None = None,
     cluster: str | None = None,
-    speed: float = math.inf,
 ) -> Summary:
-    """Replay with no screen. The rows are the same however the work is shared out.
+    """Replay at full speed. The rows are the same however the work is shared out.
 
     `jobs` is the number of processes: by default one for each core, if there is enough work. `cluster` is the address
     of a Dask scheduler. If the same replay was interrupted, only what it left is done, and only that is summarised.
     """
     identity = blake2b(recording.identity.encode() + msgspec.json.encode(setup, order="sorted"), digest_size=16)
     batches = [
-        Batch(parts, setup, data_dir.absolute(), f"{identity.hexdigest()}/{number}", speed)
+        Batch(parts, setup, data_dir.absolute(), f"{identity.hexdigest()}/{number}")
         for number, parts in enumerate(_share_out(recording.parts))
     ]
     if len(batches) > 1:
@@ -83,12 +70,30 @@ def replay_to_history(
             warn(f"resuming: {len(batches) - len(left)} of {len(batches)} batches of games are already in the history")
             batches = left
     if jobs is None:
-        worth_it = speed == math.inf and sum(part.size for part in recording.parts) > WORTH_PROCESSES_BYTES
+        worth_it = sum(part.size for part in recording.parts) > WORTH_PROCESSES_BYTES
         jobs = _cores() if worth_it else 1
     summary = Summary()
     with _running(batches, min(jobs, len(batches)), cluster) as results:
         for result in progress(results, "Replaying", len(batches)) if len(batches) > 1 else results:
             summary.add_summary(result)
+    return summary
+
+
+def replay_paced(recording: Recording, setup: EngineSetup, data_dir: Path, speed: float) -> Summary:
+    """Replay at `speed` times real time, storing rows as it goes: all the files together, then each journal."""
+    summary, flushed_s = Summary(), time.monotonic()
+    files = merge_parts(part for part in recording.parts if not part.journal)
+    for recorded, ticks in [(None, files), *(part.open() for part in recording.parts if part.journal)]:
+        with HistoryWriter(data_dir, live=False) as writer:
+
+            def store(rows: Rows) -> None:
+                nonlocal flushed_s
+                writer.write(rows)
+                if time.monotonic() - flushed_s >= 1:
+                    writer.flush()
+                    flushed_s = time.monotonic()
+
+            summary.add_summary(play(ticks, recorded or setup, store, speed))
     return summary
 
 

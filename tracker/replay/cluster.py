@@ -1,6 +1,7 @@
 """Runs a replay's batches on a Dask cluster whose workers see the recordings and the data folder at the same paths."""
 
 import os
+import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -20,6 +21,8 @@ def run_on_cluster(batches: Sequence[Batch], address: str) -> Iterator[Iterator[
         distributed = import_module("distributed")
     except ImportError:
         raise InplayError("--cluster needs Dask: pip install 'inplay-tracker[cluster]'") from None
+    if not re.fullmatch(r"((tcp|tls|wss?)://)?[^/\s]+:\d{1,5}", address):
+        raise InplayError(f"--cluster is {address!r}; it must be a scheduler's address, such as tcp://127.0.0.1:8786")
     try:
         client = distributed.Client(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -110,7 +110,7 @@ class _Finder:
             read_journal(Path(source.path))  # refuses a damaged header or a later format
             self.journals.append(source)
         elif betfair.is_betfair(head):
-            self.files += betfair.survey(source, self.scratch[0])
+            self.files += betfair.survey(source, self.scratch[0], head)
         else:
             try:
                 file = TickFile(source, day_first=self._day_first)

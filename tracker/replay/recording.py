@@ -1,7 +1,7 @@
 """What was found to replay, split into parts that share no game."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -68,7 +68,11 @@ class Recording:
     _scratch: list[Scratch]  # their files last as long as they do
 
     def __iter__(self) -> Iterator[Tick]:
-        return merge([(part.start_ns, iter(part)) for part in self.parts], _time_of)
+        return merge_parts(self.parts)
+
+
+def merge_parts(parts: Iterable[Part]) -> Iterator[Tick]:
+    return merge([(part.start_ns, iter(part)) for part in parts], _time_of)
 
 
 def _time_of(tick: Tick) -> int:

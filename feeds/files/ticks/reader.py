@@ -95,7 +95,7 @@ class _Pass:
         )
         game_at = table.columns["game"]
         decimal_odds = _Remembered("odds", lambda text: parse_odds(table.parse.with_point(text)))
-        book_odds = _Remembered("odds", self._signless_american) if self._found.lost_plus else decimal_odds
+        american_odds, lost_plus = _Remembered("odds", self._signless_american), self._found.lost_plus
         sizes, states = _Remembered("size", self._size), StateReader(table.parse)
         ticking: dict[str, GameRows] = {}  # by the cell as typed
         last_state: Cells | None = None
@@ -121,7 +121,7 @@ class _Pass:
                     if not (is_missing(odds) and is_missing(lay)):
                         raise BadCell("bad market", "a price with no market")
                     continue
-                read = decimal_odds if book.terms.exchange else book_odds
+                read = american_odds if book.venue in lost_plus else decimal_odds
                 quote = Quote(book.market, selection, read[odds], read[lay], sizes[size])
             except Ambiguous as error:
                 raise Ambiguous(f"{table.name}, line {line}: {error}") from None

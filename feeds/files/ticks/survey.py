@@ -18,7 +18,7 @@ class Survey(Struct):
     exchanges: set[str] = field(default_factory=set)  # the venues that have a lay price
     draws: set[tuple[str, str]] = field(default_factory=set)  # the games and venues that price a draw
     scores: dict[tuple[str, str], tuple[str, ...]] = field(default_factory=dict)  # each score market's selections
-    lost_plus: bool = False  # has -175 but no +155: a spreadsheet has dropped the plus signs of American odds
+    lost_plus: set[str] = field(default_factory=set)  # the venues with -175 but no +155, as a spreadsheet saves them
 
 
 def survey(table: Table) -> Survey:
@@ -54,7 +54,8 @@ def survey(table: Table) -> Survey:
                 complaint = complaint or f"line {line}: no time or no game"
         if (pair := (market, selection)) not in seen:
             seen[shared.setdefault(pair, pair)] = None
-        signs.add(odds[:1] if len(odds) > 1 else "")
+        if len(odds) > 3 and odds[0] in "+-−":
+            signs.add((venue, odds[0] == "+"))
         if lay and venue not in lay_venues and not is_missing(lay):
             lay_venues.add(venue)
     if complaint and not ends_ns:
@@ -63,7 +64,7 @@ def survey(table: Table) -> Survey:
         found.ends_ns[read_name(game)] = max(found.ends_ns.get(read_name(game), 0), end_ns)
     found.ordered, found.newest_first = not falls, falls > rises
     found.exchanges = set(map(read_venue, lay_venues))
-    found.lost_plus = bool(signs & {"-", "−"}) and "+" not in signs
+    found.lost_plus = {read_venue(venue) for venue, _ in signs} - {read_venue(venue) for venue, plus in signs if plus}
     _note_selections(found, picks)
     return found
 

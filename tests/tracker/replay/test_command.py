@@ -47,7 +47,7 @@ def history(folder):
         tables = ("games", "quotes", "states", "estimates", "signals", "bets")
         return {
             table: sorted(
-                connection.execute(f"select columns(c -> c not in ('run', 'seq'))::varchar from {table}").fetchall(),
+                connection.execute(f"select columns(*)::varchar from {table}").fetchall(),
                 key=repr,
             )
             for table in tables
@@ -131,7 +131,16 @@ def test_a_headless_replay_keeps_the_speed_asked_for(inplay, archive, monkeypatc
 
 
 @pytest.mark.parametrize(
-    "words", [("--speed", "0"), ("--speed", "fast"), ("--jobs", "0"), ("--state", "none.csv"), ("none",)]
+    "words",
+    [
+        ("--speed", "0"),
+        ("--speed", "fast"),
+        ("--jobs", "0"),
+        ("--jobs", "2", "--speed", "5"),
+        ("--cluster", "no address"),
+        ("--state", "none.csv"),
+        ("none",),
+    ],
 )
 def test_a_bad_argument_gets_one_line(inplay, archive, words):
     status, out, err = inplay("replay", archive, *words)
