@@ -153,6 +153,7 @@ class Estimator:
         if isinstance(fit, GoalFit):
             if max(fit.se_home, fit.se_away) > 0.35 * sqrt(self.left):
                 return
+            prior = prior._replace(dependence=fit.dependence)
             target, least, most = (fit.rate_home, fit.rate_away), mean / 8, mean * 3
         else:
             target = ((fit.total + fit.mean) / 2 - home, (fit.total - fit.mean) / 2 - away)

@@ -16,6 +16,7 @@ from models.signals.judge import Judge, Situation
 from models.signals.offers import Candidate, Key, Offer
 from models.signals.policy import Staking
 from models.signals.sizing import most_stake, room_left, size_arbitrage, size_together
+from models.skellam import GoalFit
 from tracker.engine.estimator import Fit
 from tracker.engine.scoreboard import OVER
 
@@ -189,10 +190,13 @@ class Signaller:
 
 
 def _held_out(fit: Fit) -> dict[Pick, tuple[float, float]]:
-    """Each pick as the other markets price it. Totals alone can't price a market that turns on who scores."""
+    """Each pick as the other markets price it.
+
+    Totals alone can't price a market that turns on who scores, and one line of points gives no width to price another.
+    """
     markets = {priced.pick.market for priced in fit.priced}
     sided = {market for market in markets if market.kind not in ("total", "btts")}
-    judged = markets if len(sided) > 1 else markets - sided
+    judged = markets if len(sided) > (1 if isinstance(fit, GoalFit) else 2) else markets - sided
     estimates = zip(fit.priced, fit.held_out(), strict=True) if judged else ()
     return {priced.pick: estimate for priced, estimate in estimates if estimate and priced.pick.market in judged}
 

@@ -143,7 +143,7 @@ def test_a_goal_that_the_prices_show_first_gets_no_stake_before_or_just_after_it
         script.tick(seconds, script.drifted(seconds, 0, score=(1, 0)), score=(int(seconds >= 1280), 0))
         if seconds == 1260:
             assert script.reasons <= {gates.JUMP, gates.STALE}
-    assert not any(row.stake for row in script.rows.signals)
+    assert not any(row.stake for row in script.rows.signals if row.ts_ns < at(1280 + 90))
     assert script.game.analyst.consistency.reason(at(1500)) is None
 
 
