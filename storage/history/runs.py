@@ -6,7 +6,6 @@ a query heeds only those made before it began.
 """
 
 import time
-from contextlib import suppress
 from pathlib import Path
 from typing import Final
 
@@ -18,6 +17,7 @@ from storage.disk import StorageError, publish, sync_folder
 FORMAT: Final = 1
 GRACE_S: Final = 120  # how long a replaced segment stays on disk, for queries that are under way
 MANIFEST: Final = "run.json"
+TAIL: Final = ".tail.parquet"  # ends the name of a segment that is yet to be merged
 
 
 class Segment(Struct, frozen=True, omit_defaults=True):
@@ -30,6 +30,12 @@ class Segment(Struct, frozen=True, omit_defaults=True):
     @property
     def table(self) -> str:
         return self.file.partition(".")[0]
+
+    @property
+    def flushes(self) -> tuple[int, int]:
+        """The first and last of the run's flushes that it holds."""
+        first, last = self.file.split(".")[1].split("-")
+        return int(first), int(last)
 
     def expired(self) -> bool:
         return self.until_us is not None and self.until_us < now_us() - GRACE_S * 10**6
@@ -75,28 +81,3 @@ def finished_fingerprints(data_dir: Path) -> set[str]:
     """The fingerprints of the runs that reached the end of their input, which a resumed replay can skip."""
     runs = (read_manifest(path.parent) for path in history_folder(data_dir).glob(f"runs/*/{MANIFEST}"))
     return {run.fingerprint for run in runs if run.fingerprint and run.finished_us is not None}
-
-
-def mark_untidy(data_dir: Path, run: str) -> None:
-    """Note that a run has replaced segments, so that `tidy` needn't look through every run."""
-    mark = history_folder(data_dir) / "untidy" / run
-    if not mark.exists():
-        publish(mark, b"")
-
-
-def tidy(data_dir: Path) -> None:
-    """Delete replaced segments whose grace is over. Any process may do so at any time, and none has to."""
-    for mark in history_folder(data_dir).glob("untidy/*"):
-        with suppress(OSError, StorageError):
-            folder = run_folder(data_dir, mark.name)
-            replaced = [segment for segment in read_manifest(folder).segments if segment.until_us]
-            expired = [segment for segment in replaced if segment.expired()]
-            delete_segments(folder, expired)
-            if expired == replaced:
-                mark.unlink()
-
-
-def delete_segments(folder: Path, segments: list[Segment]) -> None:
-    for segment in segments:
-        with suppress(OSError):
-            (folder / segment.file).unlink()

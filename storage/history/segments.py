@@ -9,6 +9,7 @@ from typing import Any, Final
 from arro3.core import Array, DataType, Field, RecordBatchReader, Schema, Table
 from arro3.io import read_parquet, write_parquet
 
+from storage.disk import StorageError
 from storage.history.schema import TIME, Column, columns
 
 _ROW_GROUP: Final = 65_536
@@ -26,10 +27,15 @@ def encode(table: str, rows: Sequence[Any]) -> bytes:
     return _parquet(Table.from_arrays(arrays, schema=_schema(table)))
 
 
-def merge(table: str, paths: Sequence[Path]) -> bytes:
+def merge(paths: Sequence[Path]) -> bytes:
     """The rows of one run's segments, in order."""
-    batches = [batch for path in paths for batch in read_parquet(path)]
-    return _parquet(RecordBatchReader.from_batches(_schema(table), batches))
+    batches = []
+    for path in paths:
+        try:
+            batches += list(read_parquet(path))
+        except Exception as error:  # arro3 has no exception class of its own
+            raise StorageError(f"{path}: cannot be read: {error}") from error
+    return _parquet(RecordBatchReader.from_batches(batches[0].schema, batches))
 
 
 def _schema(table: str) -> Schema:

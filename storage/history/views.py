@@ -8,6 +8,7 @@ from typing import Final
 from models.rows import USER
 from storage.disk import StorageError, check_format, publish
 from storage.history import runs, segments
+from storage.history.folder import tidy
 from storage.history.schema import IMPORTED, TABLES, columns
 
 VIEWS_FILE: Final = "views.sql"
@@ -24,7 +25,7 @@ def prepare(data_dir: Path) -> None:
     script, path = views_script(data_dir).encode(), Path(data_dir, VIEWS_FILE)
     if not path.exists() or path.read_bytes() != script:
         publish(path, script)
-    runs.tidy(data_dir)
+    tidy(data_dir)
 
 
 def check_history(data_dir: Path) -> int:
@@ -83,10 +84,17 @@ def _scan(folder: Path, table: str) -> str:
     schema = ", ".join(
         f"'{name}': {{name: '{name}', type: '{kind}', default_value: NULL}}" for _, name, kind in columns(table)
     )
-    # The stated size makes DuckDB look at the list of files first, however few rows it expects.
-    return f"""(
+
+    def part(ending: str, joined_on: str) -> str:
+        # The stated size makes DuckDB look at the list of files first, however few rows it expects.
+        return f"""
     SELECT segment.*, files.rank, files.live, (files.file, segment.file_row_number) AS position
-    FROM read_parquet([{_pattern(folder, _BLANK)}, {_pattern(folder, f"runs/*/{table}.*.parquet")}],
+    FROM read_parquet([{_pattern(folder, _BLANK)}, {_pattern(folder, f"runs/*/{table}.*{ending}")}],
         schema = MAP {{{schema}}},
         hive_partitioning = false, allow_empty = true, explicit_cardinality = 1000000000000) segment
-    JOIN files ON segment.filename = files.path AND starts_with(files.file, '{table}.'))"""
+    JOIN files ON {joined_on} = files.path AND files.file GLOB '{table}.*{ending}'"""
+
+    # Joining on the bare file name makes DuckDB leave other files unopened, which the tail needs, since its replaced
+    # segments get deleted. That costs time in the square of the number of files, so the sealed part avoids it.
+    sealed, tail = part("[0-9].parquet", "concat(segment.filename, '')"), part(runs.TAIL, "segment.filename")
+    return f"({sealed}\n    UNION ALL{tail})"

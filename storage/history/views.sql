@@ -2,8 +2,8 @@
 -- Open it with `duckdb -init views.sql`, with `.read views.sql`, or by executing its text from any client.
 
 SET GLOBAL TimeZone = 'UTC';
--- Lets DuckDB skip every file that the manifests don't name, so that compaction may delete them during a query.
-SET GLOBAL dynamic_or_filter_threshold = 10000000;
+-- Lets DuckDB leave replaced segments unopened, so that compaction may delete them during a query.
+SET GLOBAL dynamic_or_filter_threshold = 256;
 
 CREATE SCHEMA IF NOT EXISTS stored;
 

@@ -1,16 +1,17 @@
 """Writes one run's rows into the history."""
 
 import threading
-from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Final, Self
+from typing import BinaryIO, Final, Self
 
 from msgspec.structs import asdict, replace
 
 from models.rows import Rows
-from storage.disk import publish, unique_name
-from storage.history import compaction, coverage, runs, segments
-from storage.history.runs import Manifest, Segment, now_us
+from storage.disk import StorageError, unique_name
+from storage.history import coverage
+from storage.history.folder import RunFolder, claim
+from storage.history.runs import FORMAT, Manifest, now_us
 from storage.history.views import prepare
 
 FLUSH_ROWS: Final = 40_000
@@ -27,11 +28,11 @@ class HistoryWriter:
         prepare(data_dir)
         self.run = unique_name()
         self._data_dir = data_dir
-        self._folder = runs.run_folder(data_dir, self.run)
-        self._manifest = Manifest(runs.FORMAT, self.run, live, now_us(), fingerprint)
+        self._live = live
+        self._folder = RunFolder(data_dir, Manifest(FORMAT, self.run, live, now_us(), fingerprint))
+        self._claim: BinaryIO | None = None
         self._waiting = Rows()
         self._waiting_count = 0
-        self._flushes = 0
         self._covered: set[tuple[str, str]] = set()
         self._closed = False
         self._waiting_lock = threading.Lock()
@@ -40,22 +41,26 @@ class HistoryWriter:
     def write(self, rows: Rows) -> None:
         with self._waiting_lock:
             self._add(rows)
-        if self._waiting_count >= FLUSH_ROWS and not self._manifest.live:
+        if self._waiting_count >= FLUSH_ROWS and not self._live:
             self.flush()
 
     def flush(self) -> None:
         """Store the waiting rows, all or none. After a `StorageError` they are still waiting."""
         with self._disk_lock:
-            self._store_waiting(finished=False)
-            self._compact(closing=False)
+            if not self._closed:
+                self._store_waiting(last=False, finished=False)
+                self._folder.compact(last=False)
 
     def close(self, finished: bool = True) -> None:
         """Pass `finished=False` for a replay that stopped early, so that it can't supersede a complete one."""
         with self._disk_lock:
-            if not self._closed:
-                self._store_waiting(finished)
-                self._closed = True
-                self._compact(closing=True)
+            if self._closed:
+                return
+            self._store_waiting(last=True, finished=finished)
+            self._closed = True
+            if self._claim:
+                with self._claim, suppress(StorageError):  # every row is stored, and `tidy` can seal them later
+                    self._folder.compact(last=True)
 
     def __enter__(self) -> Self:
         return self
@@ -69,58 +74,34 @@ class HistoryWriter:
                 getattr(self._waiting, table).extend(new)
                 self._waiting_count += len(new)
 
-    def _store_waiting(self, finished: bool) -> None:
+    def _store_waiting(self, last: bool, finished: bool) -> None:
         with self._waiting_lock:
             rows, self._waiting, self._waiting_count = self._waiting, Rows(), 0
-        if not rows and not (finished and (self._flushes or self._manifest.fingerprint)):
+        before = self._folder.manifest
+        if not rows and not (finished and (before.segments or before.fingerprint)):
             return
-        before = self._manifest
         try:
-            self._store(rows, finished)
+            self._store(rows, last, finished)
         except BaseException:
-            if self._manifest is before:
+            if self._folder.manifest is before:
                 with self._waiting_lock:
                     later, self._waiting, self._waiting_count = self._waiting, rows, len(rows)
                     self._add(later)
             raise
 
-    def _store(self, rows: Rows, finished: bool) -> None:
-        live, covers = self._manifest.live, coverage.covers(rows)
-        latest_us = max([self._manifest.latest_us, *(cover.last_ns // 1000 for cover in covers)])
+    def _store(self, rows: Rows, last: bool, finished: bool) -> None:
+        if self._claim is None and not last:
+            self._claim = claim(self._data_dir, self.run)
+        before, covers = self._folder.manifest, coverage.covers(rows)
+        manifest = replace(
+            before,
+            latest_us=max([before.latest_us, *(cover.last_ns // 1000 for cover in covers)]),
+            heard_us=coverage.heard(before.heard_us, rows, self._live),
+            finished_us=now_us() if finished else None,
+        )
         covers = [cover for cover in covers if (cover.game, cover.series) not in self._covered]
-        self._flushes += 1
-        written = []
-        for table, content in (asdict(rows) | {"covers": covers}).items():
-            if content:
-                written.append(Segment(compaction.segment_name(table, self._flushes, self._flushes), len(content)))
-                publish(self._folder / written[-1].file, segments.encode(table, content), sync_name=False)
-        heard_us, finished_us = coverage.heard(self._manifest.heard_us, rows, live), now_us() if finished else None
-        self._commit(replace(self._manifest, latest_us=latest_us, heard_us=heard_us, finished_us=finished_us), written)
+        self._folder.add(asdict(rows) | {"covers": covers}, manifest, last)
         if len(self._covered) > _REMEMBERED_SERIES:
             self._covered.clear()
-        if live:  # a live run covers a series from its first row on, so it need say so only once
+        if self._live:  # a live run covers a series from its first row on, so it need say so only once
             self._covered.update((cover.game, cover.series) for cover in covers)
-
-    def _compact(self, closing: bool) -> None:
-        while groups := compaction.due(self._manifest.segments, closing):
-            merged = []
-            for group in groups:
-                name = compaction.merged_name(group)
-                content = segments.merge(group[0].table, [self._folder / segment.file for segment in group])
-                publish(self._folder / name, content, sync_name=False)
-                merged.append(Segment(name, sum(part.rows for part in group), max(part.level for part in group) + 1))
-            self._commit(self._manifest, merged, [segment for group in groups for segment in group])
-            runs.mark_untidy(self._data_dir, self.run)
-
-    def _commit(self, manifest: Manifest, added: list[Segment], replaced: Sequence[Segment] = ()) -> None:
-        stamp = now_us()
-        expired = [segment for segment in manifest.segments if segment.expired()]
-        kept = [
-            replace(segment, until_us=stamp) if segment in replaced else segment
-            for segment in manifest.segments
-            if segment not in expired
-        ]
-        manifest = replace(manifest, segments=(*kept, *(replace(segment, since_us=stamp) for segment in added)))
-        runs.write_manifest(self._folder, manifest)
-        self._manifest = manifest
-        runs.delete_segments(self._folder, expired)

@@ -12,16 +12,17 @@ import pytest
 
 from models.events import Frame
 from storage.disk import StorageError
-from storage.history import HistoryWriter
+from storage.history import HistoryWriter, runs
 from storage.journal import JournalWriter, read_journal
-from tests.storage.rows import ask, quote, store, together
+from tests.storage.rows import ask, quote, together
 
 # Flushes three quotes, an estimate and a frame at a time, and prints how many flushes are done.
 RECORDER = """
 import sys
 from pathlib import Path
 from models.events import Frame
-from storage.history import HistoryWriter, compaction, runs
+from storage.history import HistoryWriter, runs
+from storage.history import folder as compaction
 from storage.journal import JournalWriter
 from tests.storage.rows import estimate, quote, together
 
@@ -59,7 +60,7 @@ def test_a_query_during_compaction_sees_each_row_once(data_dir, recorder):
     client = duckdb.connect()
     HistoryWriter(data_dir, live=True)  # writes the views with the usual grace
     client.execute((data_dir / "views.sql").read_text())
-    (first_segment, _) = data_dir.rglob("quotes.000000001-000000001.parquet")
+    (first_segment, _) = data_dir.rglob("quotes.000000001-000000001.tail.parquet")
     seen, queries_after_deletion = {"a": 0, "b": 0}, 0
     while queries_after_deletion < 8:
         counts = client.execute(
@@ -75,24 +76,25 @@ def test_a_query_during_compaction_sees_each_row_once(data_dir, recorder):
 
 def test_a_query_never_opens_a_replaced_segment(data_dir):
     """So deleting one between the listing of the files and their reading can't fail a query."""
-    for game in range(60):  # more files than DuckDB picks out one by one unless it is told to
-        store(data_dir, quote(0, game=str(game)))
-    with HistoryWriter(data_dir, live=True) as history:
-        for at in range(16):
-            history.write(together(quote(at)))
+    recorders = [HistoryWriter(data_dir, live=True) for _ in range(11)]
+    for number, history in enumerate(recorders):  # more files than DuckDB picks out one by one unless it is told to
+        for at in range(16 if number == 5 else 6):
+            history.write(together(quote(at, game="g" if number == 5 else str(number))))
             history.flush()
-    store(data_dir, quote(0, game="last"))
-    next(data_dir.rglob("quotes.000000002-000000002.parquet")).write_bytes(b"")
-    assert ask(data_dir, "SELECT count(*), sum(odds) FROM quotes") == [(77, 154)]
+    next(data_dir.rglob(f"{recorders[5].run}/quotes.000000002-*")).write_bytes(b"")
+    assert ask(data_dir, "SELECT count(*), sum(odds) FROM quotes") == [(76, 152)]
     assert ask(data_dir, "SELECT count(*) FROM quotes WHERE game = 'g' AND odds > 1") == [(16,)]
+    for history in recorders:
+        history.close()
 
 
-def test_a_kill_at_any_moment_loses_nothing_that_was_flushed(data_dir, recorder):
+def test_a_kill_at_any_moment_loses_nothing_that_was_flushed(data_dir, recorder, monkeypatch):
     rng = random.Random(3)
     for game in "abcde":
         process = recorder(game)
         time.sleep(rng.uniform(0, 0.15))
         process.kill()
+        process.wait()
         flushed = 1 + len(process.stdout.readlines())
         ((quotes, highest, estimates),) = ask(
             data_dir,
@@ -104,6 +106,10 @@ def test_a_kill_at_any_moment_loses_nothing_that_was_flushed(data_dir, recorder)
         _, entries = read_journal(next((data_dir / game).rglob("*.journal")))
         times = [entry.ts_ns for entry in entries if isinstance(entry, Frame)]
         assert times == list(range(len(times))) and len(times) >= estimates
+    stored = ask(data_dir, "SELECT count(*) FROM quotes")
+    monkeypatch.setattr(runs, "GRACE_S", 0)
+    assert ask(data_dir, "SELECT count(*) FROM quotes") == stored
+    assert not [*data_dir.rglob("*.tail.parquet"), *data_dir.rglob("*.tmp"), *data_dir.rglob("untidy/*")]
 
 
 def test_rows_written_while_another_thread_flushes_are_all_stored(data_dir):

@@ -70,7 +70,7 @@ def test_a_moved_history_opens(data_dir, tmp_path):
 
 
 def test_a_history_from_a_clock_that_runs_ahead_is_whole(data_dir, monkeypatch):
-    monkeypatch.setattr(writer, "now_us", lambda: runs.now_us() + 3600 * 10**6)
+    monkeypatch.setattr("storage.history.folder.now_us", lambda: runs.now_us() + 3600 * 10**6)
     with HistoryWriter(data_dir, live=True) as history:
         for at in range(20):
             history.write(together(quote(at)))
