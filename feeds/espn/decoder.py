@@ -49,13 +49,16 @@ class Game:
 class EspnDecoder:
     def __init__(self) -> None:
         self.games: dict[str, Game] = {}
+        self.board_read = False  # whether the last scoreboard could be
         self._done: dict[tuple[str, int | None], int] = {}
 
     def decode(self, frame: Frame) -> list[Event]:
         kind, *words = frame.channel.split()
         events: list[Event] = []
         if kind == "scoreboard":
+            self.board_read = False
             board = msgspec.json.decode(frame.payload, type=Scoreboard)
+            self.board_read = True
             for event in records(board.events or (), EspnEvent, frame, events):
                 self._read_event(event, LEAGUES[words[0]], words[1], frame, events)
         elif game := self.games.get(words[0]):

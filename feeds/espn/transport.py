@@ -10,6 +10,7 @@ from feeds.espn.decoder import EspnDecoder, Game
 from feeds.live.http import Http
 from feeds.live.leagues import League
 from feeds.live.link import Link
+from feeds.live.protocols import Retry
 from feeds.live.reading import HOUR_NS, MINUTE_NS
 from models.events import SECOND_NS
 
@@ -62,6 +63,8 @@ def start(link: Link, decoder: EspnDecoder) -> None:
                 params = {"dates": day, "limit": "500", **GROUPS.get(league.key, {})}
                 reply = await http.get(f"{url}/{paths[league]}/scoreboard", params)
                 link.emit(f"scoreboard {league.key} {day}", reply.body)
+                if not decoder.board_read:
+                    raise Retry("a scoreboard was unreadable")
             if "closing lines" not in link.parts and _late(decoder):
                 link.spawn("closing lines", fetch_lines)
             await link.clock.sleep(POLL_S * random.uniform(0.85, 1.15))

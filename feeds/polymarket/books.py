@@ -51,20 +51,25 @@ class Books:
     def compare(self, frame: Frame) -> list[Event]:
         """Take books fetched for quiet games. They confirm the socket's, or show that it has stalled."""
         ts_ns, events = frame.ts_ns, list[Event]()
-        confirmed: dict[Game, None] = {}
-        for book in _read(frame.payload):
-            contract = self.contracts.get(book.asset_id)
-            if contract is None:
+        fetched = {book.asset_id: book for book in _read(frame.payload) if book.asset_id in self.contracts}
+        for key in dict.fromkeys(self.contracts[token].game for token in fetched):
+            game = self._games[key]
+            if not game.socket:  # show and record the prices, but they are too old to bet on
+                quotes = []
+                for token in filter(fetched.__contains__, game.tokens()):
+                    game.contracts[token].replace(fetched[token].bids, fetched[token].asks)
+                    quotes += game.contracts[token].new_quotes()
+                events += [Prices(ts_ns, key, VENUE, quotes), game.lose_books(ts_ns)]
                 continue
-            game = self._games[contract.game]
-            if not game.socket:  # shown and recorded, but too old to bet on
-                contract.replace(book.bids, book.asks)
-                events += [Prices(ts_ns, game.key, VENUE, contract.new_quotes()), game.lose_books(ts_ns)]
-            elif contract.best == best_prices(book.bids, book.asks) and contract.has_book:
-                confirmed[game] = None
-            elif contract.has_book and ts_ns - game.heard_ns > ASTRAY_NS:  # else the socket has just overtaken it
+            ours = {token: game.contracts[token].best for token in game.tokens() if game.contracts[token].has_book}
+            theirs = {
+                token: best_prices(fetched[token].bids, fetched[token].asks) for token in ours if token in fetched
+            }
+            if ours == theirs:
+                events += game.hear(ts_ns)
+            elif theirs.items() - ours.items() and ts_ns - game.heard_ns > ASTRAY_NS:  # else the socket is the newer
                 events += self.fail(game.socket, ts_ns, "a book changed and the socket did not say so")
-        return events + [event for game in confirmed if game.socket for event in game.hear(ts_ns)]
+        return events
 
     def fail(self, socket: str, ts_ns: int, why: str) -> list[Event]:
         events = self.lose(socket, ts_ns)

@@ -29,7 +29,7 @@ _EXACT_SCORE: Final = re.compile(r"-exact-score-(?:(\d{1,2})-(\d{1,2})|any-other
 
 
 class Meaning(NamedTuple):
-    """What the outcome numbered `outcome` is a bet on. `opposite` is the other outcome's selection, if the market has one."""
+    """What one outcome is a bet on. `opposite` is the other outcome's selection, if the market has one."""
 
     market: Market
     outcome: int

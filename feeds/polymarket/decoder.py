@@ -35,7 +35,7 @@ class PolymarketDecoder:
         self.games: dict[str, Game] = {}  # by the main event's slug
         self.books = Books(self.games)
         self.sports: dict[str, SportEntry] = {}  # by Polymarket's code
-        self.next_cursor: str | None = None  # of the last page decoded
+        self.page: Page | None = None  # the last one, without its events; None if it was unreadable
         self._by_id: dict[str, Game] = {}
         self._early: dict[str, tuple[int, ScoreFrame]] = {}
         self._done: dict[tuple[str, int | None], int] = {}
@@ -55,9 +55,9 @@ class PolymarketDecoder:
             entries = records(msgspec.json.decode(frame.payload, type=list[msgspec.Raw]), SportEntry, frame, events)
             self.sports = {entry.sport: entry for entry in entries if entry.sport in catalogue.LEAGUE_CODES.values()}
             return events
-        self.next_cursor = None
-        page = msgspec.json.decode(frame.payload.removeprefix(b"\xef\xbb\xbf"), type=Page)
-        self.next_cursor = page.next_cursor
+        self.page = None
+        page = msgspec.json.decode(frame.payload, type=Page)
+        self.page = Page(next_cursor=page.next_cursor)
         for event in records(page.events or (), GammaEvent, frame, events):
             self._read_event(event, LEAGUES[words[0]], frame, events)
         return events

@@ -15,6 +15,7 @@ from models.markets import Market
 VENUE: Final = "polymarket"
 MAX_CONTRACTS: Final = 200  # so that a game fits on one socket
 LINGER_NS: Final = 10 * MINUTE_NS  # after the end, for a corrected score
+RESOLUTION_NS: Final = 4 * HOUR_NS  # or, with no score, for its markets to resolve
 UNLISTED_NS: Final = HOUR_NS
 LONGEST_GAME_NS: Final = 12 * HOUR_NS
 _CLOSING_LINES: Final = 6  # of spreads, and of totals
@@ -112,6 +113,7 @@ class Game:
     def expired(self, now_ns: int) -> bool:
         self._ended_ns = (self._ended_ns or now_ns) if self.scores.over else 0
         if self._ended_ns:
-            return now_ns - self._ended_ns > LINGER_NS or not self.tokens()
+            linger_ns = LINGER_NS if self.scores.has_result else RESOLUTION_NS
+            return now_ns - self._ended_ns > linger_ns or not self.tokens()
         unlisted = now_ns - self.listed_ns > UNLISTED_NS and not self.scores.playing
         return unlisted or (now_ns - self.start_ns > LONGEST_GAME_NS and now_ns - self.listing.ts_ns > LINGER_NS)

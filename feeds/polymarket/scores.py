@@ -20,6 +20,7 @@ _OVERTIME: Final = re.compile(r"(?:end )?(\d?)ot(\d?)")
 _VOID: Final = {"canceled", "cancelled", "postponed", "forfeit", "awarded", "notnecessary", "can", "post"}
 _STOPPED: Final = {"suspended", "delayed", "sus"}
 _FINAL: Final = {"final", "finished", "f/ot", "ft", "vft", "ft ot"}
+_CUPS: Final = ("ucl", "uel", "mls")  # where a listed final score may include extra time
 _BEYOND_NINETY: Final = {"et", "pk", "aet", "f/ot", "ft ot", "f/so", "penaltyshootout"}
 
 
@@ -46,6 +47,10 @@ class Scorekeeper:
         return self.status in ("final", "void")
 
     @property
+    def has_result(self) -> bool:
+        return self.state is not None and self.over and (self.status == "void" or self.state.home_score is not None)
+
+    @property
     def playing(self) -> bool:
         return self.status in ("live", "break")
 
@@ -70,14 +75,15 @@ class Scorekeeper:
     def read_listing(self, report: Report, ts_ns: int, winner: str) -> list[Event]:
         """Take the catalogue's copy, which can be minutes old. `winner` is the moneyline's, if it has resolved."""
         state = self._read(report, ts_ns)
-        if state is None:
+        if state is None or self.has_result or self._settled_at_ninety:
             return []
         ended = state.status in ("final", "void")
-        if self.over or (self._pushed and not ended) or (state.status == "pre" and self.state):
+        if not ended and (self._pushed or self.over or (state.status == "pre" and self.state)):
             return []
-        if winner and state.home_score is not None and state.away_score is not None:
+        if ended and state.home_score is not None and state.away_score is not None:
             lead = state.home_score - state.away_score
-            if winner != ("home" if lead > 0 else "away" if lead < 0 else "draw"):  # turned round, or extra time
+            implied = "home" if lead > 0 else "away" if lead < 0 else "draw"
+            if winner != implied and (winner or self._game.league in _CUPS):  # turned round, or after extra time
                 state = replace(state, home_score=None, away_score=None)
         self.state = state
         old = self.playing and state.home_score is not None

@@ -32,6 +32,7 @@ PING_EVERY_NS: Final = 10 * SECOND_NS
 SILENCE_IN_PLAY_S: Final = 30.0
 SILENCE_S: Final = 600.0
 CHECK_EVERY_S: Final = 5.0
+MAX_BOOKS: Final = 500  # in one request
 
 
 def start(link: Link, decoder: PolymarketDecoder) -> None:
@@ -72,7 +73,7 @@ class _Polymarket:
             # A game that has closed leaves the list, and its final score may not have been pushed.
             games = self._decoder.games.values()
             gone = [game for game in games if game.listing.league == league.key and game.listed_ns < now_ns]
-            if slugs := [("slug", game.key) for game in gone if game.under_way(now_ns)][:50]:
+            if slugs := [("slug", game.key) for game in gone if game.start_ns < now_ns][:50]:
                 await self._list(league, slugs, closed=True)
             if now_ns - sought_ns > HOUR_NS:
                 for start_ns in sorted({start_ns for key, start_ns in self._link.unsettled() if key == league.key}):
@@ -89,9 +90,11 @@ class _Polymarket:
         for _ in range(MAX_PAGES):
             reply = await self._http.get(f"{self._gamma}/events/keyset", params + after)
             self._link.emit(f"events {league.key}", reply.body)
-            if not self._decoder.next_cursor:
+            if (page := self._decoder.page) is None:
+                raise Retry("a page of the catalogue was unreadable")
+            if not page.next_cursor:
                 return
-            after = [("after_cursor", self._decoder.next_cursor)]
+            after = [("after_cursor", page.next_cursor)]
         raise Retry(f"the catalogue has over {MAX_PAGES} pages")
 
     def _assign_sockets(self) -> None:
@@ -176,17 +179,18 @@ class _Polymarket:
             await pump(self._link, lambda: socket.recv(decode=False), handle, silence_s=silence_s)
 
     async def _check_books(self) -> None:
-        """Fetch the moneyline books of games in play that the sockets have lately said nothing of."""
+        """Fetch the books of games in play that the sockets have lately said nothing of."""
+        await self._clock.sleep(1.0)  # time for the first snapshots
         while True:
-            await self._clock.sleep(CHECK_EVERY_S)
             now_ns = self._clock.now_ns()
             games = (game for game in self._decoder.games.values() if game.under_way(now_ns))
             quiet = (game for game in games if now_ns - game.heard_ns >= CHECK_EVERY_S * SECOND_NS)
-            if wanted := [{"token_id": token} for game in quiet for token in game.tokens("moneyline")][:500]:
+            if wanted := [{"token_id": token} for game in quiet for token in game.tokens()][:MAX_BOOKS]:
                 reply = await self._http.request("POST", f"{self._clob}/books", json=wanted, accept=(404,))
                 if reply.status != 404:
                     self._link.emit("books", reply.body)
             self._link.healthy()
+            await self._clock.sleep(CHECK_EVERY_S)
 
     async def _fetch_closing(self) -> None:
         """Give games that were joined late their prices from before the start."""

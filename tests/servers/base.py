@@ -19,12 +19,13 @@ from tracker.live.pipeline import OWN, TIMER, Pipeline
 class Server:
     """An HTTP and WebSocket server. A subclass gives `routes()` and `environment()`.
 
-    Every request is kept in `requests`. Replies put in `script[path]` are given first, in place of the usual one.
+    Every request is kept in `requests`, and its time in `times_ns`.
+    Replies put in `script[path]` are given first, in place of the usual one.
     """
 
     def __init__(self, clock=None):
         self.clock = clock or Clock()
-        self.requests = []
+        self.requests, self.times_ns = [], []
         self.script = defaultdict(list)
 
     def routes(self):
@@ -40,7 +41,7 @@ class Server:
     async def __aenter__(self):
         @web.middleware
         async def scripted(request, handler):
-            request["at_ns"] = self.clock.now_ns()
+            self.times_ns.append(self.clock.now_ns())
             self.requests.append(request)
             waiting = self.script[request.path]
             return waiting.pop(0) if waiting else await handler(request)

@@ -3,12 +3,14 @@
 import argparse
 import asyncio
 import math
+from collections.abc import Callable
 
 from feeds.live.leagues import LEAGUES
 from feeds.live.registry import FEEDS
 from models.events import Damage, Doubt, FeedStatus, Tick
 from tracker.cli.output import printable, warn
 from tracker.live.runtime import Runtime
+from tracker.replay.summary import Summary
 from tracker.settings import Settings, add_data_dir_option, add_staking_options, load_settings
 
 
@@ -43,20 +45,31 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    return run_live(args, _with_no_screen)
+
+
+def run_live(args: argparse.Namespace, drive: Callable[[Runtime, Settings], object]) -> int:
+    """Set up a run, have `drive` see it through, and print what it found."""
     settings = load_settings(args)
-    runtime = open_runtime(settings, args.duration)
-    runtime.on_tick = _Commentary(runtime).hear
-    asyncio.run(_record(runtime, settings))
-    print_summary(runtime)
-    return 0
-
-
-def open_runtime(settings: Settings, duration_s: float | None) -> Runtime:
-    runtime = Runtime(settings, duration_s=duration_s)
+    runtime, summary = Runtime(settings, duration_s=args.duration), Summary()
+    runtime.listeners.append(summary.add)
     for feed in runtime.feeds:
         if feed.notice:
             warn(feed.notice)
-    return runtime
+    drive(runtime, settings)
+    messages = sum(link.messages for link in runtime.links)
+    if not messages:
+        warn("no feed sent anything; run inplay doctor")
+    summary.add_engine(runtime.engine)
+    summary.print()
+    if runtime.journal:
+        print(f"Recorded {messages:,} messages in {printable(str(runtime.journal.path))}")
+    return 0
+
+
+def _with_no_screen(runtime: Runtime, settings: Settings) -> None:
+    runtime.on_tick = _Commentary(runtime).hear
+    asyncio.run(_record(runtime, settings))
 
 
 async def _record(runtime: Runtime, settings: Settings) -> None:
@@ -68,18 +81,6 @@ async def _record(runtime: Runtime, settings: Settings) -> None:
     async with Webhook(settings.webhook) as hook:
         runtime.listeners.append(lambda rows: hook.send(alerts.fresh(rows, runtime.engine)))
         return await runtime.run()
-
-
-def print_summary(runtime: Runtime) -> None:
-    for (source, cause), damaged in runtime.engine.damage.items():
-        warn(f"{source}: {cause} ({damaged.count:,} in all)")
-    messages = sum(link.messages for link in runtime.links)
-    if not messages:
-        warn("no feed sent anything; run inplay doctor")
-    counts = ", ".join(f"{runtime.written[table]:,} {table}" for table in ("quotes", "states", "estimates", "signals"))
-    print(f"Recorded {messages:,} messages from {runtime.games_listed:,} games: {counts}.")
-    if runtime.journal:
-        print(f"Journal: {printable(str(runtime.journal.path))}")
 
 
 class _Commentary:

@@ -4,7 +4,6 @@ import argparse
 import sys
 
 from tracker.cli import record
-from tracker.settings import load_settings
 
 configure = record.configure
 
@@ -14,8 +13,4 @@ def run(args: argparse.Namespace) -> int:
         return record.run(args)
     from tracker.dashboard import show_live
 
-    settings = load_settings(args)
-    runtime = record.open_runtime(settings, args.duration)
-    show_live(runtime, settings)
-    record.print_summary(runtime)
-    return 0
+    return record.run_live(args, show_live)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from feeds.live.reading import HOUR_NS
 from models.events import Doubt, Event, GameListed, GameReleased, GameState
 from models.teams import Aliases
-from tracker.live.matching import KnownGame, find_match, game_id, start_of
+from tracker.live.matching import KnownGame, Match, find_match, game_id, start_of
 from tracker.live.sides import flip
 
 REMEMBER_NS: Final = 48 * HOUR_NS  # after the start, for a game that has its result
@@ -49,7 +49,6 @@ class _Member:
 
 class Joiner:
     def __init__(self, aliases: Aliases, known: Iterable[KnownGame] = (), awaited: Iterable[str] = ()) -> None:
-        self.listed = 0  # how many games the engine has been told of
         self._aliases = aliases
         bet_on = set(awaited)
         self._games = {old.listing.game: _Game(old.listing, old.over, old.listing.game in bet_on) for old in known}
@@ -101,19 +100,25 @@ class Joiner:
                 return []
             game.listing = replace(game.listing, ts_ns=new.ts_ns, start_ns=new.start_ns)
             return [game.listing]
-        others = (game.listing for game in self._games.values() if feed not in game.members)
-        match = find_match(new, others, self._aliases)
+        match = self._match(feed, new)
         game = self._games[match.game] if match.game else self._add(new)
         if game.over and not game.members:
             return []
         events: list[Event] = [] if game.members else [replace(game.listing, ts_ns=new.ts_ns)]
-        self.listed += len(events)
         member = game.members[feed] = self._members[feed, new.game] = _Member(game, match.flipped)
         if match.doubt:
             events += self._hear(
                 feed, member, Doubt(new.ts_ns, game.listing.game, "join", f"not joined: {match.doubt}")
             )
         return events
+
+    def _match(self, feed: str, new: GameListed) -> Match:
+        """Look among the games that other feeds hold, and then among those that are only remembered."""
+        games = sorted(self._games.values(), key=lambda game: not game.awaited)
+        held = find_match(new, (g.listing for g in games if g.members and feed not in g.members), self._aliases)
+        if held.game:
+            return held
+        return find_match(new, (g.listing for g in games if not g.members), self._aliases)._replace(doubt=held.doubt)
 
     def _add(self, listing: GameListed) -> _Game:
         base = game_id(listing, self._aliases)

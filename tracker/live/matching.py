@@ -53,8 +53,9 @@ def find_match(new: GameListed, known: Iterable[GameListed], aliases: Aliases) -
                 doubt = f"may be {old.game}, but the start times are {apart_ns / HOUR_NS:.0f} hours apart"
             elif better is Likeness.SAME and apart_ns <= SAME_START_NS:
                 doubt = f"may be {old.home} v {old.away}, but only one team's name fits; add an alias"
-    fits.sort(reverse=True)
-    if len(fits) > 1 and fits[0][0] == fits[1][0]:
+    fits.sort(key=lambda fit: -fit[0])
+    # Two games with the very same teams are one that was listed twice before an alias was added. Either will do.
+    if len(fits) > 1 and fits[0][0] == fits[1][0] < 2 * Likeness.SAME:
         return Match(doubt=f"the names fit {fits[0][1].game} in more than one way or game; add an alias")
     return fits[0][1] if fits else Match(doubt=doubt)
 

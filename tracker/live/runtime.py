@@ -3,7 +3,6 @@
 import asyncio
 import signal
 import threading
-from collections import Counter
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
@@ -12,7 +11,7 @@ from typing import Any, Final
 from feeds.live.clock import Clock
 from feeds.live.leagues import choose_leagues
 from feeds.live.link import Link
-from feeds.live.registry import Feed, choose_feeds
+from feeds.live.registry import choose_feeds
 from models.errors import InplayError
 from models.events import BetEntered, Frame, StakingChanged, Tick
 from models.rows import Rows
@@ -25,7 +24,7 @@ from tracker.live.recording import FORMAT, Header
 from tracker.settings import Settings
 
 JOURNAL_EVERY_S: Final = 0.25
-HISTORY_EVERY_S: Final = 0.7
+HISTORY_EVERY_S: Final = 0.5
 DRAIN_EVERY_S: Final = 0.2
 STATUS_EVERY_S: Final = 5
 MAX_UNWRITTEN_BYTES: Final = 256 << 20
@@ -44,24 +43,23 @@ class Runtime:
         self._header = Header(FORMAT, setup, known)
         self._pipeline = self._header.new_pipeline()
         self.engine = Engine(setup)
+        _ = self.engine.fitted  # load the models now, and not in the middle of the first messages
         unsettled = self._pipeline.joiner.unsettled
         self.links = [Link(feed.name, self.receive, leagues, self.clock, unsettled) for feed in self.feeds]
+        self.transports = [feed.load_transport() for feed in self.feeds]
         self.on_tick: Callable[[Tick], None] = lambda tick: None
         self.listeners: list[Callable[[Rows], None]] = []  # each is given every new row, a few times a second
-        self.written: Counter[str] = Counter()  # rows, by table
         self.journal: JournalWriter | None = None
         self._duration_s = duration_s
         self._unwritten_bytes = 0
         self._stopping = asyncio.Event()
+        self._closing = threading.Event()  # the same, for the writing threads
         self._failure: Exception | None = None
-
-    @property
-    def games_listed(self) -> int:
-        return self._pipeline.joiner.listed
 
     def stop(self) -> None:
         """Make `run` write everything and return."""
         self._stopping.set()
+        self._closing.set()
 
     def submit(self, event: BetEntered | StakingChanged) -> None:
         """Journal and apply something that the user did. It is stamped with the time now."""
@@ -87,10 +85,13 @@ class Runtime:
         Raises `InplayError` if every feed has stopped or the disk can't be written, after writing all that it can.
         """
         with _on_signals(self.stop), ExitStack() as files:
-            self.journal = journal = files.enter_context(JournalWriter(self.data_dir, self._header.encode()))
+            self.journal = files.enter_context(JournalWriter(self.data_dir, self._header.encode()))
             history = files.enter_context(HistoryWriter(self.data_dir, live=True))
-            keeping = (self._keep_journal(journal), self._keep_history(history), self._keep_draining(history))
-            writers = [self._start(work) for work in keeping]
+            writers = [
+                self._start(asyncio.to_thread(self._keep_flushing, self._flush_journal, JOURNAL_EVERY_S)),
+                self._start(asyncio.to_thread(self._keep_flushing, history.flush, HISTORY_EVERY_S)),
+                self._start(self._keep_draining(history)),
+            ]
             sources = [self._start(self._run_feeds()), self._start(self._keep_time())]
             try:
                 await self._until_stopped(self._duration_s)
@@ -125,11 +126,9 @@ class Runtime:
         return self._stopping.is_set()
 
     async def _run_feeds(self) -> None:
-        await asyncio.gather(*map(self._run_feed, self.feeds, self.links))
+        pairs = zip(self.links, self.transports, strict=True)
+        await asyncio.gather(*(link.run(transport, self._pipeline.decoder(link.feed)) for link, transport in pairs))
         raise InplayError("every feed has stopped. " + "; ".join(f"{link.feed}: {link.error}" for link in self.links))
-
-    async def _run_feed(self, feed: Feed, link: Link) -> None:
-        await link.run(feed.load_transport(), self._pipeline.decoder(feed.name))
 
     async def _keep_time(self) -> None:
         for second in count(1):
@@ -139,23 +138,22 @@ class Runtime:
                 if link.state != "stopped":
                     link.report()
 
-    async def _keep_journal(self, journal: JournalWriter) -> None:
-        while not await self._until_stopped(JOURNAL_EVERY_S):
-            self._unwritten_bytes = 0
-            await asyncio.to_thread(journal.flush)
-
-    async def _keep_history(self, history: HistoryWriter) -> None:
-        while not await self._until_stopped(HISTORY_EVERY_S):
-            history.write(self._drain())
-            await asyncio.to_thread(history.flush)
-
     async def _keep_draining(self, history: HistoryWriter) -> None:
         while not await self._until_stopped(DRAIN_EVERY_S):
             history.write(self._drain())
 
+    def _keep_flushing(self, flush: Callable[[], None], every_s: float) -> None:
+        """Runs on a thread of its own, so that neither a slow disk nor a busy engine holds up the other."""
+        while not self._closing.wait(every_s):
+            flush()
+
+    def _flush_journal(self) -> None:
+        self._unwritten_bytes = 0
+        if self.journal:
+            self.journal.flush()
+
     def _drain(self) -> Rows:
         rows = self.engine.drain()
-        self.written.update({table: len(getattr(rows, table)) for table in rows.__struct_fields__})
         for listener in self.listeners if rows else ():
             listener(rows)
         return rows
