@@ -49,8 +49,8 @@ def fit_sides(
     """Train the decorrelated output on games in time order, and give each γ's gain on games after those trained on.
 
     The gain is the profit per quote, at fair prices, of buying one contract on the side that the calibrated and the
-    decorrelated model both pick. The default γ stands unless another clearly beats it. With too few quoted games, the
-    model comes back as it was.
+    decorrelated model both pick. The default γ stands unless another clearly beats it, or it is no better than 0.
+    With too few quoted games, the model comes back as it was.
     """
     model = models.sports.get(sport.forecaster, SportModel())
     quoted = [game for game in games if any(game.market)]
@@ -68,6 +68,8 @@ def fit_sides(
     gamma = max(GAMMAS, key=lambda candidate: float(gains[candidate].sum()))
     if bootstrap_interval(gains[gamma] - gains[decorrelation.DEFAULT_GAMMA], scored).low <= 0:
         gamma = decorrelation.DEFAULT_GAMMA
+    if gains[gamma].sum() <= gains[0.0].sum():
+        gamma = 0.0
     learnt = dict(zip(names, _train(quotes, gamma).round(4).tolist(), strict=True)) if gamma else {}
     sweep = {candidate: bootstrap_interval(values, scored) for candidate, values in gains.items()}
     return replace(model, gamma=gamma, decorrelation=learnt), sweep

@@ -5,7 +5,7 @@ logit(opinion) - logit(market), with the market as the offset, so w is fitted fr
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Final, NamedTuple
 
 import numpy as np
@@ -62,6 +62,14 @@ class Weights(Struct, frozen=True):
 
     fitted: dict[str, dict[str, dict[str, Weight]]] = field(default_factory=dict)
 
+    @classmethod
+    def of(cls, by_key: Mapping[tuple[str, str, str], Weight]) -> "Weights":
+        """From weights keyed by sport, venue and ground."""
+        weights = cls()
+        for (sport, venue, ground), weight in sorted(by_key.items()):
+            weights.fitted.setdefault(sport, {}).setdefault(venue, {})[ground] = weight
+        return weights
+
     def get(self, sport: str, venue: str, ground: str) -> Weight:
         if ground == "arbitrage":
             return _ARBITRAGE
@@ -83,10 +91,7 @@ def fit_weights(evidence: Iterable[Evidence]) -> Weights:
     for row in evidence:
         if row.ground != "arbitrage" and 0 < row.market_prob < 1 and 0 <= row.model_prob <= 1:
             groups[row.sport, row.venue, row.ground].append(row)
-    weights = Weights()
-    for (sport, venue, ground), rows in sorted(groups.items()):
-        weights.fitted.setdefault(sport, {}).setdefault(venue, {})[ground] = _fit_weight(rows)
-    return weights
+    return Weights.of({key: _fit_weight(rows) for key, rows in groups.items()})
 
 
 def _fit_weight(rows: list[Evidence]) -> Weight:

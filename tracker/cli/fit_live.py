@@ -1,0 +1,60 @@
+"""`inplay fit live`"""
+
+import argparse
+import shutil
+import textwrap
+
+from models.errors import InputError
+from storage.fitted import save_model
+from tracker.cli.output import add_format_option, print_rows, printable, warn
+from tracker.engine import load_setup
+from tracker.engine.fitted import Fitted
+from tracker.fitting.live import Change, refit, replayed, stored
+from tracker.replay import open_recordings
+from tracker.replay.summary import warn_all
+from tracker.settings import add_data_dir_option, load_settings
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="tick files or recordings (default: your history)")
+    parser.add_argument("--state", metavar="FILE", help="a tick file with the scores and clocks that the prices lack")
+    parser.add_argument("--date-order", choices=("day-first", "month-first"), help="how to read a date like 03/04/2021")
+    parser.add_argument("--dry-run", action="store_true", help="print what would change, and save nothing")
+    add_format_option(parser)
+    add_data_dir_option(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.state and not args.paths:
+        raise InputError("--state needs a recording to go with it")
+    settings = load_settings(args)
+    setup = load_setup(settings)
+    current = Fitted(setup)
+    if args.paths:
+        day_first = args.date_order and args.date_order == "day-first"
+        recording = open_recordings(args.paths, args.state, day_first=day_first)
+        warn_all(recording.warnings)
+        result = refit(lambda models: replayed(recording, setup, models, warn_all), current.live, current.weights)
+    else:
+        result = refit(lambda _: stored(settings.data_path), current.live, current.weights)
+    if args.format == "table":
+        _describe(result.changes)
+    else:
+        print_rows(Change._fields, result.changes, args.format)
+    if not any(change.part == "weight" for change in result.changes):
+        warn("no signal on these games counts as evidence, so no weight was fitted")
+    for name, new, old in (("live", result.models, current.live), ("weights", result.weights, current.weights)):
+        if new != old and not args.dry_run:
+            warn(f"saved {save_model(settings.data_path, name, new)}")
+    return 0
+
+
+def _describe(changes: list[Change]) -> None:
+    width = max(min(shutil.get_terminal_size().columns, 120), 40)
+    for change in changes:
+        what = {"model": "in-play model", "gamma": "γ"}.get(change.part, f"{change.ground} weight")
+        where = f" at {change.venue}" if change.venue else ""
+        figures = "" if change.before is None else f": {change.before:g} → {change.after:g}"
+        unit = " log loss" if figures and change.part == "model" else ""
+        print(printable(f"{change.sport} {what}{where}{figures}{unit} ({change.games} games)"))
+        print(textwrap.fill(change.evidence, width, initial_indent="  ", subsequent_indent="  "))
