@@ -5,12 +5,13 @@ holds the header; each of the others holds the frames of one flush, as MessagePa
 """
 
 import mmap
+import os
 import struct
 import threading
 from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Final, Self
+from typing import BinaryIO, Final, Self
 
 import msgspec
 import zstandard
@@ -30,6 +31,7 @@ _MARKER: Final = b"\xf1blk"
 _START: Final = struct.Struct(f"<{len(MAGIC)}sH")
 _BLOCK: Final = struct.Struct("<4sI")
 _FRAMES: Final = msgspec.msgpack.Decoder(list[tuple[int, str, str, bytes]])
+_UNREADABLE: Final = (ValueError, struct.error, zstandard.ZstdError, msgspec.DecodeError)
 
 
 class JournalWriter:
@@ -104,47 +106,40 @@ def read_journal(path: Path) -> tuple[bytes, Iterator[Frame | Damage]]:
     """Return the header, and the frames in order with a `Damage` in place of each block that can't be read."""
     if not is_journal(path):
         raise InputError(f"{path}: not an inplay journal")
-    with _mapped(path) as data:
+    with open(path, "rb") as file:
         try:
-            check_format(path, _START.unpack_from(data)[1], FORMAT)
-            header, end = _read_block(data, _START.size)
+            check_format(path, _START.unpack(file.read(_START.size))[1], FORMAT)
+            return _read_block(file), _read_frames(path, file.tell())
         except _UNREADABLE:
             raise InputError(f"{path}: the journal's header is cut off or damaged") from None
-    return header, _read_frames(path, end)
-
-
-_UNREADABLE: Final = (ValueError, struct.error, zstandard.ZstdError, msgspec.DecodeError)
-
-
-def _mapped(path: Path) -> mmap.mmap:
-    with open(path, "rb") as file:
-        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
 
 def _read_frames(path: Path, offset: int) -> Iterator[Frame | Damage]:
     ts_ns = 0
-    with _mapped(path) as data:
-        while 0 <= offset < len(data):
+    with open(path, "rb") as file:
+        size = file.seek(0, os.SEEK_END)
+        while 0 <= offset < size:
+            file.seek(offset)
             try:
-                content, end = _read_block(data, offset)
-                frames = _FRAMES.decode(content)
+                frames = _FRAMES.decode(_read_block(file))
             except _UNREADABLE:
-                end = data.find(_MARKER, offset + 1)
+                with mmap.mmap(file.fileno(), size, access=mmap.ACCESS_READ) as data:
+                    end = data.find(_MARKER, offset + 1)
                 cause = "the journal's end is cut off or damaged" if end < 0 else "a damaged block was skipped"
                 yield Damage(ts_ns, str(path), None, cause, f"at byte {offset}")
             else:
+                end = file.tell()
                 for fields in frames:
                     ts_ns = fields[0]
                     yield Frame(*fields)
             offset = end
 
 
-def _read_block(data: mmap.mmap, offset: int) -> tuple[bytes, int]:
-    marker, length = _BLOCK.unpack_from(data, offset)
-    start = offset + _BLOCK.size
-    if marker != _MARKER or length > MAX_BLOCK_BYTES or start + length > len(data):
-        raise ValueError("not a whole block")
-    packed = data[start : start + length]
-    if not 0 <= zstandard.frame_content_size(packed) <= MAX_BLOCK_BYTES:
-        raise ValueError("over the limit")
-    return zstandard.ZstdDecompressor().decompress(packed), start + length
+def _read_block(file: BinaryIO) -> bytes:
+    marker, length = _BLOCK.unpack(file.read(_BLOCK.size))
+    if marker != _MARKER or length > MAX_BLOCK_BYTES:
+        raise ValueError("not a block")
+    packed = file.read(length)
+    if len(packed) < length or not 0 <= zstandard.frame_content_size(packed) <= MAX_BLOCK_BYTES:
+        raise ValueError("cut off, or over the limit")
+    return zstandard.ZstdDecompressor().decompress(packed, allow_extra_data=False)

@@ -16,8 +16,11 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-def connect(data_dir: Path | str) -> "DuckDBPyConnection":
-    """An in-memory DuckDB connection with the history's tables as views. It locks nothing and sees new rows."""
+def connect(data_dir: Path | str, *, catalogued: bool = True) -> "DuckDBPyConnection":
+    """An in-memory DuckDB connection with the history's tables as views. It locks nothing and sees new rows.
+
+    Without `catalogued` a large history opens sooner, but DuckDB's catalogue lacks the columns of views not yet used.
+    """
     import tempfile
 
     import duckdb
@@ -30,7 +33,7 @@ def connect(data_dir: Path | str) -> "DuckDBPyConnection":
             raise
     spill = Path(tempfile.gettempdir(), f"inplay-{unique_name()}")
     connection = duckdb.connect(config={"temp_directory": str(spill)})
-    connection.execute(views_script(folder))
+    connection.execute(views_script(folder, catalogued))
     return connection
 
 
@@ -46,7 +49,7 @@ def open_bets(data_dir: Path) -> list[BetRow]:
     """The unsettled bets that a live run carries on with. A replay's paper bets are not among them."""
     if not any(history_folder(data_dir).glob("runs/*/bets.*.parquet")):
         return []
-    with connect(data_dir) as connection:
+    with connect(data_dir, catalogued=False) as connection:
         query = _select("bets", "stored.bets", "result = 'open' AND (live OR ground = ?)")
         return [BetRow(*row) for row in connection.execute(query, [USER]).fetchall()]
 

@@ -15,6 +15,7 @@ from storage.history.reader import connect
 
 _BATCH_ROWS: Final = 2048
 _IN_MEMORY: Final = (StatementType.SELECT, StatementType.CREATE, StatementType.MULTI)  # MULTI is a PIVOT
+_CATALOGUE: Final = re.compile(r"information_schema|duckdb_|pg_|pragma|show|describe", re.IGNORECASE)
 _EXPLAIN: Final = re.compile(r"\s*explain\s+(analy[sz]e\s+)?", re.IGNORECASE)
 
 
@@ -44,7 +45,7 @@ def export_parquet(data_dir: Path, sql: str, path: Path) -> None:
 def _guarded(data_dir: Path, sql: str) -> Iterator[DuckDBPyConnection]:
     """A connection that `sql` is fit to run on. Any error of DuckDB's becomes one line."""
     try:
-        with connect(data_dir) as connection:
+        with connect(data_dir, catalogued=bool(_CATALOGUE.search(sql))) as connection:
             connection.execute("SET enable_progress_bar = false; SET autoinstall_known_extensions = false")
             _refuse_writes(connection, sql)
             yield connection

@@ -43,7 +43,7 @@ def check_history(data_dir: Path) -> int:
     return found
 
 
-def views_script(data_dir: Path) -> str:
+def views_script(data_dir: Path, catalogued: bool = True) -> str:
     folder = runs.history_folder(data_dir)
     scans = {table: _scan(folder, table) for table in TABLES}
     return _template(VIEWS_FILE).substitute(
@@ -54,6 +54,7 @@ def views_script(data_dir: Path) -> str:
         manifests=_pattern(folder, f"runs/*/{runs.MANIFEST}"),
         grace_us=runs.GRACE_S * 10**6,
         format=runs.FORMAT,
+        AS="AS" if catalogued else "WITH (defer_binding) AS",
         user=literal(USER),
     )
 

@@ -20,7 +20,7 @@ CREATE OR REPLACE MACRO stored.spared(others, venue, market, selection, line) AS
 
 -- Where runs hold the same thing, the lowest rank is shown: live runs, earliest first; then finished replays, latest
 -- first; then unfinished replays, latest first.
-CREATE OR REPLACE VIEW stored.manifests AS
+CREATE OR REPLACE VIEW stored.manifests $AS
 SELECT *, row_number() OVER (ORDER BY NOT live, if(live, started_us, NULL), stored.made(finished_us) IS NOT TRUE, run DESC)
     AS rank
 FROM (SELECT filename, unnest(from_json(content, '{"format": "INT", "run": "VARCHAR", "live": "BOOLEAN",
@@ -30,43 +30,43 @@ FROM (SELECT filename, unnest(from_json(content, '{"format": "INT", "run": "VARC
     WHERE if(json_valid(content), true, error(filename || ': damaged; move its folder out of the history')))
 WHERE if(format > $format, error(filename || ': written in a newer format; upgrade inplay'), true);
 
-CREATE OR REPLACE VIEW runs AS
+CREATE OR REPLACE VIEW runs $AS
 SELECT run, live, to_timestamp(started_us / 1e6) AS started, finished_us IS NOT NULL AS finished,
     nullif(fingerprint, '') AS fingerprint
 FROM stored.manifests;
 
-CREATE OR REPLACE VIEW quotes AS
+CREATE OR REPLACE VIEW quotes $AS
 $rule
 SELECT $quotes_columns FROM $quotes r
 ANTI JOIN hidden h ON h.rank = r.rank AND h.game = r.game AND epoch_us(ts) BETWEEN h.first AND h.last
     AND h.series = stored.series(venue, market, selection, line, period, three_way);
 
-CREATE OR REPLACE VIEW estimates AS
+CREATE OR REPLACE VIEW estimates $AS
 $rule
 SELECT $estimates_columns FROM $estimates r
 ANTI JOIN hidden h ON h.rank = r.rank AND h.game = r.game AND h.series = '' AND epoch_us(ts) BETWEEN h.first AND h.last;
 
 -- Replays of different markets with one file of game state give the same states.
-CREATE OR REPLACE VIEW states AS
+CREATE OR REPLACE VIEW states $AS
 $rule
 SELECT $states_columns FROM $states r
 ANTI JOIN hidden h ON h.rank = r.rank AND h.game = r.game AND h.series = '' AND epoch_us(ts) BETWEEN h.first AND h.last
 QUALIFY r.rank = min(r.rank) OVER (PARTITION BY $states_columns)
 ORDER BY ts, position;
 
-CREATE OR REPLACE VIEW signals AS
+CREATE OR REPLACE VIEW signals $AS
 $rule
 SELECT $signals_columns FROM $signals r
 ANTI JOIN hidden h ON h.rank = r.rank AND h.game = r.game AND h.series = '' AND epoch_us(ts) BETWEEN h.first AND h.last
     AND NOT stored.spared(others, venue, market, selection, line);
 
-CREATE OR REPLACE VIEW feeds AS
+CREATE OR REPLACE VIEW feeds $AS
 $rule
 SELECT $feeds_columns FROM $feeds r
 ANTI JOIN hidden h ON h.rank = r.rank AND h.game = '' AND epoch_us(ts) BETWEEN h.first AND h.last;
 
 -- A live run may settle a bet that an earlier one placed. A bet that the user entered is never hidden.
-CREATE OR REPLACE VIEW stored.bets AS
+CREATE OR REPLACE VIEW stored.bets $AS
 $rule,
 marked AS (
     SELECT *, ground = $user OR NOT EXISTS (
@@ -79,11 +79,11 @@ WINDOW one_bet AS (PARTITION BY game, bet, ts)
 QUALIFY bool_or(shown) OVER one_bet AND row_number() OVER (one_bet ORDER BY NOT live, updated DESC, rank, position DESC) = 1
 ORDER BY ts, bet;
 
-CREATE OR REPLACE VIEW bets AS SELECT * EXCLUDE live FROM stored.bets;
+CREATE OR REPLACE VIEW bets $AS SELECT * EXCLUDE live FROM stored.bets;
 
 -- Each run's last word on a game, and then the latest value that any run has for each column. An id that comes back
 -- with other teams, or long after its game was under way, is another game unless it has the same start.
-CREATE OR REPLACE VIEW games AS
+CREATE OR REPLACE VIEW games $AS
 $rule,
 latest AS (
     SELECT r.*, min(ts) OVER one_run AS first_ts FROM $games r
@@ -102,6 +102,6 @@ SELECT $games_columns FROM (
     FROM numbered GROUP BY game, outing)
 ORDER BY ts, game;
 
-CREATE OR REPLACE VIEW results AS $results;
+CREATE OR REPLACE VIEW results $AS $results;
 
-CREATE OR REPLACE VIEW player_box AS $player_box;
+CREATE OR REPLACE VIEW player_box $AS $player_box;

@@ -63,5 +63,5 @@ def store(data_dir, *rows, live=False, finished=True):
 
 
 def ask(data_dir, sql):
-    with connect(data_dir) as history:
+    with connect(data_dir, catalogued=False) as history:
         return history.execute(sql).fetchall()

@@ -21,6 +21,11 @@ def test_an_empty_history_has_all_its_tables(inplay):
     assert inplay("query", sql, "--format", "json") == (0, '[{"n": 0}]\n', "")
 
 
+def test_the_catalogue_lists_columns(inplay):
+    sql = "SELECT table_name FROM information_schema.columns WHERE column_name = 'implied_vol'"
+    assert inplay("query", sql, "--format", "csv")[1] == "table_name\nestimates\n"
+
+
 def test_each_text_format(inplay, data_dir):
     store(data_dir, quote(0, selection="=1+1", odds=2.5), quote(1, selection="Köln\x1b[2J", odds=float("inf")))
     sql = "SELECT ts, selection, odds, -1.5 AS odds FROM quotes ORDER BY ts"
