@@ -16,7 +16,7 @@ from models.signals import gates
 from models.sports import Sport
 
 BASELINE_S: Final = 180.0  # the usual gap is averaged over about this long
-FALSE_ALARM_NS: Final = 240 * SECOND_NS  # a jump that reverses this soon, such as a missed penalty, is forgiven
+FALSE_ALARM_NS: Final = 150 * SECOND_NS  # a jump that reverses this soon, such as a missed penalty, is forgiven
 EXPLAINED_NS: Final = 300 * SECOND_NS  # and so is one that goes within this long of a reported score or card
 WARY_NS: Final = 120 * SECOND_NS  # after prices have jumped and come back unexplained
 FAULT_NS: Final = 100 * SECOND_NS  # a contradiction that spans more than any ordinary lag is a fault,
@@ -50,7 +50,8 @@ def result_margin(result: Result, sd: float) -> float:
 class _Watch:
     """Notices one gap jumping, and holds that until the gap closes for a reason."""
 
-    def __init__(self) -> None:
+    def __init__(self, cards: bool) -> None:
+        self._cards = cards  # the jump may be a red card, which a goal long afterwards does not explain
         self.jumped_ns = 0
         self.wary_until_ns = 0
         self._baseline = 0.0  # the model set out from the market's own prices
@@ -59,7 +60,10 @@ class _Watch:
     def observe(self, gap: Gap, now_ns: int, scored_ns: int) -> None:
         moved = abs(gap.size - self._baseline) - gap.error
         if self.jumped_ns:
-            explained = now_ns - self.jumped_ns < FALSE_ALARM_NS or now_ns - scored_ns < EXPLAINED_NS
+            reported = now_ns - scored_ns < EXPLAINED_NS and not (
+                self._cards and scored_ns - self.jumped_ns > EXPLAINED_NS
+            )
+            explained = reported or now_ns - self.jumped_ns < FALSE_ALARM_NS
             if explained and min(moved, abs(gap.size)) < 0.6:
                 self.wary_until_ns = now_ns + WARY_NS if scored_ns < self.jumped_ns else 0
                 self.jumped_ns, self._baseline = 0, gap.size
@@ -98,10 +102,10 @@ class Consistency:
         """The last two are when the score last changed, and when it last went down."""
         if corrected_ns > self._corrected_ns:
             self._corrected_ns, self._contradictions, self.fault = corrected_ns, 0, None
-        for name, gap in evidence.gaps.items():
-            self._watches.setdefault(name, _Watch()).observe(gap, now_ns, scored_ns)
-        self._mirrored = evidence.mirrored or evidence.contradiction
         soccer = self._sport.model == "skellam"
+        for name, gap in evidence.gaps.items():
+            self._watches.setdefault(name, _Watch(soccer)).observe(gap, now_ns, scored_ns)
+        self._mirrored = evidence.mirrored or evidence.contradiction
         if evidence.contradiction and not (soccer and now_ns - scored_ns < self._sport.cooling_s * SECOND_NS):
             self._contradicted_ns = self._contradicted_ns if self._contradictions else now_ns
             self._contradictions += 1

@@ -35,7 +35,7 @@ def gather(state: GameState, survey: Survey, estimator: Estimator, model: Result
 
 def _least_jump(estimator: Estimator) -> float:
     if estimator.sport.model == "skellam":
-        return RED_CARD_JUMP * max(estimator.left, 0.15)
+        return RED_CARD_JUMP * max(estimator.left, 0.1)
     return POINTS_JUMP * estimator.sport.margin_sd * sqrt(max(estimator.left, 0.12))
 
 
@@ -65,7 +65,7 @@ def _compare_rates(evidence: Evidence, estimator: Estimator) -> None:
     if isinstance(fit, GoalFit) and forecast:
         home, away = fit.rate_home - forecast.expected[0], fit.rate_away - forecast.expected[1]
         error, jump = 2 * hypot(fit.se_home, fit.se_away), _least_jump(estimator)
-        for name, gap, least in (("margin", home - away, max(jump, 0.2)), ("total", home + away, max(jump, 0.45))):
+        for name, gap, least in (("margin", home - away, jump), ("total", home + away, max(jump, 0.45))):
             evidence.gaps[name] = Gap(gap / least, error / least)
 
 
