@@ -34,10 +34,11 @@ def per_call(function: Callable[[], object], repeats: int = 5) -> float:
 
 def whole_process(*command: object, repeats: int = 3, before: Callable[[], object] = lambda: None) -> float:
     """The best wall time of a command, start-up included. `before` runs untimed ahead of each repeat."""
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     times = []
-    for _ in range(repeats):
+    for _ in range(1 + repeats):  # the first run may have to compile bytecode, which pip does on installing
         before()
         start = time.perf_counter()
-        subprocess.run([str(word) for word in command], check=True, capture_output=True)
+        subprocess.run([str(word) for word in command], check=True, capture_output=True, env=environment)
         times.append(time.perf_counter() - start)
-    return min(times)
+    return min(times[1:])
