@@ -20,7 +20,7 @@ JUMP_VARIANCE: Final = (2.5, 60.0)  # inverse gamma
 VOL_JUMP_MEAN: Final = (6.0, 5.0)  # inverse gamma
 JUMP_MEAN_WEIGHT: Final = (0.5, 4.0)  # jump_mean and jump_link are normal about 0, with the jump variance over these
 
-_WIDTHS: Final = (4, 16, 32, 64)
+_WIDTHS: Final = (6, 16, 40)
 
 
 class _Steps(NamedTuple):
@@ -32,20 +32,16 @@ class _Steps(NamedTuple):
 
 def move_locally(chains: Chains) -> None:
     """Shake alternate points of the path; then add, remove, resize and slide jumps in volatility."""
-    random, steps = chains.random, len(chains.y)
+    random, steps = chains.random, chains.y.shape[-1]
     density = _steps(chains, chains.h, chains.lifts).log_density
     inner = np.arange(1 + random.integers(2), steps, 2)
-    pairs = np.union1d([0], inner - 1)
     h = chains.h.copy()
     h[:, inner] += 1.5 * Dynamics.of(chains.free).vol_of_vol * random.standard_normal((len(h), len(inner)))
-    _try(chains, density, h, chains.lifts, pairs)
+    _try(chains, density, h, chains.lifts, _stretches(steps, int(inner[0]) - 1, 2))
     if chains.model in ("svcj", "svij"):
-        h, lifts = chains.h.copy(), chains.lifts.copy()
-        lifts[:, inner - 1], lifts[:, inner] = chains.lifts[:, inner], chains.lifts[:, inner - 1]
-        h[:, inner] += lifts[:, inner - 1] - lifts[:, inner]
-        _try(chains, density, h, lifts, pairs)
-        for width in random.choice(_WIDTHS, 3):
-            _toggle_lifts(chains, density, int(width))
+        for width in _WIDTHS:
+            _slide_lifts(chains, density, int(random.geometric(0.35)))
+            _toggle_lifts(chains, density, width)
 
 
 def draw_jumps(chains: Chains) -> Array:
@@ -95,9 +91,26 @@ def _try(
     """Accept or refuse each stretch of steps, and keep `density` up to date."""
     proposed = _steps(chains, h, lifts).log_density
     taken = chains.accepts(np.add.reduceat(proposed - density, starts, axis=1) + hastings)
-    changed = np.repeat(taken, np.diff(starts, append=len(chains.y)), axis=1)
+    changed = np.repeat(taken, np.diff(starts, append=chains.y.shape[-1]), axis=1)
     for old, new in ((chains.h[:, :-1], h[:, :-1]), (chains.lifts, lifts), (density, proposed)):
         np.copyto(old, new, where=changed)
+
+
+def _stretches(steps: int, first: int, width: int) -> NDArray[np.intp]:
+    """Where each stretch starts. Those at the ends may be short."""
+    return np.maximum(np.arange(first - width if first else 0, steps, width), 0)
+
+
+def _slide_lifts(chains: Chains, density: Array, distance: int) -> None:
+    """Swap the volatility jumps of each stretch's two halves, which moves each earlier or later by `distance`."""
+    count, steps = density.shape
+    first = int(chains.random.integers(2 * distance))
+    whole = slice(first, steps - (steps - first) % (2 * distance))
+    lifts, h = chains.lifts.copy(), chains.h.copy()
+    if first + 2 * distance <= steps:
+        lifts[:, whole] = chains.lifts[:, whole].reshape(count, -1, 2, distance)[:, :, ::-1].reshape(count, -1)
+        h[:, 1:] += (lifts - chains.lifts).cumsum(axis=1)
+        _try(chains, density, h, lifts, _stretches(steps, first, 2 * distance))
 
 
 def _toggle_lifts(chains: Chains, density: Array, width: int) -> None:
@@ -105,8 +118,8 @@ def _toggle_lifts(chains: Chains, density: Array, width: int) -> None:
 
     The path takes the change as a sawtooth, so that both ends of the stretch stay where they are.
     """
-    random, steps = chains.random, len(chains.y)
-    starts = np.union1d([0], np.arange(random.integers(width), steps, width))
+    random, steps = chains.random, chains.y.shape[-1]
+    starts = _stretches(steps, int(random.integers(width)), width)
     lengths = np.diff(starts, append=steps)
     vacant = np.ones_like(density)
     if chains.model == "svcj":  # look hardest where the return is large
@@ -130,7 +143,7 @@ def _toggle_lifts(chains: Chains, density: Array, width: int) -> None:
 
 
 def _draw_jump_parameters(chains: Chains, jumped: NDArray[np.bool_]) -> None:
-    random, steps = chains.random, len(chains.y)
+    random, steps = chains.random, chains.y.shape[-1]
 
     def total(values: Array | NDArray[np.bool_]) -> Array:
         return np.asarray(values.sum(axis=1, keepdims=True), dtype=np.float64)

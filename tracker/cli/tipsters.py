@@ -79,7 +79,7 @@ def _file(args: argparse.Namespace, rules: Rules) -> None:
         _say(report.verdicts([row.finding for row in assessments], rules))
         if trial:
             _say(report.trial_note(tips, trial))
-            print_rows(*report.combiner_sheet(trial))
+            print_rows(*report.combiner_sheet(trial, idle=False))
         if trial and (upcoming := report.upcoming_sheet(tips, rules)).rows:
             _say("Games still to be played, picked with the filter:")
             print_rows(*upcoming)

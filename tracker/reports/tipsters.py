@@ -39,10 +39,12 @@ def tipster_sheet(assessments: Sequence[Assessment]) -> Sheet:
     return Sheet(("tipster", "verdict", "tips", *figures, *Finding._fields[1:]), list(rows))
 
 
-def combiner_sheet(trial: Trial) -> Sheet:
+def combiner_sheet(trial: Trial, *, idle: bool = True) -> Sheet:
+    """`idle` keeps the rows of combiners that made no pick."""
     rows = [
         (r.combiner, "yes" if r.filtered else "no", r.picks, *map(_rounded, r[3:6]), *_ends(r.roi))
         for r in trial.results
+        if idle or r.picks
     ]
     return Sheet(
         ("combiner", "filter", "picks", "accuracy", "precision", "recall", "return", "low", "high"), list(rows)
@@ -94,7 +96,7 @@ def trial_note(tips: Tips, trial: Trial) -> str:
     return (
         f"Combiners on {trial.games.sum():,} games from {first}, with filter and combiner fitted on earlier days only. "
         "Precision and recall are for home wins. The return is at the quoted odds, with its 95% interval."
-    )
+    ) + ("" if _filter_kept_any(trial) else " The filter kept nobody, so nothing was picked with it.")
 
 
 def tipsters_page(title: str, tips: Tips, assessments: Sequence[Assessment], rules: Rules, trial: Trial | None) -> Page:
@@ -114,11 +116,18 @@ def tipsters_page(title: str, tips: Tips, assessments: Sequence[Assessment], rul
         page.heading("Combiners")
         page.text(trial_note(tips, trial))
         played = np.arange(1, trial.games.sum() + 1)
-        for filtered, name in ((False, "Profit without the filter"), (True, "Profit with the filter")):
+        sides = (False, True) if _filter_kept_any(trial) else (False,)
+        for filtered in sides:
             curves = [Series(combiner, played, trial.profits[combiner, filtered].cumsum()) for combiner in COMBINERS]
+            name = f"Profit {'with' if filtered else 'without'} the filter"
             curves.append(Series("favourite", played, trial.profits[FAVOURITE].cumsum(), "dash", GREY))
-            page.chart(line(curves, x_title="Games", y_title="Units"), name, "One unit on each pick.", "half")
-        page.table(*combiner_sheet(trial))
+            page.chart(
+                line(curves, x_title="Games", y_title="Units"),
+                name,
+                "One unit on each pick.",
+                "half" if sides[-1] else "full",
+            )
+        page.table(*combiner_sheet(trial, idle=False))
     return page
 
 
@@ -133,6 +142,10 @@ def standings_page(standings: Sequence[Standing], rules: Rules) -> Page:
     )
     page.table(*standing_sheet(standings))
     return page
+
+
+def _filter_kept_any(trial: Trial) -> bool:
+    return any(result.filtered and result.picks for result in trial.results)
 
 
 def _rounded(value: float | None) -> float | None:
