@@ -83,7 +83,7 @@ class Result(NamedTuple):
 
     @classmethod
     def of(cls, outcomes: Outcomes) -> "Result":
-        return cls(*outcomes.chances(RESULTS)[0].tolist())
+        return cls(*[min(chance, 1.0) for chance in outcomes.chances(RESULTS)[0].tolist()])
 
     def toward(self, other: "Result", weight: float) -> "Result":
         pooled = [mine ** (1 - weight) * max(theirs, 1e-9) ** weight for mine, theirs in zip(self, other, strict=True)]

@@ -117,6 +117,7 @@ class SignalRow(Struct, frozen=True, gc=False):
     tested: bool  # False: the weight has no evidence behind it, and the stake is on paper only
     worst_odds: float | None  # the worst price still worth taking
     explanation: str
+    three_way: bool = False  # tells a 1X2 from a draw no bet
 
 
 class BetRow(Struct, frozen=True, gc=False):

@@ -33,6 +33,7 @@ def signal_row(candidate: Candidate, ts_ns: int, game: str, staking: Staking) ->
         tested=candidate.tested,
         worst_odds=worst_odds(candidate, staking.min_edge) if sound else None,
         explanation=explain(candidate),
+        three_way=market.three_way,
     )
 
 

@@ -35,6 +35,12 @@ class Analyst:
         self._surveyor = Surveyor(sport)
         self._fitted = fitted
 
+    def has_work(self, game: "Game") -> bool:
+        """False for one venue's bare moneyline with no score or clock, once that has been seen to."""
+        if self.sport.model == "skellam" or self.estimator.playable(game.state) or len(game.paces) > 1:
+            return True
+        return bool(self.estimator.fit or self.estimator.forecast or self.signaller.active or game.ledger.bets)
+
     def update(self, game: "Game", now_ns: int, engine: "Engine", *, changed: bool) -> None:
         """`changed` says that a price or the state has; otherwise only time has passed."""
         scored_ns = max(game.scoreboard.scored_ns, self.inference.scored_ns)

@@ -20,7 +20,7 @@ from models.events import (
     Pulse,
     Quote,
 )
-from models.markets import THREE_WAY, TWO_WAY, Market
+from models.markets import Market
 from models.rows import EstimateRow, GameRow, QuoteRow, Rows, SignalRow, StateRow
 from models.signals.offers import Key
 from models.sports import SPORTS, Sport
@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 RETENTION_NS: Final = 600 * SECOND_NS  # how long a finished game stays on the board
 ABANDONED_NS: Final = 12 * 3600 * SECOND_NS  # a game of a few hours that has been silent this long is over
 REVIEW_NS: Final = 5 * SECOND_NS  # how often a game in play is looked at when nothing arrives
+PRE_GAME_REVIEW_NS: Final = 60 * SECOND_NS
 PRE_GAME_GRACE_S: Final = 1800.0  # before the start, a price this much past stale still says what the market thinks
 
 
@@ -51,6 +52,7 @@ class Game:
         self.doubts: dict[str, str] = {}
         self.ledger = Ledger(name)
         self.analyst: Analyst | None = None  # only for a sport with a model
+        self.analysed = False  # False also where a score that nobody reports leaves it nothing to do
         self.estimate: EstimateRow | None = None
         self.row: GameRow | None = None
         self.heard_ns = self.updated_ns = ts_ns
@@ -120,27 +122,34 @@ class Game:
 
     def update(self, now_ns: int, engine: "Engine") -> None:
         """Bring everything up to date after a tick, and write the rows for what changed."""
-        rows, news, moved = engine.rows, self._news, self._moved
-        if not (news or moved or self.ledger.orders) and now_ns - self.updated_ns < SECOND_NS:
-            return  # a change of size alone can wait a moment
-        if self.analyst or news:
+        news, moved, analyst = self._news, self._moved, self.analyst
+        if not (news or moved or self.due(now_ns, heard=True)):
+            return
+        if news or self.analysed:
             self.state = self._state_now(now_ns)
-        if self.analyst:
-            self.analyst.update(self, now_ns, engine, changed=news or bool(moved))
+            self.analysed = analyst is not None and analyst.has_work(self)
+        if analyst and self.analysed:
+            analyst.update(self, now_ns, engine, changed=news or bool(moved))
+        elif news or moved:
+            self._follow_moneyline(now_ns, engine)
         if moved:
             self._write_quotes(now_ns, engine)
-        if self.analyst or news:
-            self._write_state(now_ns, rows)
+        if news or self.analysed:
+            self._write_state(now_ns, engine.rows)
         if self.ledger.bets or self.ledger.orders:
             self.ledger.update(self, now_ns, engine)
         self._news, self.updated_ns = False, now_ns
 
-    def due(self, now_ns: int) -> bool:
-        """Whether time alone may have changed something: a clock, a quote's age, an order's delay."""
-        if self.analyst is None or self.state.status in OVER:
+    def due(self, now_ns: int, heard: bool = False) -> bool:
+        """Whether to look at a game in which no price has moved. `heard` says that a venue has just spoken."""
+        if not (self.analyst and self.analysed):
             return False
-        watched = self.state.status != "pre" or self.analyst.signaller.active
-        return bool(self.ledger.orders) or (watched and now_ns - self.updated_ns >= REVIEW_NS)
+        active, waited_ns = self.analyst.signaller.active, now_ns - self.updated_ns
+        if self.ledger.orders or (active and waited_ns >= (SECOND_NS if heard else REVIEW_NS)):
+            return True
+        if self.state.status == "pre" or self.state.status in OVER:
+            return heard and waited_ns >= PRE_GAME_REVIEW_NS
+        return waited_ns >= REVIEW_NS
 
     def expired(self, now_ns: int) -> bool:
         silent_ns = now_ns - self.heard_ns
@@ -173,6 +182,7 @@ class Game:
             (self.books.get(key) or self._add_book(*key)).relist(event)
 
     def _add_book(self, venue: str, market: Market) -> MarketBook:
+        self._news |= venue not in self.paces
         book = self.books[venue, market] = MarketBook(venue, market, self.paces.setdefault(venue, Pace()))
         return book
 
@@ -189,7 +199,7 @@ class Game:
         append, method = engine.rows.quotes.append, engine.staking.overround
         for book, quotes in moved.items():
             market = book.market
-            if not (self.analyst and market.modelled):  # else the analyst has just read it
+            if not (market.modelled and (self.analysed or market.kind == "moneyline")):  # those have just been read
                 book.read(now_ns, method, grace_s=self.grace_s)
             chances = book.probabilities
             for quote in quotes:
@@ -201,10 +211,16 @@ class Game:
                         market.three_way,
                     )
                 )  # fmt: skip
-            if self.analyst is None and market.kind == "moneyline" and market in (TWO_WAY, THREE_WAY):
-                home, draw = chances.get("home"), chances.get("draw")
+
+    def _follow_moneyline(self, now_ns: int, engine: "Engine") -> None:
+        """With nothing to model, the estimate is the market's own probability, from the venue that moved last."""
+        for book in list(self.books.values()) if self._news else self._moved:
+            if book.market.kind == "moneyline" and book.market.modelled:
+                book.read(now_ns, engine.staking.overround, grace_s=self.grace_s)
+                home, draw = book.probabilities.get("home"), book.probabilities.get("draw")
                 self.estimate = EstimateRow(now_ns, self.id, None, home, draw, indicative=book.reading.indicative)
-                engine.rows.estimates.append(self.estimate)
+                if home is not None and book in self._moved:
+                    engine.rows.estimates.append(self.estimate)
 
     def _write_state(self, now_ns: int, rows: Rows) -> None:
         state, listing = self.state, self.listing

@@ -55,7 +55,9 @@ class Inference:
             return state
         if state.elapsed_s is None and state.period is None and state.status != "break":
             state = self._with_clock(state, game, now_ns)
-        if state.home_score is None or state.away_score is None:
+        # Totals alone can say that there was a goal, but not whose.
+        sided = any(market.modelled and market.kind not in ("total", "btts") for _, market in game.books)
+        if (state.home_score is None or state.away_score is None) and sided:
             if game.scoreboard.score != (0, 0) and game.scoreboard.score:
                 self._score = max(self._score, game.scoreboard.score)
             self._follow_score(game, now_ns)
