@@ -32,7 +32,7 @@ class Inference:
         self.scored_ns = 0
         self._score = (0, 0)
         self._kick_off_ns = 0
-        self._saw_start = False
+        self._saw_start = self._sided = False
         self._least_goals = 0  # as settled totals show
         self._result: tuple[int, int] | None = None  # as the settled correct score shows
 
@@ -55,14 +55,19 @@ class Inference:
             return state
         if state.elapsed_s is None and state.period is None and state.status != "break":
             state = self._with_clock(state, game, now_ns)
-        # Totals alone can say that there was a goal, but not whose.
-        sided = any(market.modelled and market.kind not in ("total", "btts") for _, market in game.books)
-        if (state.home_score is None or state.away_score is None) and sided:
+        if (state.home_score is None or state.away_score is None) and self._can_tell(game):
             if game.scoreboard.score != (0, 0) and game.scoreboard.score:
                 self._score = max(self._score, game.scoreboard.score)
             self._follow_score(game, now_ns)
             state = replace(state, home_score=self._score[0], away_score=self._score[1], inferred=True)
         return state
+
+    def _can_tell(self, game: "Game") -> bool:
+        """Totals alone can say that there was a goal, but not whose."""
+        self._sided = self._sided or any(
+            market.modelled and market.kind not in ("total", "btts") for _, market in game.books
+        )
+        return self._sided
 
     def _with_clock(self, state: GameState, game: "Game", now_ns: int) -> GameState:
         if not self._kick_off_ns:
