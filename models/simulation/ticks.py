@@ -1,6 +1,6 @@
 """Plays matches out as the ticks that feeds would send."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Final
 
@@ -30,12 +30,15 @@ class World:
     surprise: float = 0.0  # what closing prices miss and live prices know, as a share of the sport's margin sd
 
 
-def simulate(sport: Sport, games: int, world: World, seed: int = 0) -> Iterator[tuple[Match, list[Tick]]]:
-    """Random matches, one after another, each with its ticks. A match depends on the seed and its number alone."""
+def simulate(
+    sport: Sport, games: int, world: World, seed: int = 0, only: Callable[[Match], object] | None = None
+) -> Iterator[tuple[Match, list[Tick]]]:
+    """Random matches with their ticks, or `only` some of them. A match depends on the seed and its number alone."""
     for number in range(games):
         rng = np.random.default_rng((seed, number))
         match = random_match(f"sim-{sport.name}-{seed}-{number + 1}", sport, rng, world.surprise)
-        yield match, list(play(match, world, rng, START_NS + number * BETWEEN_GAMES_NS))
+        if only is None or only(match):
+            yield match, list(play(match, world, rng, START_NS + number * BETWEEN_GAMES_NS))
 
 
 def play(match: Match, world: World, rng: np.random.Generator, start_ns: int = START_NS) -> Iterator[Tick]:
