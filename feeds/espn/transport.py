@@ -33,6 +33,7 @@ PATHS: Final = {
 GROUPS: Final = {"ncaaf": {"groups": "80"}, "ncaab": {"groups": "50"}}  # without these, only ranked teams are listed
 POLL_S: Final = 6.0
 LIST_EVERY_NS: Final = 5 * MINUTE_NS
+LONGEST_GAME_NS: Final = 12 * HOUR_NS
 SPACING_S: Final = 0.25  # between leagues at the start, since bursts draw a 403
 
 _EASTERN: Final = ZoneInfo("America/New_York")
@@ -82,8 +83,9 @@ def start(link: Link, decoder: EspnDecoder) -> None:
 
 
 def _is_on(game: Game, now_ns: int) -> bool:
-    due = game.state.status == "pre" and -2 * MINUTE_NS < now_ns - (game.listing.start_ns or 0) < 6 * HOUR_NS
-    return game.playing or due
+    since_ns = now_ns - (game.listing.start_ns or 0)
+    due = game.state.status == "pre" and since_ns > -2 * MINUTE_NS
+    return (game.playing or due) and since_ns < LONGEST_GAME_NS
 
 
 def _late(decoder: EspnDecoder) -> list[Game]:

@@ -36,7 +36,7 @@ FEEDS: Final = {
         ),
         Feed(
             "betfair",
-            "feeds.betfair.live:BetfairDecoder",
+            "feeds.betfair.live:LiveBetfairDecoder",
             "feeds.betfair.transport:start",
             needs=("INPLAY_BETFAIR_KEY", "INPLAY_BETFAIR_USERNAME", "INPLAY_BETFAIR_PASSWORD"),
         ),

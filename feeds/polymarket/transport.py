@@ -1,6 +1,7 @@
 """Polls Polymarket's catalogue, and keeps its score socket and as many market sockets as the games need."""
 
 import asyncio
+from contextlib import suppress
 from functools import partial
 from typing import Final
 
@@ -39,6 +40,10 @@ def start(link: Link, decoder: PolymarketDecoder) -> None:
     feed = _Polymarket(link, decoder)
     link.spawn("catalogue", feed.list_leagues)
     link.spawn(SCORES, feed.follow_scores)
+
+
+class _NothingToFollow(Exception):
+    """A socket's games have all ended, so it can close."""
 
 
 class _Polymarket:
@@ -109,6 +114,7 @@ class _Polymarket:
                 self._link.warning = "too many markets to follow them all; choose fewer leagues"
                 break
             self._sockets.setdefault(part, []).append(game)
+        for part in filter(self._tokens_on, self._sockets):
             self._ensure(part, partial(self._follow_books, part))
         if any(game.needs_closing for game in self._decoder.games.values()):
             self._ensure("closing prices", self._fetch_closing)
@@ -124,9 +130,6 @@ class _Polymarket:
         return [token for game in self._games_on(part) for token in game.tokens()]
 
     async def _follow_books(self, part: str) -> None:
-        while not self._tokens_on(part):
-            self._link.healthy()
-            await self._clock.sleep(1.0)
         held: set[str] = set()
         pinged_ns = self._clock.now_ns()
 
@@ -139,6 +142,8 @@ class _Polymarket:
             if fault := self._decoder.books.faults.get(part):
                 raise Retry(fault)
             wanted = set(self._tokens_on(part))
+            if not wanted:
+                raise _NothingToFollow
             if wanted - held:
                 await send(wanted - held, **({"operation": "subscribe"} if held else {"type": "market"}))
             if held - wanted:
@@ -157,10 +162,11 @@ class _Polymarket:
         def silence_s() -> float:
             games, now_ns = self._games_on(part), self._clock.now_ns()
             expected = not any(game.socket for game in games) or any(game.under_way(now_ns) for game in games)
-            return SILENCE_IN_PLAY_S if expected and held else SILENCE_S
+            return SILENCE_IN_PLAY_S if expected else SILENCE_S
 
-        async with websocket(self._link, self._market) as socket:
-            await pump(self._link, lambda: socket.recv(decode=False), handle, silence_s=silence_s, chores=chores)
+        with suppress(_NothingToFollow):
+            async with websocket(self._link, self._market) as socket:
+                await pump(self._link, lambda: socket.recv(decode=False), handle, silence_s=silence_s, chores=chores)
 
     async def follow_scores(self) -> None:
         async def handle(message: bytes) -> bool:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from feeds.live.reading import HOUR_NS
 from models.events import Doubt, Event, GameListed, GameReleased, GameState
 from models.teams import Aliases
-from tracker.live.matching import KnownGame, Match, find_match, game_id, start_of
+from tracker.live.matching import Fixture, KnownGame, Match, find_match
 from tracker.live.sides import flip
 
 REMEMBER_NS: Final = 48 * HOUR_NS  # after the start, for a game that has its result
@@ -20,10 +20,14 @@ STATE_TOPICS: Final = ("score", "clock")  # doubts about one feed's reports, whi
 
 @dataclass(slots=True)
 class _Game:
-    listing: GameListed
+    fixture: Fixture
     over: bool = False
     awaited: bool = False
     members: dict[str, "_Member"] = field(default_factory=dict)  # by feed; empty for a game that is only remembered
+
+    @property
+    def listing(self) -> GameListed:
+        return self.fixture.listing
 
 
 @dataclass(slots=True)
@@ -51,7 +55,10 @@ class Joiner:
     def __init__(self, aliases: Aliases, known: Iterable[KnownGame] = (), awaited: Iterable[str] = ()) -> None:
         self._aliases = aliases
         bet_on = set(awaited)
-        self._games = {old.listing.game: _Game(old.listing, old.over, old.listing.game in bet_on) for old in known}
+        self._games = {
+            old.listing.game: _Game(Fixture.of(old.listing, aliases), old.over, old.listing.game in bet_on)
+            for old in known
+        }
         self._members: dict[tuple[str, str], _Member] = {}  # by feed and the feed's own id
 
     def __len__(self) -> int:
@@ -60,7 +67,7 @@ class Joiner:
 
     def unsettled(self) -> list[tuple[str, int]]:
         """The league and start of each game whose result an earlier run's bet is waiting for."""
-        return [(game.listing.league, start_of(game.listing)) for game in self._games.values() if game.awaited]
+        return [(game.listing.league, game.fixture.start_ns) for game in self._games.values() if game.awaited]
 
     def join(self, feed: str, events: Iterable[Event]) -> list[Event]:
         """Put one feed's events in the run's terms. Those of a game that it has not listed are dropped."""
@@ -90,7 +97,7 @@ class Joiner:
         self._games = {
             name: game
             for name, game in self._games.items()
-            if game.members or now_ns - start_of(game.listing) < (AWAIT_RESULT_NS if game.awaited else REMEMBER_NS)
+            if game.members or now_ns - game.fixture.start_ns < (AWAIT_RESULT_NS if game.awaited else REMEMBER_NS)
         }
 
     def _list(self, feed: str, new: GameListed) -> list[Event]:
@@ -98,10 +105,11 @@ class Joiner:
             game = member.game
             if next(iter(game.members)) != feed or new.start_ns in (None, game.listing.start_ns):
                 return []
-            game.listing = replace(game.listing, ts_ns=new.ts_ns, start_ns=new.start_ns)
+            game.fixture = game.fixture._replace(listing=replace(game.listing, ts_ns=new.ts_ns, start_ns=new.start_ns))
             return [game.listing]
-        match = self._match(feed, new)
-        game = self._games[match.game] if match.game else self._add(new)
+        fixture = Fixture.of(new, self._aliases)
+        match = self._match(feed, fixture)
+        game = self._games[match.game] if match.game else self._add(fixture)
         if game.over and not game.members:
             return []
         events: list[Event] = [] if game.members else [replace(game.listing, ts_ns=new.ts_ns)]
@@ -112,18 +120,18 @@ class Joiner:
             )
         return events
 
-    def _match(self, feed: str, new: GameListed) -> Match:
+    def _match(self, feed: str, new: Fixture) -> Match:
         """Look among the games that other feeds hold, and then among those that are only remembered."""
         games = sorted(self._games.values(), key=lambda game: not game.awaited)
-        held = find_match(new, (g.listing for g in games if g.members and feed not in g.members), self._aliases)
+        held = find_match(new, (g.fixture for g in games if g.members and feed not in g.members))
         if held.game:
             return held
-        return find_match(new, (g.listing for g in games if not g.members), self._aliases)._replace(doubt=held.doubt)
+        return find_match(new, (g.fixture for g in games if not g.members))._replace(doubt=held.doubt)
 
-    def _add(self, listing: GameListed) -> _Game:
-        base = game_id(listing, self._aliases)
+    def _add(self, fixture: Fixture) -> _Game:
+        base = fixture.name
         name = next(name for n in count(1) if (name := base if n == 1 else f"{base}-{n}") not in self._games)
-        game = self._games[name] = _Game(replace(listing, game=name))
+        game = self._games[name] = _Game(fixture._replace(listing=replace(fixture.listing, game=name)))
         return game
 
     def _hear(self, feed: str, member: _Member, event: GameState | Doubt) -> list[Event]:

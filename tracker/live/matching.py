@@ -27,26 +27,47 @@ class Match(NamedTuple):
     doubt: str = ""
 
 
-def start_of(listing: GameListed) -> int:
-    return listing.start_ns or listing.ts_ns
+class Team(NamedTuple):
+    key: str
+    others: frozenset[str]  # the keys of the feed's other names for it
 
 
-def game_id(listing: GameListed, aliases: Aliases) -> str:
-    """League, UTC date and teams: `nba-2027-01-02-celtics-v-76ers`, home side first."""
-    home, away = (team_key(name, aliases, listing.sport)[:40] for name in (listing.home, listing.away))
-    return re.sub(r"\W+", "-", f"{listing.league or listing.sport} {iso_time(start_of(listing))[:10]} {home} v {away}")
+class Fixture(NamedTuple):
+    """A listing, with its teams' names made ready for comparing."""
+
+    listing: GameListed
+    home: Team
+    away: Team
+
+    @classmethod
+    def of(cls, listing: GameListed, aliases: Aliases) -> "Fixture":
+        def team(*names: str) -> Team:
+            key, *others = (team_key(name, aliases, listing.sport) for name in names)
+            return Team(key, frozenset(others))
+
+        return cls(listing, team(listing.home, *listing.home_aliases), team(listing.away, *listing.away_aliases))
+
+    @property
+    def start_ns(self) -> int:
+        return self.listing.start_ns or self.listing.ts_ns
+
+    @property
+    def name(self) -> str:
+        """League, UTC date and teams: `nba-2027-01-02-celtics-v-76ers`, home side first."""
+        league, day = self.listing.league or self.listing.sport, iso_time(self.start_ns)[:10]
+        return re.sub(r"\W+", "-", f"{league} {day} {self.home.key[:40]} v {self.away.key[:40]}")
 
 
-def find_match(new: GameListed, known: Iterable[GameListed], aliases: Aliases) -> Match:
+def find_match(new: Fixture, known: Iterable[Fixture]) -> Match:
     """Join only if both teams fit one game better than any other. Evidence short of that is a doubt."""
     fits: list[tuple[int, Match]] = []
-    doubt = ""
-    for old in known:
-        apart_ns = abs(start_of(old) - start_of(new))
-        if (old.sport, old.league) != (new.sport, new.league) or apart_ns > NEAR_START_NS:
+    doubt, sport = "", new.listing.sport
+    for fixture in known:
+        old, apart_ns = fixture.listing, abs(fixture.start_ns - new.start_ns)
+        if (old.sport, old.league) != (sport, new.listing.league) or apart_ns > NEAR_START_NS:
             continue
-        for flipped in (False, True):
-            worse, better = sorted(_compare(new, old, flipped, aliases))
+        for flipped, home, away in ((False, fixture.home, fixture.away), (True, fixture.away, fixture.home)):
+            worse, better = sorted((_fit(new.home, home, sport), _fit(new.away, away, sport)))
             if worse and apart_ns <= SAME_START_NS:
                 fits.append((worse + better, Match(old.game, flipped)))
             elif worse:
@@ -60,13 +81,8 @@ def find_match(new: GameListed, known: Iterable[GameListed], aliases: Aliases) -
     return fits[0][1] if fits else Match(doubt=doubt)
 
 
-def _compare(new: GameListed, old: GameListed, flipped: bool, aliases: Aliases) -> Iterable[Likeness]:
-    theirs = [(old.home, old.home_aliases), (old.away, old.away_aliases)]
-    ours = [(new.home, new.home_aliases), (new.away, new.away_aliases)]
-    for (name, others), (old_name, old_others) in zip(ours, reversed(theirs) if flipped else theirs, strict=True):
-        # A feed's other names are weak evidence, and are never compared with each other: many teams are "Tigers".
-        pairs = [(other, old_name) for other in others] + [(name, other) for other in old_others]
-        fit = likeness(name, old_name, aliases, new.sport)
-        if not fit and any(likeness(a, b, aliases, new.sport) is Likeness.SAME for a, b in pairs):
-            fit = Likeness.ALIKE
-        yield fit
+def _fit(a: Team, b: Team, sport: str) -> Likeness:
+    """A feed's other names are weak evidence, and are never compared with each other: many teams are "Tigers"."""
+    if fit := likeness(a.key, b.key, None, sport):
+        return fit
+    return Likeness.ALIKE if a.key in b.others or b.key in a.others else Likeness.DIFFERENT

@@ -270,6 +270,15 @@ def test_a_final_score_that_contradicts_the_resolved_winner_is_dropped():
     assert (state.status, state.home_score) == ("final", None)
 
 
+def test_a_cup_ties_listed_score_waits_for_its_market_to_resolve():
+    events = soccer_game(NOW - 3 * HOUR_NS, ended=True, score="2-1")
+    feed = Feed(*events, league="ucl")
+    assert (feed.state.status, feed.state.home_score) == ("final", None)
+    events[-1]["markets"][0] |= {"closed": True, "outcomePrices": '["1", "0"]'}
+    feed.send("events ucl", {"events": events})
+    assert feed.state.home_score == 2
+
+
 def test_closing_prices_are_the_last_before_the_start(feed):
     start_s = (NOW - HOUR_NS) // SECOND_NS
     points = [{"t": start_s - 60, "p": 0.25}, {"t": start_s - 600, "p": 0.3}, {"t": start_s + 60, "p": 0.9}]

@@ -71,6 +71,16 @@ async def test_games_are_picked_up_and_released_and_a_missed_final_is_fetched(se
     ]
 
 
+async def test_a_socket_closes_when_its_games_have_ended(server):
+    async with running("polymarket", server.clock, ["nba"]) as run:
+        await until(lambda: back(run))
+        for asset in list(run.decoder.books.contracts):
+            await server.send_market(
+                {"event_type": "market_resolved", "assets_ids": [asset], "winning_asset_id": asset}
+            )
+        await until(lambda: not server.markets and "market 1" not in run.link.parts)
+
+
 @pytest.mark.parametrize("served", [True, False], ids=["data stops", "never served"])
 async def test_pongs_do_not_keep_a_silent_socket_open(server, served):
     server.stalled = not served

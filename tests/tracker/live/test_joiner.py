@@ -121,6 +121,15 @@ def test_a_restart_keeps_a_games_id_and_sides_whichever_feed_comes_first():
     assert joiner.unsettled() == []
 
 
+def test_a_doubt_outlasts_a_restart_and_an_alias_ends_it():
+    one, other = listing("Northby", "Southam", "one"), listing("Northby", "Sowtham", "other")
+    for aliases, joined in [({}, False), ({"Southam": ["Sowtham"]}, True)]:
+        joiner = Joiner(aliases, [KnownGame(one), KnownGame(other)])
+        assert id_given(joiner, "a", one) == "one"
+        assert bool(Heard(joiner.join("b", [other])).doubts()) != joined
+        assert id_given(joiner, "b", other) == ("one" if joined else "other")
+
+
 def test_a_game_that_an_earlier_run_saw_out_is_not_recorded_again():
     joiner = Joiner({}, [KnownGame(listing(game="old"), over=True)])
     assert joiner.join("one", [listing(), GameState(START, "a", "final", 1, 0)]) == []

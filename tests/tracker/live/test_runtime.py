@@ -52,6 +52,7 @@ async def recording(data_dir, clock, *feeds):
     finally:
         runtime.stop()
         await running
+        print([row.reason for row in runtime.rows.signals], [row.error for row in runtime.rows.feeds])  # on a failure
     setup, ticks = open_journal(runtime.journal.path)
     engine = Engine(setup)
     for tick in ticks:
