@@ -1,6 +1,6 @@
 """Our soccer models against penaltyblog's Dixon-Coles, on the Premier League of 2020/21 to 2025/26.
 
-The peer is refitted before each round of ten matches, on the last five years with time decay. It is tried at three
+The peer is refitted before each round of ten matches, on the last five years with time decay. It is tried at four
 rates of decay, and also with the Championship's games, from which it can rate promoted teams.
 """
 
@@ -58,7 +58,7 @@ def main() -> None:
     market = ranked_probability_score(walk.data.market[walk.tested], tested.result)
     print(f"{len(tested)} matches; closing market RPS {market.mean():.4f}")
     print(f"logistic without odds: RPS {ours.mean():.4f}, {took:.1f} s of CPU", flush=True)
-    for name, known, decay in [("E0", premier, rate) for rate in (USUAL_DECAY, 0.001, 0.003)] + [
+    for name, known, decay in [("E0", premier, rate) for rate in (USUAL_DECAY, 0.001, 0.003, 0.0045)] + [
         ("E0 and E1", english, USUAL_DECAY)
     ]:
         start = time.process_time()

@@ -7,7 +7,7 @@ import numpy as np
 
 from models.outcomes import Array
 from models.prematch import ratings as r
-from models.prematch.games import BOX_STATS, STATS, BoxScores, Games, Mask, runs
+from models.prematch.games import BOX_STATS, STATS, BoxScores, Games, Mask, Whole, runs
 
 TOP_PLAYERS: Final = 10
 PLAYER_RATE: Final = 0.04  # a player's averages follow about the last 25 games
@@ -18,13 +18,19 @@ ROTATION_RATE: Final = 0.3  # and who plays, about the last three
 class Inputs:
     table: Array  # [games, features]
     players: Array | None = None  # [games, home and away, TOP_PLAYERS, BOX_STATS]
+    offset: Array | None = None  # [games, outcomes]: logits that the model adds its own to
 
     def where(self, rows: Mask) -> "Inputs":
-        return Inputs(self.table[rows], None if self.players is None else self.players[rows])
+        return Inputs(self.table[rows], *(None if part is None else part[rows] for part in (self.players, self.offset)))
 
     def with_market(self, market: Array) -> "Inputs":
+        """Add the odds as features. A model of teams also starts from them, so that its penalty pulls toward them."""
         logs = np.log(np.maximum(market, 1e-6))
-        return Inputs(np.column_stack((self.table, logs[:, :-1] - logs[:, -1:])), self.players)
+        table = np.column_stack((self.table, logs[:, :-1] - logs[:, -1:]))
+        return Inputs(table, self.players, np.asfortranarray(logs) if self.players is None else None)
+
+    def shifted(self, logits: Array, rows: Whole | slice = slice(None)) -> Array:
+        return logits if self.offset is None else logits + self.offset[rows]
 
 
 def team_features(rows: Array, home_advantage: Array) -> dict[str, Array]:

@@ -2,6 +2,11 @@
 
 import numpy as np
 
+from models.errors import NoEstimate
+from models.outcomes import Array
+from models.prematch.features import Inputs
+from models.prematch.learners import predict, train
+from models.prematch.learners.lesson import Lesson
 from models.prematch.opinion import League, SavedPrematch
 from models.prematch.ratings import ABSENT_DAYS, LAST_DAY
 from models.prematch.walk import Dataset, Recipe, Walk
@@ -13,13 +18,27 @@ NO_EVIDENCE = Weight(
 
 
 def earned_weight(walk: Walk) -> Weight:
-    """The live tracker's cautious estimate, on home against away. Prices from before the close are no evidence."""
+    """The live tracker's cautious estimate, on home against away. Prices from before the close are no evidence.
+
+    Removing an overround can leave a market too sure of its favourites, and then even a constant forecast improves it.
+    So the weight is the smaller of those earned against the market as it stands and against it recalibrated.
+    """
     games = walk.data.games
-    rows = walk.tested & ~np.isnan(games.closing[:, 0]) & walk.data.priced
-    market, model = (p[rows, 0] / (p[rows, 0] + p[rows, -1]) for p in (walk.data.market, walk.selected(0).at_close))
-    signals = zip(market.tolist(), model.tolist(), np.sign(games.margin[rows]).tolist(), strict=True)
-    key = (games.sport, "close", "model")
-    weight = fit_weights(Evidence(*key, str(game), 0, "home", *signal) for game, signal in enumerate(signals)).get(*key)
+    rows = walk.tested & ~np.isnan(games.closing[:, 0]) & walk.data.priced & (games.margin != 0)
+    if rows.sum() < GAMES_NEEDED:
+        return NO_EVIDENCE
+    market, model = (_home_or_away(chances[rows]) for chances in (walk.data.market, walk.selected(0).at_close))
+    sign = np.sign(games.margin[rows])
+    prices = Inputs(np.empty((len(sign), 0))).with_market(market)
+    lesson = Lesson(inputs=prices, happened=np.column_stack((sign > 0, sign < 0)), market=market, weight=abs(sign))
+    recalibrated = predict(train("logistic", lesson), prices)
+
+    def against(rival: Array) -> Weight:
+        key = (games.sport, "close", "model")
+        signals = zip(rival[:, 0].tolist(), model[:, 0].tolist(), sign.tolist(), strict=True)
+        return fit_weights(Evidence(*key, str(game), 0, "home", *row) for game, row in enumerate(signals)).get(*key)
+
+    weight = min(map(against, (market, recalibrated)), key=lambda weight: weight.value)
     return weight if weight.tested else NO_EVIDENCE
 
 
@@ -33,6 +52,8 @@ def final_model(
         if last_day - row[LAST_DAY] <= ABSENT_DAYS:
             leagues[league].teams[team] = row.tolist()
     players = data.latest_players if recipe.learner == "network" else {}
+    if recipe.learner == "network" and not players:
+        raise NoEstimate("the box scores end over a year before the results; import later ones, or stop with --to")
     return SavedPrematch(
         sport=games.sport, label=label, learner=recipe.learner, with_odds=recipe.with_odds, three_way=games.three_way,
         gamma=gamma, first_day=int(games.day[0]), last_day=last_day, games=len(games), weight=weight.value,
@@ -40,3 +61,8 @@ def final_model(
         decorrelated=data.fit(recipe, gamma, last_day + 1, seed), leagues=leagues,
         players={team: top.tolist() for team, top in players.items()},
     )  # fmt: skip
+
+
+def _home_or_away(chances: Array) -> Array:
+    shares: Array = chances[:, [0, -1]] / chances[:, [0, -1]].sum(axis=1, keepdims=True)
+    return shares

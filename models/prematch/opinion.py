@@ -1,7 +1,7 @@
 """Saved pre-match models, as the live tracker uses them. They are plain data and need only numpy."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Final, NamedTuple
 
 import numpy as np
@@ -28,7 +28,7 @@ _SHIPPED_SCALES: Final = {"afl": 21.0, "nfl": 7.0, "nba": 7.0}
 class Moved(NamedTuple):
     prior: Prior
     decorrelated: Prior
-    note: str
+    note: str  # a clause for a signal's explanation
 
 
 class League(Struct, frozen=True, kw_only=True):
@@ -69,25 +69,30 @@ class SavedPrematch(Struct, frozen=True, kw_only=True):
         moved = self._toward(prior, calibrated)
         effect = f"moves the market's {market[0]:.1%} to {self._chances(moved)[0]:.1%}"
         note = (
-            f"The pre-match model for {self.label} gives {home} {calibrated[0]:.1%}. Its weight, earned out of sample, "
-            f"is {self.weight:.2f}, which {effect if self.weight else 'leaves the market’s prior as it is'}."
+            f"the pre-match model for {self.label} gives {home} {calibrated[0]:.1%}, and its weight, earned out of "
+            f"sample, is {self.weight:.2f}, which {effect if self.weight else 'leaves the market’s prior as it is'}"
         )
-        if day <= self.last_day + 1:  # a results file has local dates, which can be a day behind UTC
+        if self.has_hindsight(start_ns):
             note += (
-                f" This game is {'inside' if day >= self.first_day else 'before'} its training period "
-                f"({day_text(self.first_day)} to {day_text(self.last_day)}), so the model has the benefit of hindsight."
+                f"; this game is {'inside' if day >= self.first_day else 'before'} its training period "
+                f"({day_text(self.first_day)} to {day_text(self.last_day)}), so the model has the benefit of hindsight"
             )
         return Moved(moved, self._toward(prior, decorrelated), note)
 
+    def has_hindsight(self, start_ns: int) -> bool:
+        """Whether it has seen this game or later ones. Results have local dates, which can be a day behind UTC."""
+        return start_ns // DAY_NS <= self.last_day + 1
+
     def _inputs(self, home: str, away: str, day: int, aliases: Aliases | None) -> features.Inputs | None:
         everyone = {team for league in self.leagues.values() for team in league.teams}
-        names = [find_team(name, everyone, aliases, self.sport) or "" for name in (home, away)]
+        names = [_find(name, everyone, aliases, self.sport) or "" for name in (home, away)]
         shared = [league for league in self.leagues.values() if all(name in league.teams for name in names)]
         if not shared or names[0] == names[1]:
             return None
         league = max(shared, key=lambda league: min(league.teams[name][LAST_DAY] for name in names))
         rows = np.array([[league.teams[name] for name in names]])
-        if day - rows[..., LAST_DAY].min() > ABSENT_DAYS or (self.players and not self.players.keys() >= set(names)):
+        unknown_players = self.learner == "network" and not self.players.keys() >= set(names)
+        if unknown_players or day - rows[..., LAST_DAY].min() > ABSENT_DAYS:
             return None
         players = np.array([[self.players[name] for name in names]]) if self.players else None
         # The games since the last import are unknown, so both sides count as fully rested.
@@ -128,7 +133,7 @@ class SavedMargin(Struct, frozen=True, kw_only=True):
 
     def margin(self, p_home: float, home: str, away: str, aliases: Aliases | None = None) -> float:
         """The expected home margin, from the two-way chance of a home win. Unknown teams count as equally rated."""
-        first, second = (find_team(name, self.ratings, aliases, self.sport) for name in (home, away))
+        first, second = (_find(name, self.ratings, aliases, self.sport) for name in (home, away))
         ratio = self.ratings[first] / self.ratings[second] if first and second else 1.0
         chance = min(max(p_home, 1e-3), 1 - 1e-3)
         return self.scale * math.log(chance / (1 - chance)) * math.pow(ratio, self.power)
@@ -139,6 +144,10 @@ def default_margin(sport: str) -> SavedMargin:
     profile = SPORTS[sport]
     like = SPORTS[profile.forecaster]
     return SavedMargin(sport=sport, scale=_SHIPPED_SCALES[like.name] * profile.margin_sd / like.margin_sd)
+
+
+def _find(name: str, teams: Collection[str], aliases: Aliases | None, sport: str) -> str | None:
+    return name if name in teams else find_team(name, teams, aliases, sport)
 
 
 def _log_odds(chances: Array) -> float:

@@ -21,7 +21,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a file, or a folder of them")
     parser.add_argument("--league", help="the league of every game (default: from the file or its name)")
     parser.add_argument("--sport", type=str.lower, help="soccer, nfl, nba, afl or another name (default: likewise)")
-    parser.add_argument("--date-order", choices=("dmy", "mdy"), help="how to read 03/04/2021, if the file leaves doubt")
+    parser.add_argument(
+        "--date-order", choices=("day-first", "month-first"), help="how to read 03/04/2021, if the file leaves doubt"
+    )
     parser.add_argument("--early-odds", action="store_true", help="the file's odds are from before the close")
     add_format_option(parser)
     add_data_dir_option(parser)
@@ -32,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
     from tracker.fitting.importing import files_in
 
     data_dir = load_settings(args).data_path
-    day_first = args.date_order == "dmy" if args.date_order else None
+    day_first = args.date_order == "day-first" if args.date_order else None
     options = Options(sport=args.sport, league=args.league, day_first=day_first, early_odds=args.early_odds)
     batches, failures = [], []
     for path in progress(list(files_in(args.paths)), "Reading"):

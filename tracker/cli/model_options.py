@@ -77,7 +77,7 @@ def load_dataset(
         gamma=check_gamma(args.gamma), sweep=tuple(map(check_gamma, sweep)), criterion=args.select, first=args.first,
         seed=args.seed,
     )  # fmt: skip
-    label, games = load_games(settings.data_path, args.league, args.last)
+    label, games = load_games(settings.data_path, args.league, args.last, settings.aliases)
     box = load_box_scores(settings.data_path, games, settings.aliases) if "network" in learners else None
     return label, Dataset(games, box, settings.overround), plan
 
@@ -92,5 +92,5 @@ def fit_margins(args: argparse.Namespace, settings: Settings, *, everything: boo
         raise InputError(f"there is no objective {args.objective!r}; choose from {', '.join(OBJECTIVES)}")
     objectives = OBJECTIVES if everything and not args.objective else [args.objective or "error"]
     methods = METHODS if everything and not args.overround else [settings.overround]
-    label, games = load_games(settings.data_path, args.league, args.last)
+    label, games = load_games(settings.data_path, args.league, args.last, settings.aliases)
     return MarginTest(games, label, objectives, methods, from_round=args.from_round, first=args.first)

@@ -116,14 +116,13 @@ class Backtest:
         return Section("Models", ("model", *_SCORES, "calibration error", "seasons chosen"), rows, note)
 
     def _seasons(self) -> Section:
-        ours, theirs = (scoring.ranked_probability_score(chances, self.result) for chances in (self.model, self.market))
+        forecasts = {"model RPS": self.model} | ({"market RPS": self.market} if self.walk.priced else {})
+        scores = [scoring.ranked_probability_score(chances, self.result) for chances in forecasts.values()]
         rows: list[list[object]] = []
         for season, recipe in self.walk.chosen.items():
             these = self.games.season == season
-            rows.append(
-                [season, int(these.sum()), Figure(ours[these].mean()), Figure(theirs[these].mean()), str(recipe)]
-            )
-        return Section("Seasons", ("season", "games", "model RPS", "market RPS", "model"), rows)
+            rows.append([season, int(these.sum()), *(Figure(score[these].mean()) for score in scores), str(recipe)])
+        return Section("Seasons", ("season", "games", *forecasts, "model"), rows)
 
     def _agreement(self) -> Section:
         split = betting.agreement(self.model, self.market, self.result)
@@ -134,8 +133,8 @@ class Backtest:
         rows: list[list[object]] = []
         for name, real in self.records.items():
             fair = self.record(name, fair=True)
-            rows.append([name, real.bets, Figure(self.returns[name], PERCENT), Figure(real.worst_drawdown, ".0%")])
-            rows[-1] += [Figure(fair.return_on_stakes(), PERCENT), Figure(fair.worst_drawdown, ".0%")]
+            rows.append([name, real.bets, Figure(self.returns[name], PERCENT), Figure(real.worst_drawdown, ".1%")])
+            rows[-1] += [Figure(fair.return_on_stakes(), PERCENT), Figure(fair.worst_drawdown, ".1%")]
         note = f"Profit per unit staked, on the sides that the model with γ = {self.walk.gamma:g} favours."
         return Section(
             "Returns", ("allocator", "bets", "real odds", "drawdown", "fair odds", "fair drawdown"), rows, note
@@ -166,14 +165,17 @@ class Backtest:
     def _verdict(self, with_bets: bool) -> list[str]:
         if not self.walk.priced:
             return ["Too few of these games have odds to compare the model with a market, or to bet. Its weight is 0."]
-        lines = []
-        if with_bets:
-            if value := self.closing_line_value():
-                lines.append(f"Closing-line value of its bets at the early odds: {Figure(value, PERCENT)}.")
-            lines.append(self._profit_verdict())
+        lines = [self._profit_verdict()] if with_bets else []
+        if with_bets and (value := self.closing_line_value()):
+            lines.append(f"Closing-line value of its bets at the early odds: {Figure(value, PERCENT)}.")
         if early := int(np.isnan(self.games.closing[:, 0]).sum()):
             lines.append(f"{early:,} of these games have odds only from before the close, which are easier to beat.")
-        return [*lines, f"Weight against the closing price. {earned_weight(self.walk).evidence}"]
+        if untested := int((np.isin(self.walk.data.games.season, self.games.season) & ~self.walk.tested).sum()):
+            lines.append(f"{untested:,} games of these seasons are left out, for lack of odds, box scores or a winner.")
+        return [
+            *lines,
+            f"Weight against the closing price, from games with a winner. {earned_weight(self.walk).evidence}",
+        ]
 
     def _profit_verdict(self) -> str:
         gains = [name for name, gain in self.returns.items() if gain and gain.low > 0]

@@ -54,16 +54,17 @@ def store_games(data_dir: Path, batches: Sequence[Batch], options: Options) -> t
         games = games.groupby("game", as_index=False, sort=False).last()  # each column's last value that isn't empty
     games = games.astype(dict.fromkeys([*_SCORE, "season"], "Int64") | {"neutral": "boolean"})
     # A game of no known sport takes its league's, even if it was stored before that was known.
-    sports = known[known.sport != UNKNOWN_SPORT].groupby("league").sport.last()
-    unknown = known[(known.sport == UNKNOWN_SPORT) & known.league.isin(sports.index)]
+    sports = known[known.sport != UNKNOWN_SPORT].groupby("league").sport.last().to_dict()
+    unknown = known[(known.sport == UNKNOWN_SPORT) & known.league.isin(list(sports))]
     added = store_imported(data_dir, "results", games, ["game"])
     store_imported(data_dir, "results", unknown[["game", "date"]].assign(sport=unknown.league.map(sports)), ["game"])
-    return games.assign(sport=games.league.map(sports).fillna(games.sport)), added
+    return games.assign(sport=[sports.get(*pair) for pair in zip(games.league, games.sport, strict=True)]), added
 
 
 def _align(new: pd.DataFrame, known: pd.DataFrame, options: Options) -> pd.DataFrame:
     """Give each game the id and the names that it is known by."""
-    new = new.astype({"date": "datetime64[s]"})
+    spellings = {name.casefold(): name for name in [*new.league.value_counts().index[::-1], *known.league.unique()]}
+    new = new.assign(date=new.date.astype("datetime64[s]"), league=new.league.str.casefold().map(spellings))
     pairs = _pairs(new, known)
     for _ in range(2):  # names learnt from the plain matches settle the rest
         new = _adopt_names(new, pairs, known, options)
@@ -96,10 +97,17 @@ def _pairs(new: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
         theirs = theirs[theirs.source_old != "football-data"]
     near = pd.concat(joined(ours.assign(date=ours.date + pd.Timedelta(days=d)), ["date", *_SCORE]) for d in (0, 1, -1))
     columns = (near[name].tolist() for name in ("sport_old", "home", "home_old", "away", "away_old"))
-    alike = cache(likeness)
-    fits = [(alike(a, b, None, sport), alike(c, d, None, sport)) for sport, a, b, c, d in zip(*columns, strict=True)]
-    one_round = (near.league == near.league_old).tolist()
-    same = [min(fit) > 0 or (league and max(fit) is Likeness.SAME) for fit, league in zip(fits, one_round, strict=True)]
+    in_file = {*new.home.unique(), *new.away.unique()}
+
+    @cache
+    def alike(name: str, old: str, sport: str) -> Likeness:
+        """Two names that one file tells apart are two teams."""
+        return Likeness.DIFFERENT if name != old and old in in_file else likeness(name, old, None, sport)
+
+    fits = [(alike(a, b, sport), alike(c, d, sport)) for sport, a, b, c, d in zip(*columns, strict=True)]
+    # A team plays once a day, so within a league and a day one name is enough.
+    one_day = ((near.league == near.league_old) & (new.date[near["index"]].to_numpy() == near.date_old)).tolist()
+    same = [min(fit) > 0 or (day and max(fit) is Likeness.SAME) for fit, day in zip(fits, one_day, strict=True)]
     return pd.concat([exact, near.loc[same]]).drop_duplicates("index").drop_duplicates("game")
 
 

@@ -1,5 +1,6 @@
 """Imported games and box scores, read from the history as arrays."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Final
@@ -10,8 +11,8 @@ from duckdb import DuckDBPyConnection
 
 from models.errors import InputError
 from models.outcomes import Array
-from models.prematch.games import BOX_STATS, STATS, BoxScores, Games, Whole, infer_seasons
-from models.teams import Aliases, find_team
+from models.prematch.games import BOX_STATS, STATS, BoxScores, Games, Names, Whole, infer_seasons
+from models.teams import Aliases, find_team, team_key
 from storage.history import connect
 
 _WAYS: Final = ("home", "draw", "away")
@@ -34,7 +35,9 @@ def stored(history: DuckDBPyConnection, table: str, columns: Sequence[str], **eq
     return frame.assign(**absent).astype({"date": "datetime64[s]"} if "date" in columns else {})
 
 
-def load_games(data_dir: Path, wanted: str | None, last_season: int | None = None) -> tuple[str, Games]:
+def load_games(
+    data_dir: Path, wanted: str | None, last_season: int | None = None, aliases: Aliases | None = None
+) -> tuple[str, Games]:
     """The games of a league or of a whole sport, and their label. With neither named, those of the only sport."""
     with connect(data_dir) as history:
         column, label = _choose(stored(history, "results", ["sport", "league"]), wanted)
@@ -43,19 +46,21 @@ def load_games(data_dir: Path, wanted: str | None, last_season: int | None = Non
         raise InputError(f"{label} has games of {' and '.join(frame.sport.unique())}; import them with --sport")
     day, league = _days(frame), frame.league.to_numpy(str)
     season = _figures(frame, ["season"])[:, 0]
-    for name in np.unique(league):
-        season[league == name] = _fill_seasons(season[league == name], day[league == name])
+    sport, teams = frame.sport.iloc[0], frame[["home", "away"]].to_numpy(str)
+    for rows in (league == name for name in np.unique(league)):
+        season[rows] = _fill_seasons(season[rows], day[rows])
+        teams[rows] = _one_spelling(teams[rows], day[rows], sport, aliases)
     stats, odds = _figures(frame, _STATS).reshape(-1, 2, len(STATS)), _figures(frame, _ODDS).reshape(-1, 2, 3)
     priced = ~np.isnan(odds[:, :, 0])
     draws = ~np.isnan(odds[:, :, 1][priced]) if priced.any() else stats[:, 0, 0] == stats[:, 1, 0]
-    three_way = bool(draws.mean() > 0.1) or frame.sport.iloc[0] == "soccer"
+    three_way = bool(draws.mean() > 0.1) or sport == "soccer"
     odds = odds if three_way else odds[..., [0, 2]]
     odds[np.isnan(odds).any(axis=2)] = np.nan
     if last_season is not None and last_season < season.min():
         raise InputError(f"the first season of {label} is {season.min():.0f}, which is after {last_season}")
     games = Games(
-        sport=frame.sport.iloc[0], three_way=three_way, day=day, league=league, season=season.astype(np.int64),
-        teams=frame[["home", "away"]].to_numpy(str), stats=stats, neutral=_figures(frame, ["neutral"])[:, 0] == 1,
+        sport=sport, three_way=three_way, day=day, league=league, season=season.astype(np.int64),
+        teams=teams, stats=stats, neutral=_figures(frame, ["neutral"])[:, 0] == 1,
         closing=odds[:, 0], early=odds[:, 1], line=_figures(frame, ["home_line"])[:, 0],
     )  # fmt: skip
     return label, games.where(games.season <= (last_season or season.max()))
@@ -95,6 +100,19 @@ def _choose(frame: pd.DataFrame, wanted: str | None) -> tuple[str, str]:
     raise InputError(
         f"{f'no results of {wanted!r} are' if wanted else 'several sports are'} imported; name one of {listed}"
     )
+
+
+def _one_spelling(teams: Names, day: Whole, sport: str, aliases: Aliases | None) -> Names:
+    """Give each of a league's teams its latest name. Names that ever play on the same day are different teams."""
+    which, names = pd.factorize(teams.ravel()[::-1])
+    spellings = defaultdict(list)
+    for number, name in enumerate(names):
+        spellings[team_key(name, aliases, sport)].append(number)
+    for numbers in (numbers for numbers in spellings.values() if len(numbers) > 1):
+        days = np.concatenate([np.unique(day.repeat(2)[::-1][which == number]) for number in numbers])
+        if len(np.unique(days)) == len(days):
+            names[numbers] = names[numbers[0]]
+    return np.array(names[which[::-1]], dtype=np.str_).reshape(-1, 2)
 
 
 def _fill_seasons(given: Array, day: Whole) -> Array:

@@ -84,6 +84,7 @@ def read_games(columns: Columns, options: Options) -> Batch:
         rows[side] = columns.text(side)
         rows[f"{side}_score"] = columns.numbers(f"{side}_score", partial(_score, columns.table.parse), needed=True)
     unplayed = np.isnan(rows["home_score"]) & np.isnan(rows["away_score"]) & ~columns.rejected
+    unplayed &= pd.notna(rows["home"]) & pd.notna(rows["away"])
     _need(columns, rows, GAME_COLUMNS, ~unplayed)
     columns.reject((rows["home"] == rows["away"]) & ~unplayed, "a team plays itself")
     played = ~unplayed & ~columns.rejected

@@ -46,4 +46,4 @@ def train(learner: str, lesson: Lesson) -> Model:
 
 
 def predict(model: Model, inputs: Inputs) -> Array:
-    return probabilities(model.logits(inputs))
+    return probabilities(inputs.shifted(model.logits(inputs)))

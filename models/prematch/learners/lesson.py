@@ -21,19 +21,22 @@ class Lesson:
 
     def loss(self, logits: Array, rows: Whole | slice = slice(None)) -> float:
         """The weighted sum of the decorrelation loss."""
-        chances = decorrelation.probabilities(logits)
+        chances = decorrelation.probabilities(self.inputs.shifted(logits, rows))
         return float(
             self.weight[rows] @ decorrelation.loss(chances, self.happened[rows], self.market[rows], self.gamma)
         )
 
     def derivatives(self, logits: Array, rows: Whole | slice = slice(None)) -> tuple[Array, Array]:
         """The gradient of `loss` in the logits, and a positive diagonal for its Hessian."""
+        logits = self.inputs.shifted(logits, rows)
         gradient, hessian = decorrelation.derivatives(logits, self.happened[rows], self.market[rows], self.gamma)
         weight = self.weight[rows, None]
         return gradient * weight, hessian * weight
 
     def base_logits(self) -> Array:
-        """The forecast that knows only how often each outcome happens."""
+        """The forecast that knows only how often each outcome happens, or only the offset."""
+        if self.inputs.offset is not None:
+            return np.zeros(self.happened.shape[1])
         logs: Array = np.log(self.weight @ self.happened + 1)
         return logs - float(logs.mean())
 

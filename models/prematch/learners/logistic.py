@@ -58,7 +58,7 @@ def _logits(weights: Array, design: Array) -> Array:
 
 
 def _curvature(weights: Array, design: Array, ridge: Array, lesson: Lesson) -> Array:
-    chances = probabilities(_logits(weights, design))
+    chances = probabilities(lesson.inputs.shifted(_logits(weights, design)))
     outcomes, squares = chances.shape[1], (chances**2).sum(axis=1)
     bend = 2 * (1 - lesson.gamma) * lesson.weight
     blocks = np.empty((outcomes, len(weights), outcomes, len(weights)))

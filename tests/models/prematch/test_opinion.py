@@ -7,6 +7,7 @@ import msgspec
 import pytest
 from scipy.stats import norm, skellam
 
+from models.errors import NoEstimate
 from models.markets import Prior
 from models.prematch.final import final_model
 from models.prematch.learners import predict
@@ -72,6 +73,13 @@ def test_teams_are_found_by_their_other_names_and_strangers_are_left_alone():
     assert move(model, "Barcelona") is None
     assert move(model, "Arsenal Women", "Chelsea Women") is None
     assert move(model, days=500) is None  # the ratings are too old
+
+
+def test_a_network_with_no_recent_box_scores_is_not_saved():
+    games = league_games("nba", seasons=4)
+    data = Dataset(games, box_scores(games.where(games.season < 2017)))
+    with pytest.raises(NoEstimate, match="box scores end"):
+        final_model(data, "Test", Recipe("network"), 0.4, Weight(0.5, True, 99, ""))
 
 
 def test_margin_follows_the_formula():

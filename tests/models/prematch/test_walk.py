@@ -58,6 +58,22 @@ def test_weight_is_earned_only_against_a_closing_price_that_is_wrong(sport):
     assert weight(replace(careless, closing=careless.early, early=careless.closing)).value == 0
 
 
+def test_a_constant_forecast_earns_nothing_from_a_market_that_is_too_sure():
+    games = league_games("nba", seasons=7)
+    sharpened = games.closing**-1.5
+    walk = walk_forward(
+        Dataset(replace(games, closing=sharpened.sum(axis=1, keepdims=True) / sharpened)), Plan(gamma=0)
+    )
+    walk.forecasts[Recipe(), 0].at_close[:] = 0.55, 0.45
+    assert earned_weight(walk).value == 0
+
+
+def test_a_model_with_odds_stays_near_a_market_that_is_right():
+    walk = walk_forward(Dataset(league_games()), Plan(recipes=BOTH, first=2019))
+    without, with_odds = (abs(walk.forecasts[r, 0].at_close - walk.data.market)[walk.tested].mean() for r in BOTH)
+    assert with_odds < min(0.035, without)
+
+
 def test_too_little_history_is_refused():
     with pytest.raises(NoEstimate, match="at least 150 games"):
         walk_forward(Dataset(league_games(seasons=1)), Plan())

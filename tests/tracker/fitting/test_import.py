@@ -8,6 +8,7 @@ import openpyxl
 import pytest
 
 from storage.history import connect
+from tracker.fitting.past import load_games
 
 SEASON_FILE = """\
 Div,Date,HomeTeam,AwayTeam,FTHG,FTAG,FTR,HS,AS,B365H,B365D,B365A,PSCH,PSCD,PSCA
@@ -101,6 +102,18 @@ def test_a_game_in_two_formats_is_stored_once_under_one_name(inplay, save, workb
     assert first[3] == both[2] == last[2]
 
 
+def test_names_that_differ_between_files_are_one_team_unless_both_play_on_one_day(inplay, save, data_dir):
+    inplay("import", save(f"{PLAIN},league\n2020-01-04,Man City,Team 1,1,0,Cup\n2020-01-04,Team 3,Team 4,1,0,Cup\n"))
+    inplay(
+        "import", save(f"{PLAIN},league\n2020-01-05,Team 4,Team 3,1,0,CUP\n2020-02-01,Team 1,Manchester City,1,0,cup\n")
+    )
+    label, games = load_games(data_dir, None)
+    assert label == "Cup"
+    assert games.teams.tolist() == [
+        ["Manchester City", "Team 1"], ["Team 3", "Team 4"], ["Team 4", "Team 3"], ["Team 1", "Manchester City"],
+    ]  # fmt: skip
+
+
 def test_the_same_cities_in_two_sports_are_two_games(inplay, save, results):
     paths = (
         save(f"{PLAIN}\n2020-01-05,MIA,IND,101,99\n", "nba.csv"),
@@ -172,8 +185,8 @@ def test_a_file_that_cannot_be_used_gets_one_line_and_the_others_are_stored(inpl
 
 def test_options_settle_what_a_file_leaves_open(inplay, save, results):
     path = save(f"{PLAIN},odds_home,odds_away\n03/04/2021,A,B,90,80,4/5,evens\n")
-    assert "--sport" in inplay("import", path, "--date-order", "mdy", "--early-odds")[2]
-    inplay("import", path, "--date-order", "mdy", "--early-odds", "--sport", "NBA", "--league", "Summer")
+    assert "--sport" in inplay("import", path, "--date-order", "month-first", "--early-odds")[2]
+    inplay("import", path, "--date-order", "month-first", "--early-odds", "--sport", "NBA", "--league", "Summer")
     assert results("date, sport, league, early_home, odds_home") == [(date(2021, 3, 4), "nba", "Summer", 1.8, None)]
 
 

@@ -10,6 +10,8 @@ from models.prematch.opinion import SavedMargin, SavedPrematch
 from storage.fitted import load_model, model_names
 from tests.models.prematch.leagues import CLUBS, box_scores, league_games, league_table
 
+LIVE_ODDS = (("home", 2.75), ("draw", 3.4), ("away", 2.5))
+
 
 @pytest.fixture
 def add(inplay, tmp_path):
@@ -64,7 +66,7 @@ def test_a_model_with_odds_cannot_see_the_close_when_it_bets_early(add, found):
     table = table.assign(odds_home=1 / swing, odds_away=1 / (1 - swing), early_home=2.0, early_away=2.0)
     won = random.random(len(table)) < swing
     add(table.assign(home_score=100 + won, away_score=101 - won).drop(columns="home_line"))
-    line = found("backtest", "--odds", "with", "--sweep", "0")["verdict"][0]
+    line = found("backtest", "--odds", "with", "--sweep", "0")["verdict"][1]
     assert abs(float(line.split(": ")[1].split("%")[0])) < 6  # 40 with the close in hand
 
 
@@ -142,3 +144,25 @@ def test_what_cannot_be_fitted_gets_one_line_and_no_number(add, inplay, data_dir
     status, printed, warned = inplay(*words)
     assert (status, printed, warned.count("\n"), model_names(data_dir)) == (2, "", 1, [])
     assert complaint in warned
+
+
+def test_a_replay_starts_from_the_fitted_model_and_its_signals_say_so(add, inplay, found, tmp_path, data_dir):
+    def replay(game, day):
+        rows = ["ts,game,sport,home,away,market,selection,odds,home_score,away_score,period,elapsed,status"]
+        for second in range(0, 60, 5):
+            state = f"0,0,1,{second},live" if second else ",,,,pre"
+            for side, odds in (("home", 2.6), ("draw", 3.4), ("away", 2.6)) if not second else LIVE_ODDS:
+                rows.append(f"{day}T15:00:{second:02},{game},soccer,Arsenal FC,Wolves,moneyline,{side},{odds},{state}")
+        (tmp_path / "ticks.csv").write_text("\n".join(rows) + "\n")
+        assert inplay("replay", tmp_path / "ticks.csv", "--headless")[0] == 0
+        chance = found("query", f"SELECT max(model_home) AS p FROM estimates WHERE game = '{game}'")[0]["p"]
+        return chance, str(found("query", f"FROM signals WHERE game = '{game}'"))
+
+    plain, _ = replay("plain", "2020-04-01")
+    add(league_table(market_noise=0.5))
+    found("fit", "prematch")
+    (moved, later), (_, inside) = replay("later", "2020-04-02"), replay("inside", "2019-04-02")
+    assert moved > plain + 0.15
+    assert f"is {load_model(data_dir, 'prematch-soccer-test', SavedPrematch).weight:.2f}" in later
+    assert "training period" not in later
+    assert "inside its training period" in inside
