@@ -25,12 +25,21 @@ TIMEOUT_S: Final = 5.0
 LATEST_S: Final = 30.0
 CLOSING_S: Final = 2.0
 
-SignalKey: TypeAlias = tuple[str, str, str, str, float | None, str, str]
+SignalKey: TypeAlias = tuple[str, str, str, str, float | None, bool, str, str]
 
 
 def signal_key(row: SignalRow) -> SignalKey:
     """What makes two rows the same signal."""
-    return row.game, row.venue, row.market, row.selection, row.line, row.side, row.ground
+    return (
+        row.game,
+        row.venue,
+        row.market,
+        row.selection,
+        row.line,
+        getattr(row, "three_way", True),
+        row.side,
+        row.ground,
+    )
 
 
 class Alert(NamedTuple):

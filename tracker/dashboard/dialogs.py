@@ -102,9 +102,8 @@ class SlipDialog(Dialog[BetEntered]):
             self._suggest()
 
     def draw(self, width: int) -> list[Line]:
-        lay = self._record and self.fields["Side"].value.strip().lower() == "lay"
         height = min(self.app.size.height - len(self.fields) - 3, 20)
-        return self._slip.draw(self.fields["Price"].value, lay, self.error, width, height)
+        return self._slip.draw({name: field.value for name, field in self.fields.items()}, self.error, width, height)
 
     def submit(self) -> None:
         if self._record:

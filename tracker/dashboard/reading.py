@@ -15,6 +15,7 @@ from models.signals.offers import Key
 from tracker.dashboard import words
 from tracker.dashboard.drawing.ink import Line, Span
 from tracker.dashboard.playing.scene import Story
+from tracker.dashboard.playing.tape import QUIET_NS
 from tracker.dashboard.view import View
 from tracker.engine import Game
 from tracker.engine.books import TRADE_LIFE_S, MarketBook
@@ -27,7 +28,7 @@ LOOKS: Final = {  # the sign that goes before a value, and its style
     gates.INDICATIVE: ("≈", "italic"),
     gates.STALE: ("?", "dim italic"),
     gates.SUSPENDED: ("×", "dim strike"),
-    INFERRED: ("~", "warn italic"),
+    INFERRED: ("~", "italic"),
 }
 LEGEND: Final = ("? stale", "× suspended", "≈ last trade", "~ inferred")
 _TRUST: Final = (SOUND, gates.INDICATIVE, gates.SUSPENDED, gates.STALE)
@@ -80,12 +81,13 @@ class Reading:
         self.view, self.game = view, game
         self.story = view.scene.stories.get(game.id) or Story()
         self.teams = words.teams(game)
-        self.over = game.state.status in OVER
+        self.over = game.state.status in OVER or game.released or game.id not in view.scene.engine.games
+        self.silent = view.now_ns - game.heard_ns > QUIET_NS
 
     @cached_property
     def state(self) -> GameState:
         game = self.game
-        return game.state if game.state.inferred else game.scoreboard.now(self.view.now_ns, game.sport)
+        return game.state if game.state.inferred or self.silent else game.scoreboard.now(self.view.now_ns, game.sport)
 
     @property
     def in_play(self) -> bool:
@@ -97,15 +99,20 @@ class Reading:
         if row is None or row.home_score is None:
             return Span(""), Span("")
         flaw = INFERRED if self.game.scoreboard.state.inferred else flaw
-        return flawed(str(row.home_score), flaw, "bold"), flawed(str(row.away_score), flaw, "bold")
+        style = "bold warn" if flaw else "bold"
+        return flawed(str(row.home_score), flaw, style), flawed(str(row.away_score), flaw, style)
 
     @property
     def clock(self) -> Span:
         state, start_ns = self.state, self.game.listing.start_ns
+        if self.over and state.status not in OVER:
+            return Span("Ended", "dim")
         if state.status == "pre" and start_ns:
             wait_s = (start_ns - self.view.now_ns) / SECOND_NS
             return Span(f"in {words.duration(wait_s)}" if wait_s > 0 else "Due", "dim")
         text = words.clock(state, self.game.sport)
+        if self.in_play and self.silent:
+            return flawed(text, gates.STALE)
         guessed = state.inferred and state.elapsed_s is not None and self.game.scoreboard.state.elapsed_s is None
         return flawed(text, INFERRED if guessed and self.in_play else SOUND, "good" if self.in_play else "dim")
 
@@ -130,13 +137,21 @@ class Reading:
     def main_line(self, kind: str) -> Market | None:
         """The full-time spread or total that is priced nearest to evens."""
         distances = {
-            market: abs(chance - 0.5)
+            market: (self.dormant(market), max(abs(chance - 0.5) for chance in chances))
             for market, books in self.markets.items()
             if market.kind == kind and market.modelled
             for book in books
-            for chance in book.probabilities.values()
+            if (
+                chances := [1 / (q.back or q.last or inf) for q in book.quotes.values()]
+                + [0.0] * (len(book.quotes) < 2)
+            )
         }
         return min(distances, key=distances.__getitem__, default=None)
+
+    def dormant(self, market: Market) -> bool:
+        """Whether no venue has confirmed a price in it for a long while."""
+        since_ns = self.view.now_ns - (TRADE_LIFE_S + self.game.grace_s) * SECOND_NS
+        return not any(book.confirmed_ns(q) > since_ns for book in self.markets[market] for q in book.quotes.values())
 
     @cached_property
     def _outdated(self) -> set[tuple[str, Market, str]]:
@@ -209,7 +224,7 @@ class Reading:
     @cached_property
     def signals(self) -> dict[Key, SignalRow]:
         """The signals that stand, the most actionable first. One whose price has since gone stale is refused here."""
-        rows = {key: self._still(key, row) for key, row in self.game.signals.items()}
+        rows = {} if self.over else {key: self._still(key, row) for key, row in self.game.signals.items()}
         return dict(sorted(rows.items(), key=lambda item: signal_rank(item[1])))
 
     def _still(self, key: Key, row: SignalRow) -> SignalRow:
@@ -233,6 +248,8 @@ class Reading:
         game = self.game
         if game.fault:
             return f"{gates.DATA_FAULT}: {game.fault}"
+        if self.over:
+            return ""
         if game.doubts:
             return f"{gates.DOUBT}: {next(iter(game.doubts.values()))}"
         if game.scoreboard.disagree:

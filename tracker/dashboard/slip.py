@@ -1,12 +1,15 @@
 """The bet slip: a selection, the user's price for it, and what the engine makes of that price."""
 
 import re
+from collections.abc import Mapping
 from functools import partial
+from math import isclose
 from typing import Final
 
 from models.errors import InputError
 from models.events import BetEntered
 from models.markets import Pick
+from models.prices.fees import net_odds
 from models.prices.odds import parse_odds
 from models.rows import SignalRow
 from models.signals import gates
@@ -49,7 +52,7 @@ class Slip:
             self.picks.insert(0, first)
         self.cursor: Cursor[Pick] = Cursor()
         self.cursor.key = first
-        self.cursor.window(self.picks, 1)
+        self.cursor.window(self.picks, len(self.picks))
         self._signal = (first, subject.signal)
         self._own: tuple[Pick | None, str] = (None, "")
 
@@ -79,13 +82,12 @@ class Slip:
             raise InputError(f"Stake: {words.money(amount)} is more than the bankroll of {words.money(bankroll)}.")
         if side.strip().lower() not in ("back", "lay"):
             raise InputError(f"Side: {side[:20]!r} is neither back nor lay.")
-        known = {name.casefold(): name for name in self._game.paces}
-        place = known.get(venue.strip().casefold(), venue.strip() or OWN_VENUE)
+        place = self._venue(venue)
         market, selection, _ = self._pick
         lay = side.strip().lower() == "lay"
         return BetEntered(self.view.now_ns, self._name, place, market, selection, odds, amount / bankroll, lay)
 
-    def draw(self, price: str, lay: bool, error: str, width: int, height: int) -> list[Line]:
+    def draw(self, fields: Mapping[str, str], error: str, width: int, height: int) -> list[Line]:
         reading, table = Reading(self.view, self._game), Table(_COLUMNS, width - 1)
         scope = Span("replay: on screen only" if self.view.playback else "", "dim")
         lines = [ends(Span(words.title(self._name, reading.teams), "bold"), scope, width)]
@@ -93,12 +95,16 @@ class Slip:
         for pick in self.cursor.window(self.picks, height - VERDICT_LINES - 3):
             row = table.row(self._cells(reading, pick), self.cursor.style(pick), partial(self.cursor.choose, pick))
             lines.append([self.cursor.mark(pick), *row])
-        verdict = wrap(error, width, "bad bold") if error else self._verdict(reading, price, lay, width)
+        verdict = wrap(error, width, "bad bold") if error else self._verdict(reading, fields, width)
         return [*lines, [], *block(verdict, width, VERDICT_LINES)]
 
     @property
     def _pick(self) -> Pick:
         return self.cursor.key or self.picks[0]
+
+    def _venue(self, typed: str) -> str:
+        known = {name.casefold(): name for name in self._game.paces}
+        return known.get(typed.strip().casefold(), typed.strip() or OWN_VENUE)
 
     def _appraise(self, odds: float) -> SignalRow | None:
         return self.view.scene.engine.appraise(self._game, self._pick, odds)
@@ -107,15 +113,16 @@ class Slip:
         offered, chance = reading.prices(pick.market, pick.selection), market_chance(reading, pick)
         flaw = offered[0].flaw if offered else SOUND
         return {
-            "Selection": words.selection_name(pick.market, pick.selection, reading.teams),
+            "Selection": words.selection_name(pick.market, pick.selection, reading.teams, 30),
             "Best": [flawed(self.view.odds(offered[0].odds), flaw), Span(" ")] if offered else "",
             "At": Span(offered[0].book.venue if offered else "", "dim"),
             "Market": flawed(words.percent(chance), flaw, "market"),
             "Fair odds": flawed(words.fair_odds(chance, self.view.odds_format), flaw),
         }
 
-    def _verdict(self, reading: Reading, price: str, lay: bool, width: int) -> list[Line]:
-        if lay:
+    def _verdict(self, reading: Reading, fields: Mapping[str, str], width: int) -> list[Line]:
+        price = fields["Price"]
+        if fields.get("Side", "").strip().lower() == "lay":
             return wrap("For a lay, give the liability as the stake: the most that you can lose.", width, "warn")
         if not price.strip():
             return wrap("Type the price that you are offered, to see its edge and stake.", width, "dim")
@@ -123,7 +130,10 @@ class Slip:
             odds = parse_odds(price)
         except InputError as error:
             return wrap(str(error), width, "dim")
-        row, pick = self._appraise(odds), self._pick
+        pick = self._pick
+        book = self._game.books.get((self._venue(fields.get("Venue", "")), pick.market))
+        net = net_odds(odds, self.view.staking.terms(book.terms)) if book else odds
+        row = self._appraise(net)
         if row is None:
             why = "This sport has no model" if self._game.sport is None else "The tracked markets have no view of this"
             return wrap(f"{why}, so there is no edge or stake to give.", width, "dim")
@@ -131,8 +141,9 @@ class Slip:
         reason = (offered[0].flaw if offered else reading.freshness[0]) or row.reason
         if reason and reason not in gates.STILL_EVIDENCE:
             return wrap(f"○ No stake: {gates.MEANINGS.get(reason, reason)}.", width, "bold")
-        limit = words.limit(row, self.view.odds_format)
-        figures = f"At {odds:.4g} the edge is {row.edge:+.1%}, on a chance of {row.fair_prob:.1%}. Take {limit}."
+        limit = words.limit(row, self.view.odds_format) if isclose(net, odds) else ""
+        figures = f"At {odds:.4g} the edge is {row.edge:+.1%}, on a chance of {row.fair_prob:.1%}."
+        figures += f" Take {limit}." if limit else " That is after this venue's fees."
         if reason:
             return wrap(f"○ No stake: {gates.MEANINGS[reason]}.", width, "bold") + wrap(figures, width)
         mark, stake = signal_mark(row), words.money(row.stake * self.view.staking.bankroll)

@@ -89,7 +89,7 @@ class View:
 
     def teams(self, game: str) -> words.Teams:
         known = self.scene.games.get(game)
-        return words.teams(known) if known else self.scene.titles.get(game, ("", ""))
+        return words.teams(known) if known else self.scene.titles.get(game, words.Teams())
 
     def open_game(self, game: str) -> None:
         if game in self.scene.games:

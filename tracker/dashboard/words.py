@@ -3,48 +3,73 @@
 from collections.abc import Iterable
 from datetime import datetime
 from math import ceil, floor
-from typing import Final, TypeAlias
+from typing import Final, NamedTuple
 
 from models.events import SECOND_NS, GameState
 from models.markets import Market, market_of
 from models.prices.odds import format_odds
 from models.rows import BetRow, SignalRow
 from models.sports import Sport
+from tracker.dashboard.drawing.ink import shortened, text_width
 from tracker.engine import Game
-
-Teams: TypeAlias = tuple[str, str]
 
 NOTHING: Final = "–"
 _LONGEST_FAIR_ODDS: Final = 1000
 
 
+class Teams(NamedTuple):
+    home: str = ""
+    away: str = ""
+    draws: bool = False  # so a two-way moneyline is another bet than the usual one
+
+    @property
+    def named(self) -> bool:
+        return bool(self.home and self.away)
+
+
 def teams(game: Game) -> Teams:
-    return game.listing.home, game.listing.away
+    return Teams(game.listing.home, game.listing.away, game.listing.sport == "soccer")
 
 
-def sides(names: Teams) -> Teams:
-    return names[0] or "Home", names[1] or "Away"
+def sides(names: Teams) -> tuple[str, str]:
+    return names.home or "Home", names.away or "Away"
 
 
-def title(game: str, names: Teams) -> str:
-    return " v ".join(filter(None, names)) or game
+def short_name(name: str, width: int) -> str:
+    """A short last word is kept, since it is what tells United from City."""
+    first, _, last = name.rpartition(" ")
+    room = width - text_width(last) - 1
+    keep_last = first and text_width(last) <= 6 and room >= 3 and text_width(name) > width
+    return f"{shortened(first, room)} {last}" if keep_last else shortened(name, width)
 
 
-def selection_name(market: Market, selection: str, names: Teams) -> str:
-    home, away = sides(names)
+def title(game: str, names: Teams, width: int = 1000) -> str:
+    """Where it is too long, both names give way."""
+    if not names.named:
+        return names.home or names.away or game
+    home = short_name(names.home, max((width - 3) // 2, width - 3 - text_width(names.away)))
+    return f"{home} v {short_name(names.away, width - 3 - text_width(home))}"
+
+
+def selection_name(market: Market, selection: str, names: Teams, width: int = 1000) -> str:
+    """Where it is too long, the name is cut and the handicap kept, or it would read as another bet."""
     text = market.describe(selection)
     if market.kind == "score":
-        return text.replace("other_", "other ").capitalize()
+        return text.replace("score other_", "other ").capitalize()
     if market.kind == "btts":
         return text.replace("btts", "Both score:")
     if market.kind == "other":
-        return text
-    return text.replace(selection, {"home": home, "away": away}.get(selection, selection.capitalize()), 1)
+        return text if text_width(text) <= width else text.removeprefix(f"{market.label} ")
+    name = dict(zip(("home", "away"), sides(names), strict=True)).get(selection, selection.capitalize())
+    rest = text.removeprefix(selection)
+    if names.draws and market.kind == "moneyline" and not market.three_way:
+        rest += " (draw no bet)" if text_width(name + rest) + 14 <= width else " DNB"
+    return short_name(name, max(width - len(rest), 3)) + rest
 
 
-def bet_name(row: SignalRow | BetRow, names: Teams) -> str:
-    market = market_of(row.market, row.selection, row.line)
-    return f"{row.side.capitalize()} {selection_name(market, row.selection, names)}"
+def bet_name(row: SignalRow | BetRow, names: Teams, width: int = 1000) -> str:
+    market = market_of(row.market, row.selection, row.line, getattr(row, "three_way", True))
+    return f"{row.side.capitalize()} {selection_name(market, row.selection, names, width - len(row.side) - 1)}"
 
 
 def limit(row: SignalRow, odds_format: str) -> str:
@@ -70,6 +95,8 @@ def advice(row: SignalRow, names: Teams, bankroll: float, odds_format: str) -> s
 def fair_odds(probability: float | None, odds_format: str) -> str:
     if probability is None:
         return NOTHING
+    if not 1e-12 < probability < 1 - 1e-12:
+        return "lost" if probability < 0.5 else "won"
     if not 1 / _LONGEST_FAIR_ODDS < probability < 1 - 1 / _LONGEST_FAIR_ODDS:
         return "<0.1%" if probability < 0.5 else ">99.9%"
     return format_odds(1 / probability, odds_format)
@@ -77,6 +104,10 @@ def fair_odds(probability: float | None, odds_format: str) -> str:
 
 def percent(probability: float | None) -> str:
     return NOTHING if probability is None else f"{probability:.1%}" if probability < 0.9995 else "100%"
+
+
+def signed(number: float) -> str:
+    return f"{number:+g}" if number else "0"
 
 
 def money(amount: float, sign: str = "") -> str:
@@ -89,14 +120,12 @@ def after(name: str, names: Iterable[str]) -> str:
     return order[(order.index(name) + 1) % len(order)]
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def duration(seconds: float) -> str:
     whole = int(max(seconds, 0))
     if whole < 100:
         return f"{whole}s"
+    if whole < 600:
+        return f"{whole // 60}m{whole % 60:02}"
     if whole < 6000:
         return f"{whole // 60}m"
     return f"{whole // 3600}h{whole % 3600 // 60:02}" if whole < 172_800 else f"{whole // 86_400}d"

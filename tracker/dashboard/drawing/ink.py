@@ -60,6 +60,10 @@ def _cut(line: Line, width: int) -> Line:
     return kept
 
 
+def shortened(text: str, width: int) -> str:
+    return text if text_width(text) <= width else plain(fit(text, width))
+
+
 def under(line: Line, style: str, click: Click | None = None) -> Line:
     """Give a line a style and a click for wherever its spans have none of their own."""
     return [Span(span.text, f"{style} {span.style}", span.click or click) for span in line]

@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from models.outcomes import Array
-from tracker.dashboard.drawing.ink import Line, Span, fit, text_width
+from tracker.dashboard.drawing.ink import Line, Span, fit
 
 Stroke = Literal["solid", "dashed", "dotted"]
 
 _DOTS: Final = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]])
 _BRAILLE: Final = np.array([" ", *(chr(0x2800 + dots) for dots in range(1, 256))])
-_DASHES: Final = {"solid": (1, 1), "dashed": (2, 4), "dotted": (1, 4)}  # dots drawn, out of so many
-_SAMPLES: Final = {"solid": "⠒⠒", "dashed": "⠒ ⠒", "dotted": "⠂ ⠂"}
+_DASHES: Final = {"solid": (1, 1), "dashed": (4, 6), "dotted": (1, 2)}  # dots drawn, out of so many
+_SAMPLES: Final = {"solid": "⠒⠒⠒", "dashed": "⠒ ⠒", "dotted": "⠂⠂⠂"}
 _RISING: Final = "▁▂▃▄▅▆▇█"
 
 
@@ -42,7 +42,7 @@ class Band(NamedTuple):
 
 
 class Mark(NamedTuple):
-    """A label over a vertical rule or, without a rule, a sign on the axis."""
+    """A label over a vertical rule or, without a rule, a sign at the foot of the chart."""
 
     x: float
     label: str
@@ -78,7 +78,6 @@ class _Grid:
         self.text = np.full((rows, columns), " ", dtype=object)
         self.styles = np.full((rows, columns), "", dtype=object)
         self.grounds = np.full((rows, columns), "", dtype=object)
-        self._dots = np.zeros((rows, columns), dtype=np.int64)
 
     def row_of(self, value: float) -> int:
         return self.rows - 1 - int(self.y.place(value, self.rows * 4)) // 4
@@ -117,8 +116,9 @@ class _Grid:
         inked = np.arange(len(rows)) % period < drawn
         rows, columns = rows[inked], columns[inked]
         cells = rows // 4, columns // 2
-        np.bitwise_or.at(self._dots, cells, _DOTS[rows % 4, columns % 2])
-        self.text[cells], self.styles[cells] = _BRAILLE[self._dots[cells]], series.style
+        dots = np.zeros((self.rows, self.columns), dtype=np.int64)  # a cell has one colour, so it holds one series
+        np.bitwise_or.at(dots, cells, _DOTS[rows % 4, columns % 2])
+        self.text[cells], self.styles[cells] = _BRAILLE[dots[cells]], series.style
         return end
 
     def write(self, row: int, column: int, text: str, style: str) -> None:
@@ -154,6 +154,8 @@ def plot(
         grid.write(grid.row_of(level), 0, "┄" * columns, "border")
     for mark in ruled:
         grid.text[:, grid.column_of(mark.x)], grid.styles[:, grid.column_of(mark.x)] = "┊", "faint"
+    for mark in (mark for mark in marks if not mark.rule):
+        grid.write(rows - 1, grid.column_of(mark.x), mark.label[0], mark.style)
     _label_ends(grid, [(one, grid.draw(one)) for one in series])
     labels = {grid.row_of(value): label for value, label in y.ticks}
     lines = [
@@ -161,7 +163,7 @@ def plot(
         for row, line in enumerate(grid.lines())
     ]
     indent = Span(" " * (gutter + 1))
-    under_axis = [mark for mark in marks if not mark.rule] + [Mark(at, label, "dim") for at, label in x.ticks]
+    under_axis = [Mark(at, label, "dim") for at, label in x.ticks]
     return [*([[indent, *_label_row(grid, ruled)]] if ruled else []), *lines, [indent, *_label_row(grid, under_axis)]]
 
 
@@ -214,7 +216,5 @@ def sparkline(values: Sequence[float | None], least_range: float = 0.0) -> str:
 
 
 def bar(share: float, width: int) -> str:
-    """A bar that fills `share` of the width, to an eighth of a cell."""
-    whole, eighths = divmod(round(min(max(share, 0), 1) * width * 8), 8)
-    text = "█" * whole + " ▏▎▍▌▋▊▉"[eighths].strip()
-    return text + " " * (width - text_width(text))
+    """A bar that fills `share` of the width, a little short of full height so that it stands apart from the next."""
+    return ("▆" * round(min(max(share, 0), 1) * width)).ljust(width)

@@ -1,9 +1,10 @@
 """Tables that drop their least needed columns in a narrow terminal, and a cursor that stays on its row."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from itertools import pairwise
 from typing import Generic, NamedTuple, TypeVar
 
-from tracker.dashboard.drawing.ink import Align, Cell, Click, Line, Span, fit, under
+from tracker.dashboard.drawing.ink import Align, Cell, Click, Line, Span, fit, shares, under
 
 K = TypeVar("K", bound=Hashable)
 
@@ -23,11 +24,17 @@ class Table:
         kept = list(columns)
         while _spare(kept, width) < 0 and (last := max(reversed(kept), key=lambda column: column.rank)).rank:
             kept.remove(last)
-        wanted = sum(column.grow for column in kept)
-        share = min(max(_spare(kept, width), 0) / wanted, 1) if wanted else 0
-        self.columns = [column._replace(width=column.width + int(column.grow * share)) for column in kept]
+        spare, wanted = max(_spare(kept, width), 0), sum(column.grow for column in kept)
+        gap = min(max(spare - wanted, spare // 2) // max(len(kept) - 1, 1), 2)
+        spare -= gap * (len(kept) - 1)
+        # A figure would run into the words that follow it, so spare room goes there first.
+        tight = [b.title for a, b in pairwise(kept) if (a.align, b.align) == (">", "<") and not gap][::-1]
+        self._indented = tight[:spare]
+        spare -= len(self._indented)
+        growth = shares(min(spare, wanted), [column.grow for column in kept]) if wanted else [0] * len(kept)
+        self.columns = [column._replace(width=column.width + more) for column, more in zip(kept, growth, strict=True)]
         self.widths = {column.title: column.width for column in self.columns}
-        self._gap = Span(" " * (1 + min(max(_spare(self.columns, width), 0) // len(kept), 2)))
+        self._gap = Span(" " * (1 + gap))
         self._width = width
 
     def header(self, titles: Mapping[str, Cell] | None = None) -> Line:
@@ -36,6 +43,7 @@ class Table:
     def row(self, cells: Mapping[str, Cell], style: str = "", click: Click | None = None) -> Line:
         line: Line = []
         for column in self.columns:
+            line += [Span(" ")] * (column.title in self._indented)
             line += fit(cells.get(column.title, ""), column.width, column.align)
             line.append(self._gap)
         line = fit(line[:-1], self._width)
@@ -52,6 +60,7 @@ class Cursor(Generic[K]):
     def __init__(self) -> None:
         self.key: K | None = None
         self.page = 1
+        self.touched = False  # by the user
         self._keys: Sequence[K] = ()
         self._index = self._top = 0
 
@@ -59,16 +68,20 @@ class Cursor(Generic[K]):
         """The keys to draw. If the chosen row has gone, the one in its place is chosen."""
         self._keys, self.page = keys, max(rows, 1)
         self._index = keys.index(self.key) if self.key in keys else self._index
-        self.move(0)
+        self._go(self._index)
         self._top = max(min(self._top, self._index, len(keys) - self.page), self._index - self.page + 1, 0)
         return keys[self._top : self._top + self.page]
 
     def move(self, rows: int) -> None:
-        self._index = max(min(self._index + rows, len(self._keys) - 1), 0)
-        self.key = self._keys[self._index] if self._keys else None
+        self.touched = True
+        self._go(self._index + rows)
 
     def choose(self, key: K) -> None:
-        self.key = key
+        self.key, self.touched = key, True
+
+    def _go(self, index: int) -> None:
+        self._index = max(min(index, len(self._keys) - 1), 0)
+        self.key = self._keys[self._index] if self._keys else None
 
     def mark(self, key: K) -> Span:
         return Span("▌" if key == self.key else " ", "accent")

@@ -38,6 +38,10 @@ def shade(colour: str, strength: float) -> str:
     return f"on_{colour}_{round(SHADES * min(max(strength, 0), 1))}"
 
 
+def _tint(colours: dict[str, str], colour: str, share: float) -> str:
+    return Color.parse(colours["ground"]).blend(Color.parse(colours[colour]), share).hex
+
+
 @lru_cache(maxsize=4096)
 def style_of(theme: str, names: str) -> Style:
     colours = _PALETTES[theme]
@@ -47,8 +51,9 @@ def style_of(theme: str, names: str) -> Style:
             case ["on", colour]:
                 style += Style(bgcolor=colours[colour])
             case ["on", colour, level]:
-                tint = Color.parse(colours["ground"]).blend(Color.parse(colours[colour]), 0.5 * int(level) / SHADES)
-                style += Style(bgcolor=tint.hex)
+                style += Style(bgcolor=_tint(colours, colour, 0.5 * int(level) / SHADES))
+            case ["soft", colour]:
+                style += Style(color=_tint(colours, colour, 0.55))
             case _:
                 style += Style(color=colours[name]) if name in colours else Style.parse(name)
     return style

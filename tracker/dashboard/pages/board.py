@@ -8,7 +8,20 @@ from typing import Any, Final
 from models.events import SECOND_NS
 from models.rows import EstimateRow
 from tracker.dashboard import words
-from tracker.dashboard.drawing.ink import Cell, Line, Panel, Span, block, box, fit, inside, notice, under
+from tracker.dashboard.drawing.ink import (
+    Cell,
+    Line,
+    Panel,
+    Span,
+    block,
+    box,
+    fit,
+    inside,
+    notice,
+    shortened,
+    text_width,
+    under,
+)
 from tracker.dashboard.drawing.plot import sparkline
 from tracker.dashboard.drawing.table import Column, Table
 from tracker.dashboard.pages.page import Page
@@ -22,7 +35,11 @@ LEAST_PREVIEW: Final = 9
 
 
 def _by_start(reading: Reading) -> tuple[int, int]:
-    return 2 if reading.over else 0 if reading.in_play else 1, reading.game.listing.start_ns or reading.story.started_ns
+    """In play, then to come, then gone quiet or over with the latest first."""
+    start_ns = reading.game.listing.start_ns or reading.story.started_ns
+    if reading.over or (reading.in_play and reading.silent):
+        return 2, -start_ns
+    return not reading.in_play, start_ns
 
 
 def _by_edge(reading: Reading) -> tuple[object, ...]:
@@ -52,11 +69,11 @@ FILTERS: Final[dict[str, Callable[[Reading], bool]]] = {
     "finished": lambda reading: reading.over,
 }
 _COLUMNS: Final = (
-    Column("Game", 13, grow=17),
-    Column("Score", 4, ">"),
+    Column("Game", 14, grow=17),
+    Column("Score", 3, ">"),
     Column("Clock", 8),
     Column("League", 12, rank=7, grow=8),
-    Column("Price", 7, ">", rank=1, grow=1),
+    Column("Price", 7, ">", grow=1),
     Column("Draw", 7, ">", rank=3),
     Column("Spread", 13, ">", rank=5),
     Column("Total", 14, ">", rank=6),
@@ -64,8 +81,8 @@ _COLUMNS: Final = (
     Column("Model", 6, ">"),
     Column("Trend", 12, rank=4, grow=12),
     Column("Vol", 5, ">", grow=11),
-    Column("Best edge", 14, grow=30),
-    Column("Age", 5, ">", grow=1),
+    Column("Best edge", 18, grow=25),
+    Column("Age", 6, ">", rank=2),
 )
 _SORTED_BY: Final = {
     "Game": "name",
@@ -100,6 +117,9 @@ class Board(Page):
         everything = [Reading(view, game) for game in view.scene.games.values()]
         readings = {reading.game.id: reading for reading in self._listed(everything)}
         view.order = list(readings)
+        resting = readings.get(self.cursor.key or "")
+        if readings and not self.cursor.touched and not (resting and resting.in_play and not resting.silent):
+            self.cursor.key = view.order[0]
         banner = self._banner(everything, width)
         height -= len(banner)
         listed = min(max(2 * len(readings) + 3, 5), height if height < 40 else height * 3 // 5)
@@ -173,7 +193,11 @@ class Board(Page):
             words.local_time(start_ns, "%H:%M") if start_ns else situation(reading).split(",")[0], "dim"
         )
         top["League"], bottom["League"] = Span(game.listing.league, "dim"), Span(game.listing.sport, "dim")
-        top["Age"], bottom["Age"] = reading.data
+        age, flaw = top["Age"], bottom["Age"] = reading.data
+        if "Age" not in widths and reading.markets and not reading.over:
+            bottom["Clock"] = (
+                Span(f"{flaw.text or 'age'} {age.text}", age.style) if len(flaw.text + age.text) < 8 else flaw
+            )
         top["Best edge"], bottom["Best edge"] = _best_edge(reading, widths["Best edge"])
         rows = reading.story.during.rows or reading.story.before.rows
         if game.sport and game.estimate and game.estimate.implied_vol and not reading.over:
@@ -181,11 +205,11 @@ class Board(Page):
             top["Vol"] = flawed(text, reading.market[1])
         if game.sport:
             path = _sampled(rows, "implied_vol", widths["Vol"])
-            bottom["Vol"] = Span(sparkline(path, game.sport.margin_sd / 5), "accent")
+            bottom["Vol"] = Span(sparkline(path, game.sport.margin_sd / 5), "soft_accent")
         if "Trend" in widths:
             chances = _sampled(rows, "market_home", widths["Trend"])
             for cells, floor in ((top, 0.5), (bottom, 0.0)):
-                cells["Trend"] = Span("".join(_column(chance, floor) for chance in chances), "on_market_1 market")
+                cells["Trend"] = Span("".join(_column(chance, floor) for chance in chances), "soft_market")
         return top, bottom
 
 
@@ -195,8 +219,10 @@ _LEGEND: Final = (Span("● staked", "good"), Span("◐ paper", "warn"), "○ re
 def _preview(reading: Reading, width: int, height: int) -> Layout:
     if width < 110:
         return "probability"
+    if reading.over:
+        return across((3, "probability"), (2, "signals")) if reading.game.sport else "probability"
     if reading.game.sport is None or height < 17:
-        return across((1, "probability"), (1, "prices"))
+        return across((1, "probability"), (1 if reading.game.sport else 0.7, "prices"))
     if height < 30:
         return across((1, "probability"), (1, down((1, "prices"), (1, "signals"))))
     left = down((3, "probability"), (2, across((1, "volatility"), (1, "path"))))
@@ -206,7 +232,7 @@ def _preview(reading: Reading, width: int, height: int) -> Layout:
 def _sides(reading: Reading, widths: dict[str, int]) -> tuple[dict[str, Cell], dict[str, Cell]]:
     """The home and away lines. A market with many runners has its name on the first and its favourite on the second."""
     market = reading.headline
-    if not all(reading.teams) and (market is None or market.kind != "moneyline"):
+    if not reading.teams.named and (market is None or market.kind != "moneyline"):
         top: dict[str, Cell] = {"Game": Span(words.title(reading.game.id, reading.teams), "bold")}
         pick = next(iter(picks_of(reading)), None)
         if pick is None:
@@ -238,24 +264,29 @@ def _sides(reading: Reading, widths: dict[str, int]) -> tuple[dict[str, Cell], d
 def _best_edge(reading: Reading, width: int) -> tuple[Cell, Cell]:
     view, best = reading.view, next(iter(reading.signals.values()), None)
     if reading.warning and (best is None or best.reason):
-        return Span("! no stake", "bad bold"), Span(reading.warning, "bad")
+        what, _, why = reading.warning.partition(": ")
+        return Span(f"! {what if why else 'no stake'}", "bad bold"), Span(why or what, "bad")
     if best is None:
         return "", ""
-    mark, bet = signal_mark(best), words.bet_name(best, reading.teams)
+    mark = signal_mark(best)
+    if best.reason and best.edge <= 0:
+        return Span("no edge", "faint"), ""
     if best.reason:
         edge = signal_edge(best).text.replace(words.NOTHING, "refused")
-        return [mark, Span(f" {edge}{f' {bet}' * (width >= 30)}", "dim")], Span(best.reason, "dim")
+        bet = f" {words.bet_name(best, reading.teams, width - len(edge) - 3)}" * (width >= 28)
+        return [mark, Span(f" {edge}{bet}", "dim")], Span(best.reason, "dim")
     stake = f" stake {words.money(best.stake * view.staking.bankroll)}" * (width >= 30)
-    paper = "" if best.tested else " paper only" if width >= 19 else " paper"
+    paper = "" if best.tested else " paper only" if width >= 12 + len(f" {best.edge:+.1%}") else " paper"
     price = f" {view.odds(best.odds)}" * (width >= 24) + f" {words.limit(best, view.odds_format)}" * (width >= 32)
     top = [mark, Span(" "), signal_edge(best), Span(stake + paper, mark.style.split()[0])]
-    return top, [Span(bet), Span(price + f" {best.venue}" * (width >= 42), "dim")]
+    price += f" {shortened(best.venue, 10)}" * (width >= 42)
+    return top, [Span(words.bet_name(best, reading.teams, width - text_width(price))), Span(price, "dim")]
 
 
 def _sampled(rows: list[EstimateRow], field: str, count: int) -> list[float | None]:
     """Evenly spaced values, ending with the latest. A missing one takes the value before it."""
     values: list[float | None] = []
-    for step in range(1, min(count, len(rows)) + 1):
+    for step in range(1, min(count, len(rows)) + 1) if len(rows) > 2 else ():
         value = getattr(rows[step * len(rows) // min(count, len(rows)) - 1], field)
         values.append(values[-1] if value is None and values else value)
     return values
@@ -263,4 +294,4 @@ def _sampled(rows: list[EstimateRow], field: str, count: int) -> list[float | No
 
 def _column(chance: float | None, floor: float) -> str:
     """One half of a column two lines high, on a fixed scale from 0 to 100%."""
-    return " " if chance is None else " ▁▂▃▄▅▆▇█"[min(max(round(16 * (chance - floor)), 0), 8)]
+    return " " if chance is None else " ▁▂▃▄▅▆▇█"[min(max(round(15 * chance - 16 * floor), 0), 8)]

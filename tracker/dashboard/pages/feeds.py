@@ -72,7 +72,7 @@ class FeedsPage(Page):
                 text = f"Last error, {words.local_time(failed.ts_ns)}: {failed.error}"
                 lines += [[Span("  "), *line] for line in wrap(text, width - 2, "bad" if status.error else "dim")[:3]]
         if playback := view.playback:
-            read = f"{words.count(playback.tape.end, 'tick')}{'' if playback.tape.ended else ' read so far'}"
+            read = f"{playback.tape.end:,}{'' if playback.tape.ended else ' read so far'}"
             lines += wrap(f"Playing {view.label}: at tick {playback.position:,} of {read}.", width)
         elif not lines:
             lines = [[Span("Connecting…", "dim")]]

@@ -14,7 +14,7 @@ from tracker.dashboard.view import View
 
 LEAST_WIDTH: Final = 60
 LEAST_HEIGHT: Final = 14
-_LANDMARKS: Final = {"start": Span("╎", "dim"), "signal": Span("◆", "warn"), "goal": Span("●", "text")}
+_LANDMARKS: Final = {"start": Span("┼", "dim"), "signal": Span("◆", "warn"), "goal": Span("●", "text")}
 _REPLAY_HINTS: Final = (
     ("Space", "pause", "pause"),
     ("←→", "seek", "seek(60)"),
@@ -29,7 +29,7 @@ def framed(view: View, page: Page, width: int, height: int) -> list[Line]:
         why = f"The dashboard needs {LEAST_WIDTH}×{LEAST_HEIGHT}, and this terminal is {width}×{height}."
         return block(notice(why, width, height), width, height)
     head = [_tabs(view, width), *_warning(view, width)]
-    foot = [_timeline(view.playback, width)] if view.playback else []
+    foot = [_timeline(view, view.playback, width)] if view.playback else []
     foot.append(_key_bar(view, width))
     return head + page.draw(width, height - len(head) - len(foot)) + foot
 
@@ -70,21 +70,22 @@ def _warning(view: View, width: int) -> list[Line]:
     return [under(fit([Span(" "), *line], width), "bold on_bad_4", "page('feeds')") for line in lines]
 
 
-def _timeline(playback: Playback, width: int) -> Line:
+def _timeline(view: View, playback: Playback, width: int) -> Line:
+    """How far the replay has come, with the chosen game's start, goals and staked signals marked."""
     speed = "max" if playback.speed == math.inf else f"{playback.speed:g}×"
     state = "■ end" if playback.at_end else "‖ paused" if playback.paused else f"▶ {speed}"
     state = "… seeking" if playback.seeking else state
-    when = words.local_time(playback.now_ns, "%d %b %Y %H:%M:%S" if width >= 100 else "%H:%M:%S")
+    when = words.local_time(playback.now_ns, "%d %b %Y %H:%M:%S" if width >= 100 and not view.generated else "%H:%M:%S")
     head = [
         Span(f" {state:<9}", "warn bold" if playback.paused else "good bold", "pause"),
-        Span(f"{speed * playback.paused:<6}" * (width >= 100), "dim"),
+        Span(f"{speed * playback.paused:<6}", "dim"),
         Span(f"{when} " if playback.now_ns else "", "dim"),
     ]
     size = width - width_of(head) - 2
     here = round(playback.share_at(playback.now_ns) * (size - 1))
     cells = [Span("━", "accent") if cell < here else Span("─", "border") for cell in range(size)]
-    marks = playback.tape.landmarks
-    for kind, sign in _LANDMARKS.items() if len(marks) < 2 * size else ():
+    marks = [mark for mark in playback.tape.landmarks if mark.game == view.chosen.key]
+    for kind, sign in _LANDMARKS.items():
         for mark in marks:
             if mark.kind == kind:
                 cells[round(playback.share_at(mark.ts_ns) * (size - 1))] = sign
@@ -101,7 +102,7 @@ def _key_bar(view: View, width: int) -> Line:
     local = [hint(c.shown, c.hint, c.action) for c in usable if c.where]
     shared = [hint(c.shown, c.hint, c.action) for c in usable if not c.where]
     replay = [hint(*entry) for entry in _REPLAY_HINTS] if view.playback else []
-    back = [hint("Esc", "back", "back")] if view.page == "help" else []
+    back = [hint("Esc", "back", "back"), hint("↑↓", "scroll", "move_pages(1)")] if view.page == "help" else []
     last = [*joined([hint("?", "help", "page('help')"), hint("q", "quit", "quit")]), Span(" ")]
     hints = joined([*back, *local[:2], *replay[:2], *local[2:], *replay[2:], *shared], "  ", width - width_of(last) - 3)
     return under(ends([Span(" "), *hints], last, width), "on_bar")

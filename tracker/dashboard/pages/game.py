@@ -18,9 +18,12 @@ def _views(reading: Reading, width: int, height: int) -> dict[str, Layout]:
         return {"Overview": across(*both) if width >= 160 else down(*both), "Prices": "prices"}
     soccer = is_soccer(reading)
     ends_name = "Scores" if soccer else "Margin"
+    if reading.over and width >= 110 and height >= 27:
+        return {"Overview": down((5, "probability"), (4, across((1, "volatility"), (1, "path"))), (4, "signals"))}
     if width >= 170 and height >= 44:
         left = down((5, "probability"), (4, across((1, "volatility"), (1, "path"))), (4, "signals"))
-        right = down((5, "prices"), (2.3 if soccer else 3, "ends"), (2.5, "margin"), (2.1, "what if"))
+        heights = (21, 10, 12, 9) if soccer else (16, 14, 13, 9)
+        right = down(*zip(heights, ("prices", "ends", "margin", "what if"), strict=True))
         return {"Overview": across((11, left), (9, right)), "Prices": across((1, "prices"), (1, "signals"))}
     if width >= 110 and height >= 27:
         top = across((5, "probability"), (6, "prices"))

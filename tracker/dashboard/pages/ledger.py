@@ -21,7 +21,7 @@ _COLUMNS: Final = (
     Column("Kind", 5),
     Column("Game", 14, rank=1, grow=26),
     Column("Bet", 16, grow=16),
-    Column("Venue", 8, rank=2, grow=6),
+    Column("Venue", 10, rank=2, grow=4),
     Column("Ground", 12, rank=5),
     Column("Odds", 6, ">"),
     Column("Stake", 7, ">", grow=2),
@@ -39,10 +39,10 @@ class LedgerPage(Page):
             return box(Panel("Ledger", notice(_NO_BETS, *inside(width, height))), width, height)
         top = min(max(height // 2, 10), 24) if height >= 16 else 0
         inner, rows = inside(width, height - top)
-        table = Table(_COLUMNS, inner - 1)
+        table = Table([column for column in _COLUMNS if column.title != "Ground" or width >= 140], inner - 1)
         lines = [[Span(" "), *table.header()]]
         for key in self.cursor.window(list(reversed(bets)), rows - 1):
-            row = table.row(self._cells(bets[key]), self.cursor.style(key), partial(self.click, key))
+            row = table.row(self._cells(bets[key], table), self.cursor.style(key), partial(self.click, key))
             lines.append([self.cursor.mark(key), *row])
         legend = ["+1 min, +5 min: the market's move toward the bet, in points"] * ("+1 min" in table.widths)
         listed = box(Panel(f"Bets {len(bets)}", lines, [self.cursor.place], legend), width, height - top)
@@ -59,19 +59,19 @@ class LedgerPage(Page):
         curve = _curve(paper, real, *inside(width - left, height))
         return beside([box(record, left, height), box(curve, width - left, height)])
 
-    def _cells(self, bet: BetRow) -> dict[str, Cell]:
+    def _cells(self, bet: BetRow, table: Table) -> dict[str, Cell]:
         teams, real = self.view.teams(bet.game), bet.ground == USER
         return {
             "Time": Span(words.local_time(bet.ts_ns, "%H:%M"), "dim"),
             "Kind": Span("REAL", "accent bold") if real else Span("paper", "dim"),
-            "Game": words.title(bet.game, teams),
-            "Bet": words.bet_name(bet, teams),
+            "Game": words.title(bet.game, teams, table.widths.get("Game", 100)),
+            "Bet": words.bet_name(bet, teams, table.widths["Bet"]),
             "Venue": bet.venue,
             "Ground": Span("" if real else bet.ground, "dim"),
             "Odds": self.view.odds(bet.odds),
             "Stake": words.money(bet.stake * bet.bankroll),
-            "+1 min": _gain(bet.move_1m, f"{100 * (bet.move_1m or 0):+.1f}"),
-            "+5 min": _gain(bet.move_5m, f"{100 * (bet.move_5m or 0):+.1f}"),
+            "+1 min": _move(bet.move_1m),
+            "+5 min": _move(bet.move_5m),
             "Result": Span(bet.result, "dim" * (bet.result == "open")),
             "Profit": _gain(bet.profit, words.money((bet.profit or 0) * bet.bankroll, "+")),
         }
@@ -79,6 +79,11 @@ class LedgerPage(Page):
 
 def _gain(value: float | None, text: str) -> Span:
     return Span(words.NOTHING, "faint") if value is None else Span(text, "good" if value > 0 else "bad" * (value < 0))
+
+
+def _move(change: float | None) -> Span:
+    points = None if change is None else round(100 * change, 1) + 0.0
+    return _gain(points, f"{points or 0:+.1f}")
 
 
 def _record(paper: Record, real: Record, width: int, height: int) -> Panel:

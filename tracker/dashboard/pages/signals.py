@@ -32,7 +32,7 @@ class SignalsPage(Page):
         table = signal_table(inner - 1, games=len(view.scene.games) > 1)
         lines = [[Span(" "), *table.header()]]
         for key in self.cursor.window(list(self._rows), rows - 1):
-            cells = signal_cells(view, self._rows[key], past=bool(key[1]))
+            cells = signal_cells(view, self._rows[key], table, past=bool(key[1]))
             lines.append([self.cursor.mark(key), *table.row(cells, self.cursor.style(key), partial(self.click, key))])
         if not self._rows:
             what = "No signal yet" if self.filter == "all" else f"No {self.filter} signal"
@@ -49,8 +49,9 @@ class SignalsPage(Page):
             return None
         key, past = self.cursor.key
         row = self._rows[key, past]
-        three_way = (game := self.view.scene.games.get(row.game)) is not None and game.listing.sport == "soccer"
-        pick = self._picks.get(key) or Pick(market_of(row.market, row.selection, row.line, three_way), row.selection)
+        pick = self._picks.get(key) or Pick(
+            market_of(row.market, row.selection, row.line, getattr(row, "three_way", True)), row.selection
+        )
         return Subject(row.game, pick, None if past else row)
 
     def _collect(self) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from math import sqrt
+from math import ceil, floor, sqrt
 from typing import Final
 
 import numpy as np
@@ -10,14 +10,15 @@ import numpy as np
 from models.brownian import MarginFit, lead_fan, lead_paths
 from models.events import SECOND_NS
 from models.outcomes import Array
-from models.rows import EstimateRow
+from models.prices.book import MAX_SPREAD
+from models.rows import EstimateRow, QuoteRow
 from models.timeline import column, constant_rate_curves, moments, on_the_clock, volatility_paths
 from tracker.dashboard import words
 from tracker.dashboard.drawing.ink import Cell, Panel, Span, notice
 from tracker.dashboard.drawing.plot import Axis, Band, Mark, Series, Stroke, plot, round_axis
 from tracker.dashboard.reading import Reading, signal_mark
 
-FAN_PATHS: Final = 1500
+FAN_PATHS: Final = 600
 ROOM_AHEAD: Final = 0.12  # of a chart by the time of day, left free for the lines' labels
 _RUNNER_LOOKS: Final[tuple[tuple[str, Stroke], ...]] = (("market", "solid"), ("model", "dashed"), ("good", "dotted"))
 _MOMENT_STYLES: Final = {"goal": "text bold", "red": "bad bold", "correction": "warn", "period": "dim"}
@@ -76,7 +77,7 @@ def _bridged(y: Array, most: int = 8) -> Array:
 
 
 def time_axis(first_ns: float, last_ns: float, width: int) -> Axis:
-    span_ns = max(last_ns - first_ns, 300.0 * SECOND_NS) * (1 + ROOM_AHEAD)
+    span_ns = max(last_ns - first_ns, 120.0 * SECOND_NS) * (1 + ROOM_AHEAD)
     minutes = (1, 2, 5, 10, 15, 30, 60, 120, 360, 720, 1440, 2880, 10_080, 43_200, 525_600)
     steps = (step * 60 * SECOND_NS for step in minutes)
     step = next((step for step in steps if span_ns / step <= max(width // 12, 2)), int(span_ns))
@@ -85,8 +86,12 @@ def time_axis(first_ns: float, last_ns: float, width: int) -> Axis:
     return Axis(first_ns, first_ns + span_ns, [(at, words.local_time(at, pattern)) for at in times])
 
 
-def _percent_axis(height: int) -> Axis:
-    return Axis(0, 1, [(share, f"{share:.0%}") for share in np.linspace(0, 1, 5 if height > 10 else 3)])
+def _percent_axis(series: Sequence[Series], height: int) -> Axis:
+    """The quarters that the lines reach, and always the two around an even chance."""
+    values = np.concatenate([[0.3, 0.7], *(one.y for one in series)])
+    low, high = floor(4 * np.nanmin(values)), ceil(4 * np.nanmax(values))
+    quarters = [n for n in range(low, high + 1) if height > 2 * (high - low) + 2 or n in (low, 2, high)]
+    return Axis(low / 4, high / 4, [(n / 4, f"{n / 4:.0%}") for n in quarters])
 
 
 def _top(series: Sequence[Series], least: float) -> float:
@@ -105,19 +110,24 @@ def probability(reading: Reading, width: int, height: int) -> Panel:
     marks = course.marks(signals=True)
     legend: list[Cell] = [one.key for one in reversed(series)]
     legend += ["■ red card"] * any(mark.label.startswith("■") for mark in marks)
-    legend += ["●◐ staked"] * bool(reading.story.staked)
-    lines = plot(series, course.axis, _percent_axis(height), width, height, marks=marks, level=0.5)
+    legend += ["● ◐ staked"] * bool(reading.story.staked)
+    lines = plot(series, course.axis, _percent_axis(series, height), width, height, marks=marks, level=0.5)
     return Panel(title, lines, ["≈ from last trades"] * course.rows[-1].indicative, legend)
 
 
+def _chance(row: QuoteRow) -> float:
+    """Without a whole book, a trade or the middle of a tight quote stands in for the probability. 0 if neither does."""
+    if row.odds and row.lay and not row.probability:
+        return (1 / row.odds + 1 / row.lay) / 2 if abs(1 / row.odds - 1 / row.lay) <= MAX_SPREAD else 0.0
+    return row.probability or 1 / (row.last or np.inf)
+
+
 def _runners(reading: Reading, width: int, height: int) -> Panel:
-    """The favourites of a market with no home and away. Without a whole book, a price stands in for its probability."""
+    """The favourites of a market with no home and away."""
     paths = {}
     for name, trace in reading.story.runners.items():
-        rows = [row for row in trace.rows if row.odds or row.last]
-        if rows:
-            chances = [row.probability or 1 / (row.odds or row.last or 1) for row in rows]
-            paths[name] = (np.maximum.accumulate(column(rows, "ts_ns")), chances)
+        if rows := [row for row in trace.rows if _chance(row)]:
+            paths[name] = (np.maximum.accumulate(column(rows, "ts_ns")), [_chance(row) for row in rows])
     if not paths:
         return Panel("Favourites", notice("No price has given a probability yet.", width, height))
     last_ns = max(x[-1] for x, _ in paths.values())
@@ -154,7 +164,7 @@ def volatility(reading: Reading, width: int, height: int) -> Panel:
     implied = Series("implied", paths.elapsed, _bridged(paths.remaining), "market", "solid", True, last)
     top = min(_top([*guides, realised, implied], 0.1), 1.5 * _top([*guides, implied], 0.1))
     lines = plot([*guides, realised, implied], course.axis, round_axis(0, top, max(height // 2, 2)), width, height)
-    return Panel(title, lines, notes, [implied.key, realised.key, guides[0].key])
+    return Panel(title, lines, notes, [implied.key, realised.key, guides[0].key._replace(style="dim")])
 
 
 def scoring_rates(reading: Reading, width: int, height: int) -> Panel:
@@ -190,13 +200,14 @@ def fan(reading: Reading, width: int, height: int) -> Panel:
         shares, paths = lead_paths(
             lead=lead, drift=(fit.mean - lead) / left, volatility=fit.sd / sqrt(left), left=left, paths=FAN_PATHS
         )
+        mirrored = 2 * np.linspace(lead, fit.mean, len(shares)) - paths  # so that the fan does not shimmer
         x = shares[::-5][::-1] * sport.regulation_s
-        low, lower, middle, upper, high = lead_fan(paths[:, ::-5][:, ::-1])
+        low, lower, middle, upper, high = lead_fan(np.vstack((paths, mirrored))[:, ::-5][:, ::-1])
         bands = [Band(x, low, high, "on_market_2"), Band(x, lower, upper, "on_market_5")]
         series += [Series("5–95%", x, edge, "market", "dotted") for edge in (low, high)]
         series.append(Series("median", x, middle, "market", "dashed"))
         legend += [series[-1].key, series[-2].key, Span("  ", "on_market_5"), Span("25–75%")]
         reach = np.concatenate((leads, low, high))
     x_axis = course.axis if course.clocked else Axis(0, sport.regulation_s, [(0, "Start"), (sport.regulation_s, "End")])
-    y_axis = round_axis(min(reach.min(), -3), max(reach.max(), 3), max(height // 2, 2), "{:+g}".format)
+    y_axis = round_axis(min(reach.min(), -3), max(reach.max(), 3), max(height // 2, 2), words.signed)
     return Panel(title, plot(series, x_axis, y_axis, width, height, bands=bands, level=0), ["simulated"], legend)

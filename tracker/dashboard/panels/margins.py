@@ -17,7 +17,7 @@ REACH: Final = 3.2  # standard deviations drawn on each side
 
 
 def _opinions(reading: Reading) -> tuple[MarginFit | None, Outcomes | None]:
-    if reading.game.analyst is None:
+    if reading.game.analyst is None or reading.over:
         return None, None
     fit, forecast = reading.game.analyst.estimator.fit, reading.game.analyst.estimator.forecast
     return fit if isinstance(fit, MarginFit) else None, forecast.outcomes if forecast else None
@@ -49,7 +49,8 @@ def ladder(reading: Reading, width: int, height: int) -> Panel:
         for offset in sorted(range(-rows, rows + 1), key=abs)
         if abs(step * offset) < 2.5 * fit.sd + 1
     )
-    markets = list(dict.fromkeys([*quoted, *between]))[:rows]
+    apart = (one for one in between if all(abs((one.line or 0) - (q.line or 0)) > step / 2 for q in quoted))
+    markets = [*quoted, *apart][:rows]
     table = Table(
         [
             Column("Line", 5, ">"),
@@ -71,7 +72,9 @@ def ladder(reading: Reading, width: int, height: int) -> Panel:
             "Quoted": flawed(words.percent(priced[0]), flaw, "market") if priced else "",
             "Fit": flawed(words.percent(fitted), flaw),
             "Model": Span(words.percent(fair_probability(model, pick) if model else None), "model"),
-            "Home covers": Span(bar(fitted or 0, table.widths.get("Home covers", 0)), "market" if priced else "border"),
+            "Home covers": Span(
+                bar(fitted or 0, table.widths.get("Home covers", 0)), "soft_market" if priced else "border"
+            ),
         }
         if market in quoted:
             cells |= {"Home": reading.best_price(market, "home"), "Away": reading.best_price(market, "away")}
@@ -84,7 +87,7 @@ def distribution(reading: Reading, width: int, height: int) -> Panel:
     if fit is None:
         return Panel(title, notice(_why_no_fit(reading), width, height))
     reach = max(REACH * fit.sd, 6)
-    x = round_axis(fit.mean - reach, fit.mean + reach, max(width // 9, 2), "{:+g}".format)
+    x = round_axis(fit.mean - reach, fit.mean + reach, max(width // 9, 2), words.signed)
     shown = (x.low <= MARGINS) & (x.high >= MARGINS)
     curves = [("model", model, "dashed"), ("market", fit.outcomes, "solid")]
     series = [

@@ -1,12 +1,13 @@
 """Every selection of a game, with each venue's price and the best marked."""
 
+from math import ceil
 from typing import Final
 
 from models.markets import FULL_TIME, Market, Pick, parse_score, pick_of
 from models.outcomes import fair_probability
 from models.signals import gates
 from tracker.dashboard import words
-from tracker.dashboard.drawing.ink import Cell, Line, Panel, Span, fit, notice
+from tracker.dashboard.drawing.ink import Cell, Line, Panel, Span, fit, notice, text_width
 from tracker.dashboard.drawing.table import Column, Cursor, Table
 from tracker.dashboard.reading import (
     INFERRED,
@@ -20,17 +21,21 @@ from tracker.dashboard.reading import (
     signal_mark,
 )
 
-_KINDS: Final = ("moneyline", "spread", "total", "btts", "score", "other")
+_KINDS: Final = ("moneyline", "total", "btts", "score", "spread", "other")
 _PRICE: Final = 9  # columns for a price with its signs
 MOST_VENUES: Final = 12
 
 
 def picks_of(reading: Reading) -> list[Pick]:
-    """What has a price: the main markets first, and a many-runner market by its favourites."""
+    """What has a price and can still go either way: the main markets first, and runners by their odds."""
     main = (reading.headline, reading.main_line("spread"), reading.main_line("total"))
-    picks = []
-    for market in sorted(reading.markets, key=lambda market: (market not in main, *_place(market))):
+    now = (reading.game.state.home_score or 0, reading.game.state.away_score or 0)
+    picks, points = [], sum(now)
+    order = {market: place for place, market in enumerate(main)}
+    for market in sorted(reading.markets, key=lambda m: (order.get(m, len(main)), reading.dormant(m), *_place(m))):
         books = reading.markets[market]
+        if market.kind == "total" and market.modelled and points > (market.line or 0):
+            continue
         odds = {
             name: price
             for book in books
@@ -38,7 +43,6 @@ def picks_of(reading: Reading) -> list[Pick]:
             if (price := quote.back or quote.last or quote.lay)
         }
         if market.kind == "score":
-            now = (reading.game.state.home_score or 0, reading.game.state.away_score or 0)
             scores = {name: parse_score(name) or (99, 99) for name in odds}
             names = sorted((n for n, s in scores.items() if s[0] >= now[0] and s[1] >= now[1]), key=scores.__getitem__)
         else:
@@ -55,6 +59,9 @@ def market_chance(reading: Reading, pick: Pick) -> float | None:
     """From the pick's own prices."""
     if (analyst := reading.game.analyst) and pick.market.modelled:
         quoted = analyst.survey.probability(pick)
+        if quoted and pick.market.kind == "moneyline" and (result := analyst.survey.result(analyst.sport)):
+            chances = result[0] if pick.market.three_way else result[0].without_draw()
+            return float(getattr(chances, pick.selection, quoted[0]))  # they sum to one, as on the board
         return quoted[0] if quoted else None
     chances = (book.probabilities.get(pick.selection) for book in reading.markets.get(pick.market, ()))
     return next(filter(None, chances), None)
@@ -68,34 +75,38 @@ def prices(reading: Reading, width: int, height: int, cursor: Cursor[Pick] | Non
     books = [book for books in reading.markets.values() for book in books]
     lays = {book.venue for book in books if any(quote.lay for quote in book.quotes.values())}
     venues = sorted({book.venue for book in books}, key=lambda venue: (not reading.view.staking.allows(venue), venue))
-    crowded = 15 + 7 + len(venues) * (_PRICE + 1) > width or len(venues) > MOST_VENUES
+    sizes = {venue: min(max(text_width(venue) + 1, _PRICE), 12) for venue in venues}
+    crowded = 15 + 7 + sum(sizes.values()) + len(venues) > width or len(venues) > MOST_VENUES
     columns = [Column("Selection", 14, grow=24 if game.sport is None else 14)]
     columns += [Column("Best", _PRICE, ">"), Column("At", 8, grow=6)] * crowded
     for number, venue in enumerate(venues[:MOST_VENUES]):
-        columns.append(Column(f"back {venue}", _PRICE, ">", rank=(3 + number) * crowded))
+        columns.append(Column(f"back {venue}", sizes[venue], ">", rank=(3 + number) * crowded))
         columns += [Column(f"lay {venue}", 7, ">", rank=20 + number)] * (venue in lays)
         columns += [Column(f"size {venue}", 6, ">", rank=40 + number)] * (venue in lays)
     columns.append(Column("Market", 6, ">"))
-    columns += [Column("Model", 6, ">", rank=1), Column("Edge", 11, ">", rank=2)] * (game.sport is not None)
+    columns += [Column("Model", 6, ">", rank=1), Column("Edge", 13, ">", rank=2)] * (game.sport is not None)
     table = Table(columns, width - 1)
     titles: dict[str, Cell] = {f"{kind} {venue}": f"{kind} " for venue in lays for kind in ("lay", "size")}
-    titles |= {f"back {venue}": [*fit(venue, _PRICE - 1, ">"), Span(" ")] for venue in venues}
+    titles |= {f"back {venue}": [*fit(venue, sizes[venue] - 1, ">"), Span(" ")] for venue in venues}
     lines, stripe, last = [[Span(" "), *table.header(titles)]], True, None
     for pick in shown:
         stripe, last = stripe ^ (pick.market != last), pick.market
         style = (cursor.style(pick) if cursor else "") or ("on_stripe" if stripe else "")
         click = (lambda pick=pick: cursor.choose(pick)) if cursor else None
-        lines.append([cursor.mark(pick) if cursor else Span(" "), *table.row(_cells(reading, pick), style, click)])
+        cells = _cells(reading, pick, table.widths["Selection"])
+        lines.append([cursor.mark(pick) if cursor else Span(" "), *table.row(cells, style, click)])
     more = cursor.place if cursor else f"{len(picks) - len(shown)} more" * (len(picks) > len(shown))
     return Panel("Prices", lines, [more], ["★ best after fees"] * (len(venues) > 1) + list(LEGEND[:3]))
 
 
-def _cells(reading: Reading, pick: Pick) -> dict[str, Cell]:
+def _cells(reading: Reading, pick: Pick, name_width: int) -> dict[str, Cell]:
     view, game, (market, selection, _) = reading.view, reading.game, pick
     offered = reading.prices(market, selection)
     flaw = offered[0].flaw if offered else SOUND
     cells: dict[str, Cell] = {
-        "Selection": Span(words.selection_name(market, selection, reading.teams), "dim" * (flaw == gates.STALE)),
+        "Selection": Span(
+            words.selection_name(market, selection, reading.teams, name_width), "dim" * (flaw == gates.STALE)
+        ),
         "Market": flawed(words.percent(market_chance(reading, pick)), flaw, "market"),
     }
     for price in offered:
@@ -112,9 +123,8 @@ def _cells(reading: Reading, pick: Pick) -> dict[str, Cell]:
     if forecast and market.modelled:
         guessed = INFERRED if reading.in_play and game.state.inferred else SOUND
         cells["Model"] = flawed(words.percent(fair_probability(forecast.outcomes, pick)), guessed, "model")
-    if signal := reading.signal_on(pick):
-        side = Span("lay " * (signal.side == "lay" and not signal.reason), signal_mark(signal).style)
-        cells["Edge"] = [side, signal_edge(signal), Span(" "), signal_mark(signal)]
+    if (signal := reading.signal_on(pick)) and signal.edge > 0 and (edge := signal_edge(signal)).text != words.NOTHING:
+        cells["Edge"] = [Span("lay " * (signal.side == "lay"), edge.style), edge, Span(" "), signal_mark(signal)]
     return cells
 
 
@@ -125,4 +135,4 @@ def _price(reading: Reading, price: Price, starred: bool) -> Line:
 
 
 def _short(amount: float) -> str:
-    return f"{amount:.0f}" if amount < 10_000 else f"{amount / 1e3:.0f}k" if amount < 1e6 else f"{amount / 1e6:.1f}m"
+    return f"{ceil(amount)}" if amount < 10_000 else f"{amount / 1e3:.0f}k" if amount < 1e6 else f"{amount / 1e6:.1f}m"

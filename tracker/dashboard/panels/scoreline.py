@@ -1,7 +1,7 @@
 """The head of the game screen: teams, score, clock, and each result's price and chances."""
 
 from tracker.dashboard import words
-from tracker.dashboard.drawing.ink import Cell, Line, Span, ends, fit, joined, text_width, under
+from tracker.dashboard.drawing.ink import Cell, Line, Span, ends, fit, joined, under, width_of
 from tracker.dashboard.reading import Reading
 
 
@@ -14,7 +14,7 @@ def team_name(reading: Reading, side: str, width: int) -> Line:
     name = words.sides(reading.teams)[side == "away"]
     signs = [reds(reading, side), Span(" ◂" * (reading.in_play and reading.game.state.possession == side), "warn")]
     room = width - sum(len(sign.text) for sign in signs)
-    return [*fit(name, min(text_width(name), room)), *signs]
+    return [Span(words.short_name(name, room)), *signs]
 
 
 def situation(reading: Reading) -> str:
@@ -27,16 +27,16 @@ def situation(reading: Reading) -> str:
 
 def scoreline(reading: Reading, width: int) -> list[Line]:
     game, (home, away), (age, flaw) = reading.game, reading.scores, reading.data
-    room = max((width - 34) // 2, 8)
-    if all(reading.teams):
+    facts: list[Cell] = [flaw, [Span("prices ", "dim"), age] if reading.markets and not reading.over else ""]
+    if width >= 110:
+        facts = [Span(situation(reading), "dim"), Span(game.listing.league or game.listing.sport, "dim"), *facts]
+    room = max((width - width_of(joined(facts)) - 28) // 2, 8)
+    if reading.teams.named:
         score = [Span("  "), home, Span(" – " if home.text else "v", "dim"), away, Span("  ")]
         teams = [*under(team_name(reading, "home", room), "bold"), *score]
         teams += under(team_name(reading, "away", room), "bold")
     else:
         teams = [Span(words.title(game.id, reading.teams), "bold")]
-    facts: list[Cell] = [flaw, [Span("prices ", "dim"), age] if reading.markets and not reading.over else ""]
-    if width >= 110:
-        facts = [Span(situation(reading), "dim"), Span(game.listing.league or game.listing.sport, "dim"), *facts]
     lines = [ends([Span(" "), *teams, Span("   "), reading.clock], [*joined(facts), Span(" ")], width)]
     if results := _results(reading, width):
         lines.append(fit([Span(" "), *results], width))
@@ -59,4 +59,6 @@ def _results(reading: Reading, width: int) -> Line:
         if reading.game.sport:
             part += [Span("  model " if roomy else "/", "dim"), modelled[side]]
         parts.append(part)
-    return joined(parts, "  │  " if width > 90 else " │ ", width - 1)
+    line = joined(parts, "  │  " if width > 90 else " │ ", width - 1)
+    key = [Span("market" if width > 90 else "mkt", "market"), Span("/", "dim"), Span("model", "model")]
+    return joined([line, key if reading.game.sport and not roomy else ""], " " if width <= 90 else "   ", width - 1)

@@ -32,7 +32,7 @@ class _Market(NamedTuple):
 def _market(reading: Reading) -> _Market | None:
     analyst = reading.game.analyst
     fitted = analyst.estimator.fit if analyst else None
-    if analyst is None or not isinstance(fitted, GoalFit):
+    if reading.over or analyst is None or not isinstance(fitted, GoalFit):
         return None
     p, known = fitted.outcomes.p.copy(), np.zeros(fitted.outcomes.p.shape, dtype=bool)
     for pick in {priced.pick for priced in analyst.survey.priced if priced.pick.market == SCORE}:
@@ -46,7 +46,7 @@ def _market(reading: Reading) -> _Market | None:
 
 
 def _model(reading: Reading) -> ScoreGrid | None:
-    forecast = reading.game.analyst.estimator.forecast if reading.game.analyst else None
+    forecast = reading.game.analyst.estimator.forecast if reading.game.analyst and not reading.over else None
     return forecast.outcomes if forecast and isinstance(forecast.outcomes, ScoreGrid) else None
 
 
@@ -81,7 +81,7 @@ def matrix(reading: Reading, width: int, height: int, first: int = 0) -> Panel:
         blocks.append(block(lines, each if name != shown[-1] else each - 2, height))
     home_name, away_name = words.sides(reading.teams)
     legend: list[Cell] = [[Span("m", "key"), Span(" next")]] if count < 3 else []
-    legend += ["~ fitted, not quoted"] * ("market" in shown) + ["(no stake)", "●◐ staked"] * ("edge" in shown)
+    legend += ["~ fitted, not quoted"] * ("market" in shown) + ["(no stake)", "● ◐ staked"] * ("edge" in shown)
     return Panel("Final score", beside(blocks), [f"{home_name} ↓", f"{away_name} →"], legend)
 
 
@@ -141,13 +141,13 @@ def goal_difference(reading: Reading, width: int, height: int) -> Panel:
     for index in sorted(likeliest, reverse=True):
         drawn, tick = bar(chances[index] / top, room), min(int(skellam[index] / top * room), room - 1)
         cells: dict[str, Cell] = {
-            "Home": f"{margins[index]:+.0f}" if margins[index] else "0",
-            "": [Span(drawn[:tick], "market"), Span("┃", "text"), Span(drawn[tick + 1 :], "market")],
+            "Home": words.signed(margins[index]),
+            "": [Span(drawn[:tick], "soft_market"), Span("┃", "text"), Span(drawn[tick + 1 :], "soft_market")],
             "Market": flawed(words.percent(chances[index]), reading.market[1], "market"),
             "Skellam": words.percent(skellam[index]),
             "Model": Span(words.percent(modelled[index]), "model"),
         }
         lines.append(table.row(cells))
     source = "quoted scores" if market.quoted else "fit to other markets"
-    legend = [Span(f"█ market ({source})", "market"), Span("┃ Skellam", "text")]
+    legend = [Span(f"▆ market ({source})", "market"), Span("┃ Skellam", "text")]
     return Panel(title, lines, [f"λ {rates.rate_home:.2f}, {rates.rate_away:.2f}"], legend)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from models.rows import SignalRow
-from models.signals import gates
 from tracker.dashboard import words
 from tracker.dashboard.alerts import signal_key
 from tracker.dashboard.drawing.ink import Cell, Line, Panel, Span, notice, wrap
@@ -19,22 +18,21 @@ def signal_table(width: int, *, games: bool) -> Table:
         [
             Column("", 1),
             Column("Time", 5, rank=5),
-            *[Column("Game", 16, rank=3, grow=20)] * games,
-            Column("Bet", 17, grow=14),
-            Column("Venue", 8, rank=2, grow=4),
+            *[Column("Game", 14, rank=2, grow=26)] * games,
+            Column("Bet", 18, grow=20),
+            Column("Venue", 10, rank=3, grow=2),
             Column("Odds", 5, ">", grow=1),
             Column("Take", 6, ">", rank=1, grow=1),
             Column("Edge", 7, ">", grow=1),
-            Column("Market", 6, ">", rank=6),
-            Column("View", 6, ">", rank=6),
+            *[Column("Market", 6, ">", rank=6), Column("View", 6, ">", rank=6)] * (width > 115),
             Column("Ground", 12, rank=4),
-            Column("Stake", 17, grow=12),
+            Column("Stake", 18, grow=11),
         ],
         width,
     )
 
 
-def signal_cells(view: View, row: SignalRow, *, past: bool = False) -> dict[str, Cell]:
+def signal_cells(view: View, row: SignalRow, table: Table, *, past: bool = False) -> dict[str, Cell]:
     teams, mark = view.teams(row.game), signal_mark(row)
     style = "dim" if past or row.reason else ""
     stake = f"{words.money(row.stake * view.staking.bankroll)}{'' if row.tested else ' paper only'}"
@@ -42,8 +40,8 @@ def signal_cells(view: View, row: SignalRow, *, past: bool = False) -> dict[str,
     return {
         "": Span("·", "dim") if past else mark,
         "Time": Span(words.local_time(row.ts_ns, "%H:%M"), "dim"),
-        "Game": Span(words.title(row.game, teams), style),
-        "Bet": Span(words.bet_name(row, teams), style or "bold"),
+        "Game": Span(words.title(row.game, teams, table.widths.get("Game", 100)), style),
+        "Bet": Span(words.bet_name(row, teams, table.widths["Bet"]), style or "bold"),
         "Venue": Span(row.venue, style),
         "Odds": Span(view.odds(row.odds), style or "bold"),
         "Take": "" if style else words.limit(row, view.odds_format),
@@ -67,8 +65,9 @@ def past_signals(view: View, standing: Sequence[SignalRow], game: str | None = N
 def explanation(view: View, row: SignalRow, width: int, *, past: bool = False) -> list[Line]:
     if row.reason is None and not past:
         advice = words.advice(row, view.teams(row.game), view.staking.bankroll, view.odds_format)
-        return wrap(advice, width, signal_mark(row).style) + wrap(row.explanation, width)
-    verdict = f"Refused: {gates.MEANINGS.get(row.reason, row.reason)}." if row.reason else "It was staked."
+        why = row.explanation.partition(f" with {row.venue}. ")[2] or row.explanation  # the advice names the bet
+        return wrap(advice, width, signal_mark(row).style) + wrap(why, width)
+    verdict = f"Refused: {row.reason}." if row.reason else "It was staked."
     lead = f"Past, as it stood at {words.local_time(row.ts_ns)}. {verdict}" if past else verdict
     return wrap(lead, width, "bold") + wrap(row.explanation, width, "dim")
 
@@ -80,12 +79,16 @@ def game_signals(reading: Reading, width: int, height: int) -> Panel:
         why = "No price disagrees enough with the model, the other markets or the other venues."
         return Panel("Signals", notice(why, width, height))
     rows = [(row, False) for row in sorted(standing, key=signal_rank)] + [(row, True) for row in past]
-    explained = explanation(view, standing[0], width)[: height // 2] if standing and height >= 12 else []
+    explained = (
+        explanation(view, standing[0], width)[: height // 2]
+        if standing and height >= 12 and (height >= 20 or not standing[0].reason)
+        else []
+    )
     table = signal_table(width, games=False)
     room = height - 1 - len(explained) - bool(explained)
     lines = [
         table.header(),
-        *(table.row(signal_cells(view, row, past=old), click="page('signals')") for row, old in rows[:room]),
+        *(table.row(signal_cells(view, row, table, past=old), click="page('signals')") for row, old in rows[:room]),
     ]
     if explained:
         lines = [*explained, [], *lines]

@@ -10,7 +10,7 @@ from models.markets import THREE_WAY, TWO_WAY, Pick
 from models.outcomes import fair_probability
 from models.sports import Sport
 from tracker.dashboard import words
-from tracker.dashboard.drawing.ink import Cell, Line, Panel, Span, ends, notice
+from tracker.dashboard.drawing.ink import Cell, Line, Panel, Span, notice
 from tracker.dashboard.drawing.table import Column, Table
 from tracker.dashboard.reading import INFERRED, SOUND, Reading, flawed
 
@@ -27,7 +27,7 @@ _SIDES: Final[tuple[Side, Side]] = ("home", "away")
 Scenario = tuple[str, str, GameState]  # who, what, and the state that follows
 
 
-def scenarios(state: GameState, sport: Sport, teams: words.Teams) -> Iterator[Scenario]:
+def scenarios(state: GameState, sport: Sport, teams: tuple[str, str]) -> Iterator[Scenario]:
     """The most telling first."""
     yield "Now", "", state
     if state.status == "pre":
@@ -61,7 +61,7 @@ def _scored(state: GameState, sport: Sport, side: Side, points: int) -> GameStat
 
 def what_if(reading: Reading, width: int, height: int) -> Panel:
     game, view, title = reading.game, reading.view, "What if"
-    if game.sport is None or game.analyst is None or game.analyst.estimator.forecast is None:
+    if reading.over or game.sport is None or game.analyst is None or game.analyst.estimator.forecast is None:
         why = "The game is over." if reading.over else "The model needs a score, a clock and prices to start from."
         return Panel(title, notice(why, width, height))
     if reading.warning:
@@ -77,10 +77,8 @@ def what_if(reading: Reading, width: int, height: int) -> Panel:
     lines: list[Line] = [table.header({"If": ""})]
     for who, what, state in list(scenarios(game.state, game.sport, words.sides(reading.teams)))[: height - 1]:
         outcomes = game.analyst.estimator.predict(state).outcomes
-        label = f"{who} {what}"
-        cells: dict[str, Cell] = {
-            "If": label if len(label) <= table.widths["If"] else ends(who, f" {what}", table.widths["If"])
-        }
+        label = f"{words.short_name(who, table.widths['If'] - len(what) - 1)} {what}"
+        cells: dict[str, Cell] = {"If": label}
         for name, pick in picks.items():
             chance = fair_probability(outcomes, pick)
             price = flawed(words.fair_odds(chance, view.odds_format), flaw, "model")

@@ -7,6 +7,7 @@ from typing import Final, Generic, TypeVar
 from models.events import SECOND_NS, FeedStatus
 from models.rows import BetRow, EstimateRow, QuoteRow, Rows, SignalRow, StateRow
 from models.signals import gates
+from tracker.dashboard import words
 from tracker.dashboard.alerts import SignalKey, signal_key
 from tracker.dashboard.playing.clone import clone
 from tracker.engine import Engine, Game
@@ -84,7 +85,7 @@ class Scene:
         self.engine = engine
         self.games: dict[str, Game] = dict(engine.games)
         self.stories: dict[str, Story] = {name: Story() for name in engine.games}
-        self.titles: dict[str, tuple[str, str]] = {}  # the teams of games that have bets or signals
+        self.titles: dict[str, words.Teams] = {}  # the teams of games that have bets or signals
         self.staked: dict[SignalKey, SignalRow] = {}  # each signal as it last stood, the oldest first
         self.refused: dict[SignalKey, SignalRow] = {}
         self.bets: dict[str, BetRow] = {bet.bet: bet for bet in engine.setup.open_bets}
@@ -140,7 +141,7 @@ class Scene:
 
     def _note_teams(self, name: str) -> None:
         if game := self.games.get(name):
-            _put_last(self.titles, name, (game.listing.home, game.listing.away), MOST_BETS)
+            _put_last(self.titles, name, words.teams(game), MOST_BETS)
 
     def _note_signal(self, row: SignalRow) -> None:
         if row.reason == gates.GONE:
