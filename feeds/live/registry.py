@@ -39,6 +39,7 @@ FEEDS: Final = {
             "feeds.betfair.live:LiveBetfairDecoder",
             "feeds.betfair.transport:start",
             needs=("INPLAY_BETFAIR_KEY", "INPLAY_BETFAIR_USERNAME", "INPLAY_BETFAIR_PASSWORD"),
+            notice="Betfair's keys are for personal betting, and a live key is not for reading alone",
         ),
         Feed(
             "kalshi",

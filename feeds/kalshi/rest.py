@@ -1,0 +1,52 @@
+"""Kalshi's REST calls, one at a time, at a pace that adapts: the limit for callers with no key is not published."""
+
+import asyncio
+from typing import Any, Final
+
+from feeds.kalshi.decoder import KalshiDecoder
+from feeds.kalshi.signing import Signer
+from feeds.live.http import Http
+from feeds.live.link import Link
+from feeds.live.protocols import Refused, Retry
+
+URL: Final = "https://external-api.kalshi.com/trade-api/v2"
+SPACING_S: Final = 0.3
+SIGNED_SPACING_S: Final = 0.1  # half of what the basic tier allows
+MAX_SPACING_S: Final = 3.0
+MAX_TRIES: Final = 5
+_RECOVERY: Final = 0.98  # of the spacing, after each reply
+
+
+class Rest:
+    def __init__(self, link: Link, decoder: KalshiDecoder, signer: Signer | None, key: str) -> None:
+        self._link, self._decoder, self._signer = link, decoder, signer
+        self._url = link.address("URL", URL)
+        self._http = Http(link, key=key if signer else "")
+        self._key = key
+        self._least_s = self._spacing_s = SIGNED_SPACING_S if signer else SPACING_S
+        self._turn = asyncio.Lock()
+
+    async def fetch(self, channel: str, path: str, params: Any = None, *, optional: bool = False) -> str | None:
+        """Emit a reply and return its cursor. An `optional` call that is refused counts as empty, and gives None."""
+        url = f"{self._url}/{path}"
+        accept = [429, *((400, 404) if optional else ()), *(() if self._signer else (401,))]
+        for _ in range(MAX_TRIES):
+            async with self._turn:
+                await self._link.clock.sleep(self._spacing_s)
+            headers = self._signer.headers(url) if self._signer else None
+            reply = await self._http.get(url, params, headers=headers, accept=accept)
+            if reply.status != 429:
+                break
+            self._spacing_s = min(2 * self._spacing_s, MAX_SPACING_S)
+            if (wait := reply.headers.get("Retry-After", "")).isdecimal():
+                async with self._turn:
+                    await self._link.clock.sleep(min(int(wait[:9]), 86_400))
+        else:
+            raise Retry("too many requests (HTTP 429)", 10.0)
+        if reply.status == 401 and not optional:
+            raise Refused(f"Kalshi asks for a key (HTTP 401); set {self._key} in the environment")
+        self._spacing_s = max(_RECOVERY * self._spacing_s, self._least_s)
+        self._link.emit(channel, reply.body if reply.status < 300 else b"{}")
+        if self._decoder.cursor is None:
+            raise Retry(f"a reply of {path} was unreadable")
+        return self._decoder.cursor if reply.status < 300 else None

@@ -1,0 +1,197 @@
+"""The Odds API's frames to events.
+
+| channel                     | payload                                                                       |
+| --------------------------- | ----------------------------------------------------------------------------- |
+| `events LEAGUE`             | the games that are on or to come                                              |
+| `odds LEAGUE [betfair]`     | their prices; `betfair` if that exchange has no feed of its own in this run   |
+| `scores LEAGUE [START ...]` | their scores; each START is that of a game whose result an earlier bet awaits |
+| `closing LEAGUE START`      | prices from just before START                                                 |
+"""
+
+from collections.abc import Iterator
+from typing import Final
+
+import msgspec
+
+from feeds.common.board import IN_PLAY_DELAY_S, Board, Offered
+from feeds.common.games import EXTRA_TIME_LEAGUES, Game, Roster
+from feeds.live.leagues import LEAGUES
+from feeds.live.reading import MINUTE_NS, records, time_ns
+from feeds.oddsapi.markets import Seen, read_markets
+from feeds.oddsapi.wire import Bookmaker, Historical, Match
+from models.events import SECOND_NS, ClosingPrices, Damage, Event, Frame, GameListed, GameState, Terms
+from models.markets import Market
+
+SOURCE: Final = "oddsapi"
+SPORT_KEYS: Final = {
+    "nfl": "americanfootball_nfl",
+    "ncaaf": "americanfootball_ncaaf",
+    "nba": "basketball_nba",
+    "ncaab": "basketball_ncaab",
+    "afl": "aussierules_afl",
+    "epl": "soccer_epl",
+    "laliga": "soccer_spain_la_liga",
+    "bundesliga": "soccer_germany_bundesliga",
+    "seriea": "soccer_italy_serie_a",
+    "ligue1": "soccer_france_ligue_one",
+    "mls": "soccer_usa_mls",
+    "ucl": "soccer_uefa_champs_league",
+    "uel": "soccer_uefa_europa_league",
+}
+# The age, by `last_update`, at which a price gets no stake, and at which its market is taken to be suspended.
+STALE_IN_PLAY_S: Final = 60.0
+FROZEN_IN_PLAY_S: Final = 90.0
+STALE_S: Final = 180.0
+FROZEN_S: Final = 600.0
+EXCHANGE_COMMISSION: Final = 0.05  # replies give none, so the highest usual rate is assumed
+
+_BETFAIR: Final = "betfair_ex"
+_EXCHANGES: Final = frozenset({_BETFAIR, "matchbook", "smarkets", "novig", "prophetx", "betopenly"})
+_OWN_FEEDS: Final = frozenset({"kalshi", "polymarket"})  # taken from here too, they would be counted twice
+_LUMPY_SPORTS: Final = ("soccer", "nfl", "ncaaf")  # in which any score makes earlier prices wrong
+_NINETY_OVER_NS: Final = 115 * MINUTE_NS  # from the start; later prices may be for extra time
+_EXTRA_TIME_OVER_NS: Final = 135 * MINUTE_NS  # a match that has ended by then had none
+
+
+class OddsGame(Game):
+    def __init__(self, listing: GameListed) -> None:
+        super().__init__(listing)
+        self.boards: dict[str, Board] = {}
+        self.offered = True  # it is in the latest list; a game leaves that when it ends
+        self.needs_closing = self.joined_late
+        self.scored_ns = 0
+
+    def show(self, venues: dict[str, dict[Market, Offered]], ts_ns: int) -> list[Event]:
+        for venue in venues:
+            self.boards.setdefault(venue, Board(self.key, venue))
+        return [event for venue, board in self.boards.items() for event in board.show(venues.get(venue, {}), ts_ns)]
+
+    def may_be_past(self, limit_ns: int, ts_ns: int) -> bool:
+        return self.listing.league in EXTRA_TIME_LEAGUES and ts_ns - self.start_ns > limit_ns
+
+
+class OddsApiDecoder:
+    def __init__(self) -> None:
+        self.roster = Roster("The Odds API", OddsGame, score_life_s=120)
+        self.readable = False  # whether the last reply was
+
+    def decode(self, frame: Frame) -> list[Event]:
+        kind, league, *words = frame.channel.split()
+        self.readable, events = False, list[Event]()
+        if kind == "closing":
+            self._read_closing(frame, league, int(words[0]), events)
+        elif kind == "scores":
+            for match, game in self._games(frame, league, events, awaited=list(map(int, words))):
+                events += _read_score(match, game, frame.ts_ns)
+        else:
+            found = {game: match for match, game in self._games(frame, league, events, awaited=[])}
+            for game in self.roster.of(league):
+                game.offered = game in found
+                if kind == "odds" or not game.offered:
+                    venues = _venues(found[game], game, frame, events) if game.offered else {}
+                    events += _read_odds(venues, game, frame.ts_ns, with_betfair="betfair" in words)
+        self.readable = True
+        return events
+
+    def lost(self, ts_ns: int, part: str) -> list[Event]:
+        return []  # one failed poll loses nothing: each price carries its own age
+
+    def advance(self, ts_ns: int) -> list[Event]:
+        return self.roster.advance(ts_ns)
+
+    def _games(
+        self, frame: Frame, league: str, events: list[Event], awaited: list[int]
+    ) -> Iterator[tuple[Match, OddsGame]]:
+        ts_ns, sport = frame.ts_ns, LEAGUES[league].sport
+        for match in records(msgspec.json.decode(frame.payload, type=list[msgspec.Raw]), Match, frame, events):
+            start_ns = time_ns(match.commence_time)
+            if start_ns is None or match.home_team == match.away_team:
+                events.append(Damage(ts_ns, frame.feed, None, "a game has no start or pair of teams", match.id))
+            elif match.sport_key == SPORT_KEYS[league] and (
+                awaited or not match.completed or match.id in self.roster.games
+            ):
+                listing = GameListed(ts_ns, match.id, sport, match.home_team, match.away_team, league, start_ns)
+                if game := self.roster.enter(listing, events, awaited):
+                    yield match, game
+
+    def _read_closing(self, frame: Frame, league: str, start_ns: int, events: list[Event]) -> None:
+        late = {game.key: game for game in self.roster.of(league) if game.needs_closing and game.start_ns == start_ns}
+        for game in late.values():
+            game.needs_closing = False
+        for match in records(msgspec.json.decode(frame.payload, type=Historical).data or (), Match, frame, events):
+            if match.id in late:
+                events += _closing(_venues(match, late[match.id], frame, events), late[match.id], frame.ts_ns)
+
+
+def _venues(match: Match, game: OddsGame, frame: Frame, events: list[Event]) -> dict[str, dict[Market, Seen]]:
+    """Each bookmaker's markets. Betfair's regional exchanges are one book."""
+    venues: dict[str, dict[Market, Seen]] = {}
+    for bookmaker in records(match.bookmakers or (), Bookmaker, frame, events):
+        venue = _BETFAIR if bookmaker.key == "betfair" or bookmaker.key.startswith(_BETFAIR) else bookmaker.key
+        if venue not in _OWN_FEEDS and not venues.get(venue):
+            venues[venue] = read_markets(bookmaker, game.listing)
+    return venues
+
+
+def _read_odds(venues: dict[str, dict[Market, Seen]], game: OddsGame, ts_ns: int, *, with_betfair: bool) -> list[Event]:
+    """A suspended market stays in replies for a quarter of an hour. The only sign is that `last_update` stops."""
+    events = _closing(venues, game, ts_ns) if game.needs_closing else []
+    started = ts_ns > game.start_ns
+    oldest_ns = ts_ns - (FROZEN_IN_PLAY_S if started else FROZEN_S) * SECOND_NS
+    oldest_ns = max(oldest_ns, game.scored_ns, game.start_ns if started else 0)
+    if game.ended_ns or game.may_be_past(_NINETY_OVER_NS, ts_ns):
+        venues = {}
+    current = {
+        venue: {
+            market: Offered(seen.quotes, _terms(venue, seen, started), seen.seen_ns)
+            for market, seen in markets.items()
+            if oldest_ns <= seen.seen_ns < ts_ns + FROZEN_S * SECOND_NS
+        }
+        for venue, markets in venues.items()
+        if with_betfair or venue != _BETFAIR
+    }
+    return events + game.show(current, ts_ns)
+
+
+def _terms(venue: str, seen: Seen, started: bool) -> Terms:
+    exchange = any(quote.lay for quote in seen.quotes)
+    return Terms(
+        exchange=exchange,
+        commission=EXCHANGE_COMMISSION if exchange or venue in _EXCHANGES else 0.0,
+        delay_s=IN_PLAY_DELAY_S if started else 0.0,
+        stale_after_s=STALE_IN_PLAY_S if started else STALE_S,
+    )
+
+
+def _closing(venues: dict[str, dict[Market, Seen]], game: OddsGame, ts_ns: int) -> list[Event]:
+    """The fullest set of prices from before the start. A bookmaker with no in-play market leaves them on show."""
+    whole = {
+        venue: [
+            quote
+            for market, seen in markets.items()
+            if seen.seen_ns <= game.start_ns and len(seen.quotes) == len(market.sides)
+            for quote in seen.quotes
+        ]
+        for venue, markets in venues.items()
+    }
+    venue = max(whole, key=lambda venue: (len(whole[venue]), venue == "pinnacle"), default="")
+    if not whole.get(venue):
+        return []
+    game.needs_closing = False
+    return [ClosingPrices(ts_ns, game.key, venue, whole[venue])]
+
+
+def _read_score(match: Match, game: OddsGame, ts_ns: int) -> list[Event]:
+    """A start time that has passed doesn't show that a game has begun. Only a score does."""
+    scores = {score.name: score.score for score in match.scores or ()}
+    home, away = scores.get(game.listing.home), scores.get(game.listing.away)
+    if game.ended_ns or (not match.completed and (home is None or away is None)):
+        return []
+    seen_ns, old = time_ns(match.last_update), game.state
+    if home is None or away is None or game.may_be_past(_EXTRA_TIME_OVER_NS, ts_ns):
+        home = away = None
+    if (old.home_score or 0, old.away_score or 0) != (home, away) and old.ts_ns and game.listing.sport in _LUMPY_SPORTS:
+        game.scored_ns = min(seen_ns or ts_ns, ts_ns)
+    state = GameState(ts_ns, game.key, "final" if match.completed else "live", home, away, source=SOURCE)
+    events = game.report(state) + game.doubt(ts_ns, "clock", "" if match.completed else "The Odds API has no clock")
+    return events + game.show({}, ts_ns) if match.completed else events
