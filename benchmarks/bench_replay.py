@@ -117,11 +117,12 @@ def _against_flumine(label: str, path: Path, folder: Path, *, check: bool) -> Ro
 
 
 def _best_of(work: Callable[[], object]) -> float:
+    """Processor time: every side works in one thread, on bytes in memory."""
     times = []
     for _ in range(3):
-        start = time.perf_counter()
+        start = time.process_time()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return min(times)
 
 

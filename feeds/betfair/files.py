@@ -109,7 +109,7 @@ def _runs(lines: Iterable[bytes], named: set[str]) -> tuple[list[_Run], bool]:
 def read_betfair(files: Sequence[BetfairFile], pool: str | None = None) -> Iterator[Tick]:
     """Play files together. Messages with one publish time make one tick, and a market in two files is heard once."""
     exchange = Exchange(pool)
-    streams = [(file.start_ns, _messages(file, exchange)) for file in files]
+    streams = [(file.start_ns, _messages(file, exchange)) for file in sorted(files, key=_precedence)]
     tick: list[Event] = []
     tick_ns = 0
     for ts_ns, decoder, line, message in merge(streams, itemgetter(0)):
@@ -125,6 +125,11 @@ def read_betfair(files: Sequence[BetfairFile], pool: str | None = None) -> Itera
             tick += decoder.apply(message, ts_ns)
     if tick:
         yield tick
+
+
+def _precedence(file: BetfairFile) -> tuple[str, int]:
+    """Of files that start together, the older market goes first, and of two copies of a market the fuller."""
+    return min(file.ids, default=""), -file.source.size
 
 
 def _messages(file: BetfairFile, exchange: Exchange) -> Iterator[tuple[int, BetfairDecoder, int, Message | Damage]]:

@@ -91,6 +91,8 @@ def _show(recording: Recording, settings: Settings, args: argparse.Namespace) ->
         summary.add_engine(show_replay(ticks, setup, settings, label=label, speed=args.speed, on_rows=store))
     finally:
         writer.close(finished=ticks.ended)
+    if not ticks.ended:
+        warn("stopped before the end, so only part of the recording is stored; --headless stores it all")
     return summary
 
 

@@ -5,13 +5,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from feeds.betfair.files import BetfairFile, read_betfair
 from feeds.files.merging import merge
 from feeds.files.sources import Scratch, Source
 from feeds.files.ticks import TickFile
-from models.events import Event, GameReleased, Tick
+from models.events import Event, GameListed, GameReleased, Tick
 from tracker.engine import EngineSetup
-from tracker.replay.state import GivenState, with_state
+from tracker.live.sides import flip
+from tracker.replay.state import GivenState, is_swapped, with_state
 
 
 @dataclass
@@ -47,8 +50,11 @@ class Part:
         for number, file in enumerate(self.tick_files, 1):
             source = "file" if len(self.tick_files) == 1 else f"file {number}"
             streams.append((file.survey.start_ns, file.ticks(f"file {min(file.survey.ends_ns)}", source)))
-        ticks = merge(streams, _time_of)
-        if len(streams) > 1:
+        if len(streams) == 1:
+            ticks = streams[0][1]
+        else:
+            listings: dict[str, GameListed] = {}
+            ticks = merge([(start, _aligned(stream, listings)) for start, stream in streams], _time_of)
             holders = Counter(game for file in self.tick_files for game in file.survey.ends_ns)
             holders.update({name for file in self.betfair for name in file.ids})
             ticks = _together(ticks, holders)
@@ -77,6 +83,19 @@ def merge_parts(parts: Iterable[Part]) -> Iterator[Tick]:
 
 def _time_of(tick: Tick) -> int:
     return tick[0].ts_ns
+
+
+def _aligned(ticks: Iterator[Tick], listings: dict[str, GameListed]) -> Iterator[Tick]:
+    """Turn round each game that another file has already listed with home and away the other way."""
+    swapped: set[str] = set()
+    for tick in ticks:
+        events = []
+        for event in tick:
+            if isinstance(event, GameListed) and is_swapped(event, listings.setdefault(event.game, event)):
+                swapped.add(event.game)
+                event = replace(event, home=event.away, away=event.home)
+            events.append(flip(event) if getattr(event, "game", None) in swapped else event)
+        yield events
 
 
 def _together(ticks: Iterator[Tick], holders: Counter[str]) -> Iterator[Tick]:

@@ -80,10 +80,14 @@ def _states_from(listed: GameListed, given: GivenState) -> Sequence[Event]:
         if sport and sport.clock_runs_on and last.status == "live" and last.elapsed_s is not None:
             last = replace(last, elapsed_s=last.elapsed_s + (listed.ts_ns - last.ts_ns) / 1e9)
         states.insert(0, replace(last, ts_ns=listed.ts_ns))
+    return [flip(state) for state in states] if is_swapped(given.listed, listed) else states
+
+
+def is_swapped(ours: GameListed, theirs: GameListed) -> bool:
+    """Whether two listings of a game have its teams the other way round."""
 
     def matches(home: str, away: str) -> int:
-        pairs = ((home, listed.home), (away, listed.away))
-        return sum(bool(ours and theirs) and same_team(ours, theirs, None, listed.sport) for ours, theirs in pairs)
+        pairs = ((home, theirs.home), (away, theirs.away))
+        return sum(bool(one and other) and same_team(one, other, None, theirs.sport) for one, other in pairs)
 
-    swapped = matches(given.listed.away, given.listed.home) > matches(given.listed.home, given.listed.away)
-    return [flip(state) for state in states] if swapped else states
+    return matches(ours.away, ours.home) > matches(ours.home, ours.away)

@@ -26,6 +26,7 @@ COLUMNS: Final = (
     "profit",
 )
 MOST_WARNINGS: Final = 40
+TEAM_CHARS: Final = 24
 
 _game_of: Final = attrgetter("game")
 _tick_of: Final = attrgetter("game", "ts_ns")
@@ -92,16 +93,16 @@ class Summary(Struct):
         if not games:
             print("No games.")
             return
-        print_rows(COLUMNS, (self._row(game, bets) for game in games))
+        print_rows(COLUMNS, (self._row(game, bets, TEAM_CHARS) for game in games))
         faults = [f"Data fault in {game.game}: {game.fault}" for game in games if game.fault]
         print("", *map(printable, faults + self._totals([bet for placed in bets.values() for bet in placed])), sep="\n")
 
-    def _row(self, game: GameRow, bets: dict[str, list[BetRow]]) -> tuple[object, ...]:
+    def _row(self, game: GameRow, bets: dict[str, list[BetRow]], team_chars: int | None = None) -> tuple[object, ...]:
         name, placed = game.game, bets.get(game.game, [])
         return (
             name,
             game.sport,
-            " v ".join(team for team in (game.home, game.away) if team),
+            " v ".join(_shortened(team, team_chars) for team in (game.home, game.away) if team),
             None if game.home_score is None else f"{game.home_score}-{game.away_score}",
             game.status + (" (inferred)" if game.inferred else ""),
             self.ticks[name],
@@ -132,6 +133,10 @@ def warn_all(lines: list[str]) -> None:
         warn(line)
     if len(lines) > MOST_WARNINGS:
         warn(f"and {len(lines) - MOST_WARNINGS:,} more warnings")
+
+
+def _shortened(name: str, chars: int | None) -> str:
+    return name if chars is None or len(name) <= chars else f"{name[: chars - 1]}…"
 
 
 def _profit(bets: Iterable[BetRow]) -> float:

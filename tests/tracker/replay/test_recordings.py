@@ -216,3 +216,15 @@ def test_a_state_file_in_the_folder_joins_its_game_too(save, tmp_path):
     save(a=market("1.1", (1, 4, 5), closes=True), s=state_file())
     found = events(tmp_path)
     assert len(only(GameState, found)) == 3 and only(GameReleased, found) == found[-1:]
+
+
+def test_two_files_of_one_game_have_their_sides_matched_by_team(save):
+    row = "ts,game,sport,home,away,venue,market,selection,odds\n2024-01-06T15:0{}:00,g,nba,{},moneyline,home,{}\n"
+    found = events(save(a=row.format(0, "Owls,Foxes,acme", 1.5), b=row.format(1, "Foxes,Owls,zed", 2.8)))
+    assert [(quote.selection, quote.back) for quote in quotes(found)] == [("home", 1.5), ("away", 2.8)]
+    assert {game.home for game in only(GameListed, found)} == {"Owls"}
+
+
+def test_of_two_tiers_of_one_market_the_fuller_is_used(save):
+    ladder = message(define(), at=1) + b"".join(message(change(atb=[[at, 5]]), at=at) for at in range(2, 9))
+    assert [quote.back for quote in quotes(events(save(basic=A, pro=ladder)))] == list(range(2, 9))
