@@ -119,9 +119,12 @@ class PolymarketDecoder:
                 events += self._read_market(market, game, frame)
             except (ValueError, TypeError, msgspec.DecodeError) as error:
                 events.append(Damage(ts_ns, frame.feed, None, "market skipped", f"{market.slug}: {error}"[:200]))
-        events += game.announce(ts_ns)
         if not event.parent_event_id and event.slug == catalogue.game_slug(event):
             events += self._read_main_event(event, game, ts_ns)
+        if game.listing.ts_ns == ts_ns:
+            game.joined_in_play = game.under_way(ts_ns) and game.scores.status != "pre"
+            game.needs_closing |= game.joined_in_play
+        events += game.announce(ts_ns)
         if early := self._early.pop(game_id, None):
             events += game.scores.push(early[1], ts_ns)
 
@@ -133,7 +136,6 @@ class PolymarketDecoder:
         if ts_ns < game.start_ns and not (event.period or event.live or event.ended):
             event.period = "NS"
         events += game.scores.read_listing(event, ts_ns, game.winner)
-        game.needs_closing |= game.scores.playing and game.listing.ts_ns == ts_ns
         return events
 
     def _away_first(self, event: GammaEvent, league: League) -> bool:

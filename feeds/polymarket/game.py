@@ -32,6 +32,7 @@ class Game:
         self.socket = ""  # the channel that its books come on; empty while it has none
         self.heard_ns = 0  # when its books were last shown to be current
         self.needs_closing = listing.ts_ns > self.start_ns - MINUTE_NS
+        self.joined_in_play = False  # so its first prices are not taken for closing prices, even with no score yet
         self._pulsed_ns = 0
         self._ended_ns = 0
         self._announced: dict[Market, MarketListed] = {}
@@ -75,6 +76,7 @@ class Game:
                 "open" if "open" in statuses else "suspended" if "suspended" in statuses else "closed",
                 max((contract.terms for contract in contracts), key=lambda terms: (terms.fee_rate, terms.delay_s)),
                 market.sides or tuple(contract.meaning.selection for contract in contracts),
+                in_play=self.joined_in_play or None,
                 results=tuple(result for contract in contracts for result in contract.results()) if resolved else (),
             )
             if listed != self._announced.get(market):

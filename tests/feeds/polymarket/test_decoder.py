@@ -288,6 +288,16 @@ def test_closing_prices_are_the_last_before_the_start(feed):
     assert {quote.selection: quote.last for quote in closing.quotes} == {"away": 4, "home": 1 / 0.75}
 
 
+def test_prices_that_come_before_any_score_do_not_become_the_prior_of_a_late_game(feed):
+    feed.send(f"history {ANTS} 0", {"history": [{"t": 1, "p": 0.8}]})
+    feed.send("scores", score("55-55", "Q3", "11:00"))
+    engine = Engine()
+    for heard in feed.heard:
+        engine.process([heard])
+    row = engine.games[NBA].row
+    assert (row.prior_source, row.prior_away > row.prior_home + 5) == ("closing prices", True)
+
+
 def test_ten_thousand_finished_markets_leave_nothing_behind():
     pipeline, engine, quoted, now_ns = Pipeline(Joiner({})), Engine(), 0, NOW
 
