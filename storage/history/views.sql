@@ -37,9 +37,13 @@ FROM stored.manifests;
 
 CREATE OR REPLACE VIEW quotes $AS
 $rule
-SELECT $quotes_columns FROM $quotes r
+SELECT $quotes_columns FROM (
+    -- Naming a series is slow, so it is done only in runs with something to hide.
+    SELECT *, if(rank IN (SELECT rank FROM hidden), stored.series(venue, market, selection, line, period, three_way), '')
+        AS series
+    FROM $quotes) r
 ANTI JOIN hidden h ON h.rank = r.rank AND h.game = r.game AND epoch_us(ts) BETWEEN h.first AND h.last
-    AND h.series = stored.series(venue, market, selection, line, period, three_way);
+    AND h.series = r.series AND h.series <> '';
 
 CREATE OR REPLACE VIEW estimates $AS
 $rule
