@@ -132,6 +132,8 @@ def nba(models: LiveModels) -> Iterator[Line]:
     fair = market * lean[0] / (market * lean[0] + (1 - market) * lean[1])
     yield ratio("nba", "the same, stake probability", brier(fair, won), theirs, ours.game)
     yield calibration("nba", "winner, quoted games", ours.home, won, ours.game)
+    gaps = np.log(ours.home / market * (1 - market) / (1 - ours.home + 1e-12) + 1e-12)[abs(market - 0.5) < 0.4]
+    yield "nba", "sd of log-odds, model less bookmaker", float(gaps.std()), "where the price is from 0.1 to 0.9"
     weight = fit_weights(
         Evidence("nba", "", "model", game.game, int(state.elapsed_s * 3e9), "home", m, p, 1 if win else -1)
         for (game, state), m, p, win in zip(ours.states, market, ours.home, won, strict=True)

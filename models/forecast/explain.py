@@ -25,7 +25,7 @@ def explain(sport: Sport, spot: Spot) -> tuple[float, tuple[str, ...]]:
     if left == 0 or state.status == "void":
         return NO_OPINION, ("the game is void" if state.status == "void" else "time is up",)
     # The prior's own error; then injuries, tactics and fouls, which no feed shows and which count most at the end.
-    variance = 0.05**2 + 0.06**2 * played + 0.03**2 * played / left
+    variance = 0.05**2 + 0.18**2 * played + 0.03**2 * played / left
     drivers = [_standing(sport, spot)]
     if sport.forecaster == "soccer":
         variance += _cards(spot, drivers)

@@ -6,7 +6,8 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from models.brownian import points
+from models.brownian import points as rounded
+from models.brownian.distribution import bell
 from models.forecast.clock import Spot
 from models.forecast.parameters import Terms
 from models.forecast.tilt import Piece, within
@@ -17,6 +18,7 @@ from models.sports import AFL, Sport
 _LAST_PLAY: Final = {"nfl": 3.5, "nba": 1.8, "afl": 3.0}  # points that can still swing, however little time is left
 _OVERTIME_POINTS: Final = {"nfl": (0.6, 2.0), "nba": (1.05, 10.0)}  # against regulation's pace, and their spread
 _NO_OVERTIME: Final = AFL  # the profile with which `points` only rounds
+_MOST_POINTS: Final = len(TOTALS) - 1
 FADE: Final = 8  # left ** FADE is half gone after a twelfth of a game
 
 
@@ -47,8 +49,8 @@ def walk(sport: Sport, prior: Prior, spot: Spot) -> Walk:
         prior.home + prior.away,
     )
     so_far = spot.home + spot.away
-    total = min(so_far + expected * left, len(TOTALS) - 1)
-    plain = points(_NO_OVERTIME, lead + drift, sd, total, total_sd, points_so_far=so_far)
+    total = min(so_far + expected * left, _MOST_POINTS)
+    plain = rounded(_NO_OVERTIME, lead + drift, sd, total, total_sd, points_so_far=so_far)
     return Walk(spot, lead, drift, sd, played, left * sport.regulation_s, expected, total, total_sd, plain)
 
 
@@ -78,8 +80,12 @@ def afl_piece(sport: Sport, now: Walk) -> Piece:
     """Only quarter-time scores were there to fit on, so there is no end game."""
     features = walk_features(now)
     shift, spread = features["shift"], features["spread"]
-    few = {"shift": {name: shift[name] for name in ("lead", "strength")}, "spread": {"played": spread["played"]}}
-    return Piece(now.plain.margin, _basketball_shapes(now.lead)[:2], few)
+    few = {
+        "shift": {name: shift[name] for name in ("lead", "strength")},
+        "spread": {"played": spread["played"]},
+        "winner": features["winner"],
+    }
+    return Piece(now.plain.margin, _basketball_shapes(now.lead)[:3], few)
 
 
 def basketball_piece(sport: Sport, now: Walk) -> Piece:
@@ -105,41 +111,40 @@ def _basketball_shapes(lead: int) -> Array:
     return np.array([*walk_shapes(lead), abs(MARGINS) == 1, lead == MARGINS])
 
 
-def total_piece(sport: Sport, now: Walk, level: float, own: dict[str, float]) -> Piece:
-    """The final total. `level` is the chance of overtime, and `own` the sport's own reasons to expect more points."""
+def total_piece(sport: Sport, now: Walk, own: dict[str, float]) -> Piece:
+    """The total if no more overtime follows. `own` holds the sport's own reasons to expect more points."""
     spot, left, played, variance = now.spot, now.spot.left, now.played, now.total_sd**2
-    so_far = spot.home + spot.away
-    pace = 0.0 if spot.overtime else within(so_far - now.expected * played, 4 * sport.total_sd)
-    shapes = _total_shapes(so_far, round(now.total), round(3 * now.total_sd))
-    features = {"points": {"pace": pace * left / variance}, "scatter": {"played": played / variance}}
+    pace = 0.0 if spot.overtime else within(spot.home + spot.away - now.expected * played, 4 * sport.total_sd)
+    shapes = _total_shapes(spot.home + spot.away, round(now.total), round(4 * now.total_sd))
+    points, scatter = {"pace": pace * left / variance}, {"played": played / variance}
     if not sport.overtime_s:
-        return Piece(now.plain.total, shapes[:2], features)
-    base = now.plain.total
-    # The prior's total already allows for overtime, until the game is late enough for the score to say more.
-    if (extra := level * (1 - 4 * left)) > 1e-4:
-        base = (1 - extra) * base + extra * overtime_total(sport, now)
-    to_come = now.expected * left / variance
-    close = exp(-((now.lead / (6 + now.sd)) ** 2))
-    features["points"] |= {
-        "played": to_come * played,
-        "late": to_come * played**4,
-        "close": to_come * played**2 * close,
-    }
-    features["points"] |= {name: value / variance for name, value in own.items()}
-    features["scatter"]["late"] = played**8 / variance
-    features["no points"] = {"end game": exp(-now.seconds / 40)}
-    return Piece(base, shapes, features)
+        return Piece(now.plain.total, shapes[:2], {"points": points, "scatter": scatter})
+    to_come, ending = now.expected * left / variance, exp(-now.seconds / 40)
+    chasing = exp(-now.seconds / 120) * (1 < abs(now.lead) < 3 * now.sd + 3)  # fouls, or a hurried last drive
+    points["overtime"] = to_come * (1 - left**FADE)  # the prior's allowance for it, which is added back separately
+    points["played"] = to_come * played
+    points["late"] = to_come * played**4
+    points["chasing"] = chasing / now.total_sd
+    points["last play"] = ending / now.total_sd
+    for name, value in own.items():
+        points[name] = value / variance
+    scatter["late"] = played**8 / variance
+    scatter["chasing"] = chasing / variance
+    return Piece(now.plain.total, shapes, {"points": points, "scatter": scatter, "no points": {"last play": ending}})
 
 
 def overtime_total(sport: Sport, now: Walk) -> Array:
     """The total if a period of overtime follows."""
     share, scatter = _OVERTIME_POINTS[sport.forecaster]
-    mean, sd = now.total + share * now.expected * sport.overtime_s / sport.regulation_s, hypot(now.total_sd, scatter)
-    return points(_NO_OVERTIME, 0, 0, mean, sd, points_so_far=now.spot.home + now.spot.away).total
+    mean = now.total + share * now.expected * sport.overtime_s / sport.regulation_s
+    chances, so_far = bell(TOTALS, mean, hypot(now.total_sd, scatter)), min(now.spot.home + now.spot.away, _MOST_POINTS)
+    chances[so_far] += chances[:so_far].sum()
+    chances[:so_far] = 0.0
+    return chances
 
 
 @lru_cache(maxsize=512)
 def _total_shapes(so_far: int, centre: int, reach: int) -> Array:
-    """Flat beyond `reach`, so that what is learnt about regulation leaves overtime's far-off totals alone."""
+    """Flat beyond `reach`, so that the far tails keep their shape."""
     gap = (TOTALS - centre).clip(-reach, reach)
     return np.array([gap, gap**2 / 2, so_far == TOTALS])

@@ -17,6 +17,7 @@ from models.forecast.football import (
     winner_piece,
 )
 from models.forecast.margins import (
+    FADE,
     Walk,
     afl_piece,
     basketball_piece,
@@ -75,9 +76,8 @@ def margin_piece(sport: Sport, now: Walk) -> Piece:
     return (sudden_death_piece if sudden_death(sport, now.spot) else _PIECES[sport.forecaster])(sport, now)
 
 
-def points_piece(sport: Sport, now: Walk, margin: Array) -> Piece:
-    """The final total, given the tilted `margin_piece`."""
-    return total_piece(sport, now, float(margin[LEVEL]), drive_points(now.spot) if sport.forecaster == "nfl" else {})
+def points_piece(sport: Sport, now: Walk) -> Piece:
+    return total_piece(sport, now, drive_points(now.spot) if sport.forecaster == "nfl" else {})
 
 
 def _goals(model: SportModel, sport: Sport, prior: Prior, spot: Spot) -> tuple[ScoreGrid, tuple[float, float]]:
@@ -96,7 +96,11 @@ def _points(model: SportModel, sport: Sport, prior: Prior, spot: Spot) -> tuple[
         if sudden_death(sport, spot):
             total = _sudden_death_total(now.spot, margin)
         else:
-            total = tilt(points_piece(sport, now, margin), model.coefficients)
+            total = tilt(points_piece(sport, now), model.coefficients)
+            # The prior's total already allows for overtime. Football's adds too few points to matter until late.
+            level = float(margin[LEVEL]) * (1 - spot.left**FADE if sport.forecaster == "nba" else 1 - 4 * spot.left)
+            if sport.overtime_s and level > 1e-4:
+                total += level * (overtime_total(sport, now) - total)
             margin = _play_on(sport, prior, now, margin)
             if sport.forecaster == "nfl" and "win" in model.coefficients:
                 home = float(tilt(winner_piece(sport, now), model.coefficients)[1])

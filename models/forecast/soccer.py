@@ -26,6 +26,7 @@ def goals_piece(sport: Sport, prior: Prior, spot: Spot) -> Piece:
     lead = within(spot.lead, 3)
     ahead = within(lead, 1)
     strength = within(log(home / away), 2.5)
+    presses = strength * played * (lead * strength <= 0)  # the better side is not ahead
     home_reds, away_reds = min(spot.state.home_reds or 0, 4), min(spot.state.away_reds or 0, 4)
     # Gamma-Poisson: a rate's posterior mean over its prior mean is (k + goals seen) / (k + goals expected).
     home_update = log((_GAMMA_SHAPE + min(spot.home, 8)) / (_GAMMA_SHAPE + home * played))
@@ -40,6 +41,7 @@ def goals_piece(sport: Sport, prior: Prior, spot: Spot) -> Piece:
             "a side leads, late": abs(ahead) * played,
             "lead beyond one, late": abs(lead - ahead) * played,
             "favourite leads": ahead * strength,
+            "favourite presses": abs(presses),
         },
         "edge": {
             "update": home_update - away_update,
@@ -47,9 +49,15 @@ def goals_piece(sport: Sport, prior: Prior, spot: Spot) -> Piece:
             "leader": ahead,
             "lead beyond one": lead - ahead,
             "strength, late": strength * played,
+            "favourite presses": presses,
             "home, late": played,
         },
-        "draw": {"played": played, "mid-game": played * left, "level": played * (lead == 0)},
+        "draw": {
+            "played": played,
+            "mid-game": played * left,
+            "level": played * (lead == 0),
+            "mismatch": abs(strength) * played,
+        },
         "no goal": {"played": played},
         "winner": {"leader": ahead, "strength": strength * played},
         "swing": {"played": played, "mid-game": played * left},

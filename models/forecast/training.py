@@ -14,7 +14,7 @@ from models.forecast.football import winner_piece
 from models.forecast.parameters import LiveModels, SportModel
 from models.forecast.predict import forecast, margin_piece, points_piece, sudden_death, walk_from
 from models.forecast.soccer import goals_piece
-from models.forecast.tilt import Piece, tilt
+from models.forecast.tilt import Piece
 from models.markets import Prior
 from models.outcomes import MAX_GOALS, TOTALS, Array, Points
 from models.scoring import FLOOR
@@ -51,8 +51,8 @@ def fit_sport(models: LiveModels, sport: Sport, games: Sequence[PlayedGame], sta
         if sport.forecaster == "nfl":
             decided = [(game, spot) for game, spot in usual if game.home != game.away]
             fit((winner_piece(sport, walk_from(sport, g.prior, spot)), int(g.home > g.away)) for g, spot in decided)
-        walks = ((game, walk_from(sport, game.prior, spot)) for game, spot in usual)
-        fit((points_piece(sport, now, tilt(margin_piece(sport, now), fitted)), g.home + g.away) for g, now in walks)
+        ended = [(game, spot) for game, spot in usual if not _went_on(sport, game, spot)]
+        fit((points_piece(sport, walk_from(sport, g.prior, spot)), g.home + g.away) for g, spot in ended)
     return replace(start, coefficients=fitted, games=len(games))
 
 
@@ -85,6 +85,9 @@ def _cell(game: PlayedGame, home: int, away: int) -> int:
     return (game.home - home) * (MAX_GOALS + 1) + game.away - away
 
 
+def _went_on(sport: Sport, game: PlayedGame, spot: Spot) -> bool:
+    return game.last_period > max(spot.period, sport.periods)
+
+
 def _margin(sport: Sport, game: PlayedGame, spot: Spot) -> int:
-    went_on = game.last_period > max(spot.period, sport.periods)
-    return LEVEL if went_on else LEVEL + game.home - game.away
+    return LEVEL if _went_on(sport, game, spot) else LEVEL + game.home - game.away
