@@ -32,11 +32,15 @@ def played(sport, games, world, seed=1, setup=None, only=None):
         yield match, engine.drain()
 
 
+def bet_of(row):
+    return row.venue, row.market, row.selection, row.line, row.side, row.ground
+
+
 def new_stakes(rows):
     """The signal rows at which a selection went from no stake to a stake."""
     staked = set()
     for row in rows.signals:
-        key = (row.venue, row.market, row.selection, row.line, row.side, row.ground)
+        key = bet_of(row)
         if row.stake and key not in staked:
             yield row
         (staked.add if row.stake else staked.discard)(key)
@@ -47,18 +51,31 @@ def seconds_in(rows, ts_ns):
 
 
 def scores_staked_on(sport, games, seed=1):
-    """How many scores there were, and how many were the last score before a new stake within 90 seconds.
+    """How many scores there were, how many a new stake followed, and how many of those the lag explains.
 
-    The market is right, never suspends, and is ahead of the score feed by 5 to 60 seconds.
+    The market is right, never suspends, and is ahead of the score feed by 5 to 60 seconds. A stake follows the last
+    score in the 90 seconds before it. The lag explains it unless a prompt feed stakes that bet within five minutes too.
     """
     venues = tuple(replace(venue, suspend_s=0) for venue in (EXCHANGE, BOOKMAKER))
-    scores = staked = 0
-    for match, rows in played(sport, games, World(venues=venues, score_lag_s=(5, 60), step_s=15), seed):
+    late = World(venues=venues, score_lag_s=(5, 60), step_s=15)
+    scores = followed = caused = 0
+    for match, rows in played(sport, games, late, seed):
         times = [match.wall_s(at.played_s) for at in match.incidents if at.home or at.away]
-        stakes = [seconds_in(rows, row.ts_ns) for row in new_stakes(rows)]
         scores += len(times)
-        staked += len({max(near) for at in stakes if (near := [time for time in times if 0 <= at - time <= 90])})
-    return scores, staked
+        after = {}
+        for row in new_stakes(rows):
+            if near := [time for time in times if 0 <= seconds_in(rows, row.ts_ns) - time <= 90]:
+                after[row] = max(near)
+        if after:
+            ((_, prompt),) = played(sport, games, replace(late, score_lag_s=(0, 0)), seed, only=match.__eq__)
+            anyway = [row for row in prompt.signals if row.stake]
+            followed += len(set(after.values()))
+            caused += len({time for row, time in after.items() if not any(alike(row, other) for other in anyway)})
+    return scores, followed, caused
+
+
+def alike(one, other):
+    return bet_of(one) == bet_of(other) and abs(one.ts_ns - other.ts_ns) <= 300 * SECOND_NS
 
 
 def first_card(match):
@@ -103,8 +120,10 @@ def describe(record):
 
 def lag():
     for sport, games in (("soccer", 200), ("nfl", 50), ("nba", 30), ("afl", 30)):
-        scores, staked = scores_staked_on(sport, games, seed=2)
-        print(f"late score, {sport}: {staked} of {scores} scores led to a stake ({staked / scores:.2%})", flush=True)
+        scores, followed, caused = scores_staked_on(sport, games, seed=2)
+        print(
+            f"late score, {sport}: of {scores} scores, a stake followed {followed}; the lag caused {caused}", flush=True
+        )
 
 
 def truth():
@@ -115,10 +134,8 @@ def truth():
             sum(row.ground == "model" for _, rows in played(sport, 100, world, 2, used) for row in new_stakes(rows))
             for used in (None, setup)
         ]
-        print(
-            f"right market, {sport}: {weight.evidence} Model stakes on 100 more games: {later[0]} untested, {later[1]} fitted",
-            flush=True,
-        )
+        print(f"right market, {sport}: {weight.evidence}")
+        print("  model stakes on 100 more games: {} untested, {} once fitted".format(*later), flush=True)
 
 
 def cards():

@@ -27,13 +27,14 @@ SCORE_MAY_LAG: Final = "score may be late"
 UNCONFIRMED: Final = "not yet confirmed"
 TAIL: Final = "long shot"
 WRONG_SIDE: Final = "decorrelated model disagrees"
+TUNING: Final = "untested tuning"
 WITHIN_ERROR: Final = "within its error"
 NO_WEIGHT: Final = "no weight earned"
 NO_EDGE: Final = "no edge after fees"
 COVERED: Final = "covered or capped"
 GONE: Final = "gone"
 
-STILL_EVIDENCE: Final = frozenset({NO_SIZE, OTHER_VENUE, WITHIN_ERROR, NO_WEIGHT, NO_EDGE, COVERED})
+STILL_EVIDENCE: Final = frozenset({NO_SIZE, OTHER_VENUE, TUNING, WITHIN_ERROR, NO_WEIGHT, NO_EDGE, COVERED})
 """Refusals that cast no doubt on the data, so the disagreement still counts when weights are fitted."""
 
 MEANINGS: Final = {
@@ -62,6 +63,7 @@ MEANINGS: Final = {
     UNCONFIRMED: "the edge has not yet outlasted the venue's bet delay",
     TAIL: "the model is not trusted this far into the tail",
     WRONG_SIDE: "the decorrelated model does not favour this side",
+    TUNING: "the textbook model does not see this edge, and ours has yet to be tested against this venue",
     WITHIN_ERROR: "the edge is no larger than its own error",
     NO_WEIGHT: "this ground has added nothing to the market on past games",
     NO_EDGE: "at the stake probability, the price does not cover the fees and the least edge",

@@ -54,6 +54,7 @@ class Situation:
     decorrelated: View | None = None
     blocked: Mapping[str, str] = field(default_factory=dict)  # by ground: why the game allows it no stake
     coarseness: float = 0.0  # the sport's grain over the sd of the margin still to come
+    textbook: View | None = None
     state_ns: int = 0  # when the game's state last changed
 
     def pooled(self, weight: float) -> Outcomes | None:
@@ -180,6 +181,12 @@ class Judge:
                     return gates.WRONG_SIDE
             if situation.in_play and (standing := self.standing(candidate, situation)) < 0.5:
                 return gates.SCORE_MAY_LAG
+            if (
+                situation.in_play
+                and not candidate.tested
+                and _textbook_share(candidate, situation) - (1 - standing) < 0.5
+            ):
+                return gates.TUNING
         error = hypot(candidate.opinion_error, book_error, _shape_error(candidate, situation.coarseness))
         # Among a game's dozens of markets, some will miss our own fit by one error with nothing wrong.
         if gap < error * (2 if candidate.ground == grounds.CROSS_MARKET else 1):
@@ -229,6 +236,12 @@ def weigh(candidate: Candidate, situation: Situation, weights: Weights) -> None:
         candidate.decided = wins + loses
         if candidate.ground == grounds.MODEL:
             candidate.fair = min(candidate.fair, wins / (wins + loses), key=candidate.chance)
+
+
+def _textbook_share(candidate: Candidate, situation: Situation) -> float:
+    """How much of the model's disagreement the textbook model shares. The rest is only as good as our fitting."""
+    plain = fair_probability(situation.textbook.outcomes, candidate.offer.pick) if situation.textbook else None
+    return 0.0 if plain is None else (plain - candidate.market) / (candidate.opinion - candidate.market)
 
 
 def _shape_error(candidate: Candidate, coarseness: float) -> float:

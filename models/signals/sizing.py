@@ -10,7 +10,7 @@ from models.outcomes import Array, Outcomes
 from models.signals import gates
 from models.signals.offers import Candidate, risk_on_offer
 from models.signals.policy import Staking
-from models.staking import payoff, portfolio
+from models.staking import kelly, payoff, portfolio
 
 LEAST_STAKE: Final = 0.0005
 
@@ -28,6 +28,12 @@ def most_stake(candidate: Candidate, staking: Staking) -> float:
     """The share of the bankroll that the amount on offer allows."""
     money = risk_on_offer(candidate.offer.quote, candidate.lay)
     return 1.0 if money is None else money / staking.bankroll
+
+
+def stake_alone(candidate: Candidate, staking: Staking) -> float:
+    """The fractional Kelly stake if this were the only bet, as far as the amount on offer allows."""
+    full = kelly(candidate.chance(candidate.fair), candidate.net)
+    return min(full * staking.kelly_fraction, most_stake(candidate, staking))
 
 
 def room_left(held: Sequence[Position], elsewhere: float, staking: Staking) -> float:
@@ -51,7 +57,7 @@ def size_together(
         return
     room, fraction = room_left(held, elsewhere, staking), staking.kelly_fraction
     held = [position for position in held if position.pick.market.modelled]
-    limits = np.array([min(c.edge / c.decided / (c.net - 1), most_stake(c, staking) / fraction) for c in candidates])
+    limits = np.array([stake_alone(candidate, staking) / fraction for candidate in candidates])
     stakes = np.zeros(len(candidates))
     if outcomes is None and not held:
         stakes[limits.argmax()] = limits.max()

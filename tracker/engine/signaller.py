@@ -15,7 +15,8 @@ from models.signals.explain import signal_row
 from models.signals.judge import Judge, Situation
 from models.signals.offers import Candidate, Key, Offer
 from models.signals.policy import Staking
-from models.signals.sizing import most_stake, room_left, size_arbitrage, size_together
+from models.signals.sizing import room_left, size_arbitrage, size_together, stake_alone
+from models.signals.textbook import Textbook
 from models.skellam import GoalFit
 from tracker.engine.estimator import Fit
 from tracker.engine.scoreboard import OVER
@@ -68,7 +69,7 @@ class Signaller:
             estimator.fit, estimator.forecast, estimator.decorrelated or (_Fixed(tilted) if tilted else None),
             _blocked(game, analyst, now_ns, scored_ns),
             analyst.sport.grain / (analyst.sport.margin_sd * sqrt(estimator.left)),
-            estimator.state_ns,
+            estimator.prior and Textbook(analyst.sport, estimator.prior, game.state), estimator.state_ns,
         )  # fmt: skip
         singles: list[Candidate] = []
         sets: list[list[Candidate]] = []
@@ -141,7 +142,10 @@ class Signaller:
         return drivers if self.situation.decorrelated else (*drivers, "no decorrelated model applies (γ = 0)")
 
     def _stake(self, singles: list[Candidate], sets: list[list[Candidate]], game: "Game", engine: "Engine") -> None:
-        """An edge that lasts is one position: a signal that already has its bet shows that stake, and adds none."""
+        """An edge that lasts is one position: a signal that already has its bet adds none.
+
+        It shows that stake, or less if the price now warrants less.
+        """
         ledger, staking, situation = game.ledger, engine.staking, self.situation
         held = {bet.key: bet.stake for bet in ledger.held}
         elsewhere = engine.at_risk_elsewhere(game)
@@ -149,7 +153,8 @@ class Signaller:
         def place(candidates: list[Candidate]) -> None:
             for candidate in candidates:
                 if candidate.key in held:
-                    candidate.stake = min(held[candidate.key], most_stake(candidate, staking))
+                    most = 1.0 if candidate.ground == grounds.ARBITRAGE else stake_alone(candidate, staking)
+                    candidate.stake = min(held[candidate.key], most)
                 elif candidate.stake:
                     ledger.order(candidate, situation.now_ns, staking.bankroll)
 

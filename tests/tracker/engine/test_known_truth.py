@@ -12,7 +12,7 @@ from studies.signals import PLAIN, cards_staked_on, paper_record, played, scores
 
 @pytest.mark.parametrize(("sport", "games"), [("soccer", 5), ("nfl", 2), ("nba", 2), ("afl", 1)])
 def test_a_late_score_leads_to_no_stake_when_the_market_is_right(sport, games):
-    scores, staked = scores_staked_on(sport, games)
+    scores, staked, _ = scores_staked_on(sport, games)
     assert scores >= 8
     assert staked <= 0.01 * scores
 
