@@ -13,10 +13,9 @@ CREATE OR REPLACE MACRO stored.made(us) AS us NOT BETWEEN epoch_us(now()) + 1 AN
 CREATE OR REPLACE MACRO stored.series(venue, market, selection, line, period, three_way) AS concat(
     venue, '|', market, '|', selection, '|', printf('%.3f', line + 0.0), '|', period, '|', if(three_way, '3', ''));
 
--- The series that a signal or a bet is on, which names no period and may be on a market of either form.
-CREATE OR REPLACE MACRO stored.spared(others, venue, market, selection, line) AS list_has_any(others, [
-    stored.series(venue, market, selection, line, 'full', false),
-    stored.series(venue, market, selection, line, 'full', true)]);
+-- Whether a signal or a bet is on one of the `others`: the series that its run has and the winning run lacks.
+CREATE OR REPLACE MACRO stored.spared(others, venue, market, selection, line, three_way) AS
+    list_contains(others, stored.series(venue, market, selection, line, 'full', three_way));
 
 -- Where runs hold the same thing, the lowest rank is shown: live runs, earliest first; then finished replays, latest
 -- first; then unfinished replays, latest first.
@@ -62,7 +61,7 @@ CREATE OR REPLACE VIEW signals $AS
 $rule
 SELECT $signals_columns FROM $signals r
 ANTI JOIN hidden h ON h.rank = r.rank AND h.game = r.game AND h.series = '' AND epoch_us(ts) BETWEEN h.first AND h.last
-    AND NOT stored.spared(others, venue, market, selection, line);
+    AND NOT stored.spared(others, venue, market, selection, line, three_way);
 
 CREATE OR REPLACE VIEW feeds $AS
 $rule
@@ -75,7 +74,8 @@ $rule,
 marked AS (
     SELECT *, ground = $user OR NOT EXISTS (
         FROM hidden h WHERE h.rank = r.rank AND h.game = r.game AND h.series = ''
-            AND epoch_us(ts) BETWEEN h.first AND h.last AND NOT stored.spared(others, venue, market, selection, line)
+            AND epoch_us(ts) BETWEEN h.first AND h.last
+            AND NOT stored.spared(others, venue, market, selection, line, three_way)
     ) AS shown
     FROM $bets r)
 SELECT $bets_columns, live FROM marked WHERE shown OR live
