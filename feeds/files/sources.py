@@ -161,8 +161,10 @@ def read_text(source: Source) -> Iterator[str]:
         if decoder is None:
             from charset_normalizer import from_bytes
 
-            whole = block if len(block) < BLOCK_BYTES else block[: block.rfind(b"\n") // 2 * 2]
-            match = from_bytes(whole, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+            may_split_character = len(block) == BLOCK_BYTES and b"\0" not in block
+            sample = block.rstrip(bytes(range(128, 256))) if may_split_character else block
+            matches = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10)
+            match = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
             if match is None:
                 raise Unreadable(source.name, "not text in UTF-8, UTF-16 or Windows-1252")
             decoder = codecs.getincrementaldecoder(match.encoding)("replace")

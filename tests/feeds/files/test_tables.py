@@ -69,6 +69,12 @@ def test_an_accent_far_into_a_long_file(table, encoding):
     assert {cells[1] for _, cells in table(text.encode(encoding)).cells()} == {"Leeds", "Köln"}
 
 
+@pytest.mark.parametrize("name", ["钩链胳悲" * 9, "São Paulo ✅", "Мена", "é"])
+@pytest.mark.parametrize("rows", [1, BLOCK_BYTES // 4])
+def test_valid_utf_8_is_read_as_utf_8(table, name, rows):
+    assert {cells[1] for _, cells in table("date,team\n" + f"1,{name}\n" * rows).cells()} == {name}
+
+
 def test_dates_that_could_be_either_way_round_are_refused_unless_the_caller_says(table):
     text = dates("03/04/11", "03/04/2021")
     with pytest.raises(Ambiguous, match=r"t.csv, line 2, column date: '03/04/11' could be day first"):
