@@ -4,12 +4,13 @@ import argparse
 import os
 import tomllib
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Final, Literal, get_args, get_origin, get_type_hints
 
 import msgspec
 from msgspec import field
 from platformdirs import user_config_path, user_data_path
 
+from feeds.files.sources import Source, read_text
 from models.errors import InputError
 from models.signals.policy import Staking
 
@@ -50,30 +51,39 @@ def load_settings(args: argparse.Namespace | None = None) -> Settings:
     """Merge the three sources. A flag sets the field of its name, and so does `INPLAY_<FIELD>`."""
     path = settings_path()
     flags = vars(args) if args else {}
-    layers = [(str(path), _read_file(path))]
-    for name in Settings.__struct_fields__:
-        variable = f"INPLAY_{name.upper()}"
-        if text := os.environ.get(variable):
-            listed = name in ("feeds", "leagues", "venues")
-            layers.append((variable, {name: [part.strip() for part in text.split(",")] if listed else text}))
+    values = {name: _checked(name, value, f"{path}: {name}") for name, value in _read_file(path).items()}
+    for name in _TYPES:
+        if text := os.environ.get(variable := f"INPLAY_{name.upper()}"):
+            values[name] = _checked(name, text, variable)
         if flags.get(name) is not None:
-            layers.append((f"--{name.replace('_', '-')}", {name: flags[name]}))
-    merged: dict[str, Any] = {}
-    settings = Settings()
-    for place, values in layers:
-        merged |= values
-        try:
-            settings = msgspec.convert(merged, Settings, strict=False)
-        except msgspec.ValidationError as error:
-            raise InputError(f"{place}: {error}") from None
-    return settings
+            values[name] = _checked(name, flags[name], f"--{name.replace('_', '-')}")
+    return Settings(**values)
+
+
+_TYPES: Final = get_type_hints(Settings, include_extras=True)
+
+
+def _checked(name: str, value: Any, place: str) -> Any:
+    if name not in _TYPES:
+        raise InputError(f"{place} is not a setting; the settings are {', '.join(_TYPES)}")
+    kind = _TYPES[name]
+    choices = get_args(kind) if get_origin(kind) is Literal else ()
+    if isinstance(value, str) and get_origin(kind) is tuple:
+        value = [part.strip() for part in value.split(",")]
+    elif isinstance(value, str) and choices:
+        value = value.strip().lower()
+    try:
+        return msgspec.convert(value, kind, strict=False)
+    except msgspec.ValidationError as error:
+        cause = f"choose from {', '.join(choices)}" if choices else str(error).replace("`", "").lower()
+        raise InputError(f"{place} can't be {'that' if name == 'webhook' else repr(value)}: {cause}") from None
 
 
 def _read_file(path: Path) -> dict[str, Any]:
     if not path.exists() and not os.environ.get("INPLAY_CONFIG"):
         return {}
     try:
-        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{path}: not TOML in UTF-8: {error}") from None
+        values = tomllib.loads("".join(read_text(Source.of(path))))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: not TOML: {error}") from None
     return {key.lower().replace("-", "_"): value for key, value in values.items()}

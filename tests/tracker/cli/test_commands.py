@@ -1,0 +1,58 @@
+import csv
+import io
+import subprocess
+import sys
+
+import pytest
+
+from tracker.cli import COMMANDS
+
+
+def words_of(commands):
+    for name, (_, target) in commands.items():
+        yield from ([name, *rest] for rest in words_of(target)) if isinstance(target, dict) else [[name]]
+
+
+@pytest.mark.parametrize("words", list(words_of(COMMANDS)), ids=" ".join)
+def test_every_command_has_help(inplay, words):
+    status, out, _ = inplay(*words, "--help")
+    assert (status, out.split("[")[0].split()[: len(words) + 2]) == (0, ["usage:", "inplay", *words])
+
+
+def test_help_loads_nothing_heavy():
+    code = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); from tracker.cli import main; main([])"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split()
+    assert "tracker.cli" in loaded
+    assert not {"numpy", "scipy", "pandas", "duckdb", "textual", "aiohttp", "msgspec"} & set(loaded)
+
+
+def test_a_wrong_command_is_one_line(inplay):
+    status, _, err = inplay("wach")
+    assert (status, err.count("\n")) == (2, 1)
+
+
+@pytest.mark.parametrize("sport", ["soccer", "nfl", "nba"])
+def test_each_demo_game_has_staked_and_refused_signals_and_writes_nothing(inplay, data_dir, sport):
+    status, out, _ = inplay("demo", sport)
+    staked, refused = next(line for line in out.splitlines() if line.startswith(f"demo-{sport}")).split()[-4:-2]
+    assert (status, "Generated" in out, data_dir.exists()) == (0, True, False)
+    assert int(staked) > 0
+    assert int(refused) > 0
+
+
+def test_simulated_games_replay_with_their_scores_and_leave_no_bet_open(inplay, tmp_path):
+    path = tmp_path / "games.csv"
+    assert inplay("simulate", "games", "nfl", "--games", 2, "--step", 120, "--bias", 0.3, "-o", path)[0] == 0
+    finals = [row for row in csv.DictReader(path.open()) if row["status"] == "final"]
+    assert inplay("replay", path)[::2] == (0, "")
+    out = inplay("query", "SELECT game, home_score, away_score FROM games ORDER BY game", "--format", "csv")[1]
+    assert list(csv.DictReader(io.StringIO(out))) == [
+        {name: row[name] for name in ("game", "home_score", "away_score")} for row in finals
+    ]
+    assert inplay("query", "SELECT count(*) > 0, count(*) - count(profit) FROM bets", "--format", "csv")[1].endswith(
+        "True,0\n"
+    )
+
+
+def test_an_impossible_simulation_is_refused(inplay):
+    assert inplay("simulate", "games", "--step", 0) == (2, "", "inplay: --step is 0.0; it must be from 1 to 600\n")
