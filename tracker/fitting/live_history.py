@@ -43,17 +43,14 @@ _STATES: Final = """
         possession, down, to_go, yards_to_goal
     FROM chosen s ASOF LEFT JOIN estimates e ON s.game = e.game AND s.ts >= e.ts ORDER BY s.ts"""
 
-# A venue can have both a 1X2 and a draw no bet. The price tells which of them a signal was on.
+# A pre-match model that was trained on a game says so in the explanation, and its signals there are no evidence.
 _SIGNALS: Final = """
-    WITH prices AS (
-        SELECT game, venue, market, selection, three_way, unnest([odds, lay]) AS odds FROM quotes
-        WHERE market = 'moneyline' AND period = 'full'),
-    kinds AS (SELECT game, venue, market, selection, odds, bool_or(three_way) AS has_draw FROM prices GROUP BY ALL)
-    SELECT sport, venue, ground, game, epoch_ns(ts), market, selection, line,
-        market = 'moneyline' AND coalesce(has_draw, sport = 'soccer'), market_prob, model_prob, home, away
-    FROM signals JOIN finished USING (game) LEFT JOIN kinds USING (game, venue, market, selection, odds)
+    SELECT sport, venue, ground, game, epoch_ns(ts), market, selection, line, three_way, market_prob, model_prob,
+        home, away
+    FROM signals JOIN finished USING (game)
     WHERE (reason IS NULL OR list_contains(?, reason)) AND market_prob IS NOT NULL
-        AND market IN ('moneyline', 'spread', 'total', 'score', 'btts')"""
+        AND market IN ('moneyline', 'spread', 'total', 'score', 'btts')
+        AND NOT (ground = 'model' AND contains(explanation, 'benefit of hindsight'))"""
 
 
 class Lessons:

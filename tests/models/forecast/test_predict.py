@@ -159,7 +159,8 @@ def maybe(strategy):
     strengths=st.tuples(st.floats(0, 3), st.floats(0, 3)),
     state=st.builds(
         GameState, st.just(0), st.just("g"), st.sampled_from(["live", "live", "live", "break", "pre", "final", "void"]),
-        *[maybe(st.integers(0, 40) | st.integers(-5, 2000))] * 2, maybe(st.integers(-1, 9)), maybe(st.floats(-60, 9000)),
+        *[maybe(st.integers(0, 40) | st.integers(-5, 2000))] * 2, maybe(st.integers(-1, 9)),
+        maybe(st.floats(-60, 9000)),
         *[maybe(st.integers(-1, 12))] * 2, maybe(st.sampled_from(["home", "away"])), *[maybe(st.integers(-2, 120))] * 3,
     ),
 )  # fmt: skip
@@ -170,7 +171,7 @@ def test_any_state_has_a_distribution(sport, strengths, state):
             assert chances.min() >= -1e-15
             assert chances.sum() == pytest.approx(1)
         if isinstance(outcomes, Points):
-            assert outcomes.total[TOTALS < min((state.home_score or 0) + (state.away_score or 0), 400)].sum() < 1e-12
+            assert outcomes.total[min((state.home_score or 0) + (state.away_score or 0), 400) > TOTALS].sum() < 1e-12
     assert 0 <= got.error <= 3
     assert np.isfinite(got.expected).all()
 
