@@ -50,12 +50,15 @@ Sheffield United, Sheff United; Sheffield Wednesday, Sheffield Weds, Sheff Wed; 
 Athletic Bilbao, Ath Bilbao, Athletic Club; Atletico Madrid, Ath Madrid, Club Atletico de Madrid; Real Madrid
 Barcelona; Espanyol, Espanol, RCD Espanyol de Barcelona; Real Sociedad, Sociedad, Real Sociedad de Futbol
 Real Betis, Betis, Real Betis Balompie; Celta Vigo, Celta; Rayo Vallecano, Vallecano, Rayo Vallecano de Madrid
-Alaves, Deportivo Alaves; Bayern Munich, Bayern Munchen, Bayern; Dortmund, Borussia Dortmund, BV Borussia Dortmund
-Monchengladbach, Borussia Monchengladbach, M'gladbach, Gladbach; Leverkusen, Bayer Leverkusen; Koln, Cologne
+Alaves, Deportivo Alaves; Bayern Munich, Bayern Munchen, Bayern; Dortmund, Borussia Dortmund, BV Borussia 09 Dortmund
+Monchengladbach, Borussia Monchengladbach, M'gladbach, Gladbach
+Leverkusen, Bayer Leverkusen, Bayer 04 Leverkusen
+Koln, Cologne; Schalke, Schalke 04; Mainz, Mainz 05; Hannover, Hannover 96; Darmstadt, Darmstadt 98
 Eintracht Frankfurt, Ein Frankfurt, Frankfurt; Hamburg, Hamburger SV; RB Leipzig, Leipzig; St Pauli
 Inter, Inter Milan, Internazionale, Internazionale Milano; Milan; Inter Miami; Verona, Hellas Verona
 Paris Saint-Germain, Paris SG, PSG, Paris St Germain, Paris St-G; Paris FC; Lyon, Olympique Lyonnais
-Marseille, Olympique de Marseille; Rennes, Stade Rennais; Brest, Stade Brestois; Lens, Racing Club de Lens
+Marseille, Olympique de Marseille; Rennes, Stade Rennais; Brest, Stade Brestois, Stade Brestois 29
+Lens, Racing Club de Lens
 Sporting CP, Sporting Lisbon, Sp Lisbon, Sporting Clube de Portugal; Braga, Sp Braga, Sporting Braga
 Copenhagen, Kobenhavn; Red Star Belgrade, Crvena Zvezda; Slavia Prague, Slavia Praha; Sparta Prague, Sparta Praha
 Olympiacos, Olympiakos; Los Angeles FC, LAFC; LA Galaxy; New York City, NYCFC

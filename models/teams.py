@@ -14,7 +14,7 @@ Aliases: TypeAlias = Mapping[str, Sequence[str]]
 
 _LETTERS: Final = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", ".": "", "'": "", "’": ""})
 _FILLER: Final = re.compile(
-    r"a?fc|cf|[aers]c|ca|cd|cr|ud|rcd|ssc?|as|aj|us|acf|[bc]fc|bc|ogc|osc|sco|f?sv|vf[bl]|tsg|[fs]k|calcio|de|and|the|\d+"
+    r"a?fc|cf|[aers]c|ca|cd|cr|ud|rcd|ssc?|as|aj|us|acf|[bc]fc|bc|ogc|osc|sco|f?sv|vf[bl]|tsg|[fs]k|calcio|de|and|the|1[89]\d\d"
 )
 _SPELLED_OUT: Final = {"utd": "united", "nth": "north", "women": "w", "womens": "w", "ladies": "w", "wfc": "w"}
 _CITIES: Final = {"la": "los angeles", "ny": "new york"}
@@ -61,6 +61,8 @@ def likeness(a: str, b: str, aliases: Aliases | None = None, sport: str = "socce
 def find_team(name: str, teams: Iterable[str], aliases: Aliases | None = None, sport: str = "soccer") -> str | None:
     """The one of `teams` that `name` means; None if none fits, or if several fit equally well."""
     fits = {team: likeness(name, team, aliases, sport) for team in teams}
+    if name in fits:
+        return name
     best = max(fits.values(), default=Likeness.DIFFERENT)
     found = [team for team, fit in fits.items() if fit == best]
     return found[0] if best and len(found) == 1 else None
@@ -71,7 +73,7 @@ def _plain(name: str) -> str:
     """Drop case, accents, punctuation and words such as FC, and spell out the usual abbreviations."""
     text = unicodedata.normalize("NFKD", name.casefold().translate(_LETTERS))
     text = re.sub(r"\b(?:under|u)[ -]?(\d\d)s?\b", r"u\1", re.sub("[\u0300-\u036f]", "", text))
-    text = re.sub(r"(?<=[a-z] )2$", "ii", text)
+    text = re.sub(r"(?<=[a-z] )2$", "ii", re.sub(r"^1 ?(?=fc|fsv)", "", text))
     written = re.findall(r"\w+(?:&\w+)?", text)
     words = [_SPELLED_OUT.get(word, word) for word in written if not _FILLER.fullmatch(word)] or written
     if len(words) > 1:
@@ -102,9 +104,10 @@ def _shortens(short: list[str], long: list[str]) -> bool:
     if not short or list(filter(_SQUAD.fullmatch, short)) != list(filter(_SQUAD.fullmatch, long)):
         return False
     short, long = ([word for word in words if not _SQUAD.fullmatch(word)] or words for words in (short, long))
+    may_be_cut = len(short) > 1 and short[-1].isalpha()
     for start in range(len(long) - len(short) + 1):
         end = start + len(short)
-        last_fits = long[end - 1].startswith(short[-1]) if len(short) > 1 else long[start] == short[0]
+        last_fits = long[end - 1].startswith(short[-1]) if may_be_cut else long[end - 1] == short[-1]
         if last_fits and long[start : end - 1] == short[:-1]:
             before, after = long[start - 1] if start else "", long[end] if end < len(long) else ""
             return not _ANOTHER_BEFORE.fullmatch(before) and not _ANOTHER_AFTER.fullmatch(after)

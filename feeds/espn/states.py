@@ -33,6 +33,8 @@ def read_state(
     left_s = status.clock if status.clock is not None else countdown_s(status.display_clock or "")
     if state.status in ("break", "final"):
         left_s = 0.0
+    elif sport.name == "afl":  # its clock may count up, time-on included, and no capture settles that
+        left_s = None
     if state.period and left_s is not None:
         state = replace(state, elapsed_s=played_s(sport, state.period, left_s))
     return _with_ball(state, game.situation, sides) if state.status == "live" and game.situation else state

@@ -16,6 +16,7 @@ T = TypeVar("T")
 MINUTE_NS: Final = 60 * SECOND_NS
 HOUR_NS: Final = 60 * MINUTE_NS
 
+_LEAST_PRICE: Final = 1e-6
 _MINUTE: Final = re.compile(r"(\d{1,3})(?::(\d\d))?'?(?: ?\+ ?(\d{1,2})'?)?")
 _COUNTDOWN: Final = re.compile(r"(?:(\d{1,2}):)?(\d{1,2}(?:\.\d+)?)")
 
@@ -68,6 +69,6 @@ def records(items: Iterable[msgspec.Raw], kind: type[T], frame: Frame, events: l
 
 def contract_quote(market: Market, selection: str, bid: float, bid_size: float, ask: float, ask_size: float) -> Quote:
     """A contract that pays 1, as an exchange quote: buying backs it and selling lays it. 0 and 1 are no price."""
-    back, back_size = (1 / ask, round(ask * ask_size, 4)) if 0 < ask < 1 else (None, None)
-    lay, lay_size = (1 / bid, round(bid * bid_size, 4)) if 0 < bid < 1 else (None, None)
+    back, back_size = (1 / ask, round(ask * ask_size, 4)) if _LEAST_PRICE <= ask < 1 else (None, None)
+    lay, lay_size = (1 / bid, round(bid * bid_size, 4)) if _LEAST_PRICE <= bid < 1 else (None, None)
     return Quote(market, selection, back, lay, back_size, lay_size)

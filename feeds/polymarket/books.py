@@ -1,16 +1,17 @@
 """Applies the market sockets' messages to the games' books, and notices when they can no longer be trusted."""
 
+from collections import defaultdict
 from typing import Final
 
 import msgspec
 
+from feeds.common.backlog import Backlog
 from feeds.polymarket.contract import Contract, best_prices
 from feeds.polymarket.game import VENUE, Game
 from feeds.polymarket.wire import BookMessage
 from models.events import SECOND_NS, Damage, Event, Frame, Prices
 
 ASTRAY_NS: Final = 2 * SECOND_NS  # around a trade, a book can differ for a moment from the stated best prices
-BEHIND_NS: Final = 5 * SECOND_NS
 _PRE_GAME_PULSE_NS: Final = 5 * SECOND_NS
 _MILLISECOND_NS: Final = 1_000_000
 
@@ -23,7 +24,7 @@ class Books:
         self.faults: dict[str, str] = {}  # by socket: why it must be opened again, for fresh snapshots
         self._games = games
         self.heard_ns: dict[str, int] = {}  # by socket
-        self._least_delay_ns: dict[str, int] = {}  # by socket; it includes any error of our own clock
+        self._backlogs: dict[str, Backlog] = defaultdict(Backlog)  # by socket
 
     def stream(self, frame: Frame) -> list[Event]:
         socket, ts_ns = frame.channel, frame.ts_ns
@@ -40,13 +41,10 @@ class Books:
         if not touched:
             return []
         self.heard_ns[socket] = ts_ns
-        source_ns = max(stamps) * _MILLISECOND_NS or None
-        if source_ns:
-            delay_ns = ts_ns - source_ns
-            least_ns = self._least_delay_ns[socket] = min(delay_ns, self._least_delay_ns.get(socket, delay_ns))
-            if delay_ns - least_ns > BEHIND_NS:
-                return self.fail(socket, ts_ns, f"prices arrived {(delay_ns - least_ns) / SECOND_NS:.0f} s late")
-        return self._publish(touched, ts_ns, source_ns)
+        sent_ms = max(stamps)
+        if fault := self._backlogs[socket].fault(ts_ns, sent_ms):
+            return self.fail(socket, ts_ns, fault)
+        return self._publish(touched, ts_ns, sent_ms * _MILLISECOND_NS or None)
 
     def compare(self, frame: Frame) -> list[Event]:
         """Take books fetched for quiet games. They confirm the socket's, or show that it has stalled."""
@@ -77,7 +75,7 @@ class Books:
         return events
 
     def lose(self, socket: str, ts_ns: int) -> list[Event]:
-        for record in (self.faults, self.heard_ns, self._least_delay_ns):
+        for record in (self.faults, self.heard_ns, self._backlogs):
             record.pop(socket, None)
         return [game.lose_books(ts_ns) for game in self._games.values() if game.socket == socket]
 
@@ -119,9 +117,9 @@ class Books:
         events: list[Event] = []
         for contract in touched:
             game = self._games[contract.game]
-            events += game.announce(ts_ns) if contract.status == "closed" else game.hear(ts_ns)
             if quotes := contract.new_quotes():
                 events.append(Prices(ts_ns, game.key, VENUE, quotes, source_ns))
+            events += game.announce(ts_ns) if contract.status == "closed" else game.hear(ts_ns)
         return events
 
 

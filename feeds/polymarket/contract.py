@@ -1,16 +1,14 @@
 """One Yes/No market and its order book."""
 
 from collections.abc import Iterable
+from typing import Final
 
-from feeds.live.reading import contract_quote
+from feeds.common.contracts import NO_PRICES, BinaryContract, Top
 from feeds.polymarket.catalogue import Meaning
 from feeds.polymarket.wire import Change, Level
-from models.events import MarketStatus, Quote, Terms
+from models.events import Quote, Terms
 
-Top = tuple[float, float, float, float]  # best bid and its size, best ask and its size
-
-NO_PRICES: Top = (0.0, 0.0, 1.0, 0.0)
-_UNSEEDED_WIDTH = 0.975  # a market that nobody has priced is quoted 0.01 to 0.99
+_UNSEEDED_WIDTH: Final = 0.975  # a market that nobody has priced is quoted 0.01 to 0.99
 
 
 def best_prices(bids: Iterable[Level] | None, asks: Iterable[Level] | None) -> tuple[float, float]:
@@ -20,21 +18,13 @@ def best_prices(bids: Iterable[Level] | None, asks: Iterable[Level] | None) -> t
     )
 
 
-class Contract:
+class Contract(BinaryContract):
     """Holds the book of one outcome only. The other's is its mirror image, so the two can never be out of step."""
 
-    __slots__ = (
-        "_asks", "_bids", "_shown", "astray_ns", "game", "has_book", "meaning", "payout", "status",
-        "terms", "token",
-    )  # fmt: skip
-
     def __init__(self, game: str, token: str, meaning: Meaning, terms: Terms) -> None:
+        super().__init__(meaning.market, meaning.selection, meaning.opposite, terms)
         self.game = game
         self.token = token
-        self.meaning = meaning
-        self.terms = terms
-        self.status: MarketStatus = "open"
-        self.payout: float | None = None  # of a share, once resolved
         self.clear()
 
     def clear(self) -> None:
@@ -76,17 +66,5 @@ class Contract:
             top = NO_PRICES
         if top == self._shown:
             return []
-        self._shown = bid, bid_size, ask, ask_size = top
-        market, _, selection, opposite = self.meaning
-        quotes = [contract_quote(market, selection, *top)]
-        if opposite:
-            quotes.append(contract_quote(market, opposite, round(1 - ask, 6), ask_size, round(1 - bid, 6), bid_size))
-        return quotes
-
-    def results(self) -> list[tuple[str, float]]:
-        """Each selection's grade. A market that pays a half on both outcomes is taken as pushed."""
-        if self.payout is None:
-            return []
-        grade = 2 * self.payout - 1
-        graded = [(self.meaning.selection, grade), (self.meaning.opposite, 0.0 - grade)]
-        return [(name, value) for name, value in graded if name]
+        self._shown = top
+        return self.quotes(top)

@@ -153,7 +153,7 @@ class PolymarketDecoder:
         token, events = tokens[meaning.outcome], list[Event]()
         contract = game.contracts.get(token)
         if contract is None:
-            held = (other.meaning for other in game.contracts.values())
+            held = game.contracts.values()
             if any(
                 other.market == meaning.market and meaning.selection in (other.selection, other.opposite)
                 for other in held

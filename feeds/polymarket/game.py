@@ -1,16 +1,15 @@
 """One game on Polymarket: its contracts, gathered from several events, and how far its books can be trusted."""
 
-from collections import defaultdict
 from typing import Final
 
 from msgspec.structs import replace
 
+from feeds.common.contracts import Announcer
 from feeds.live.reading import HOUR_NS, MINUTE_NS
 from feeds.polymarket.contract import Contract
 from feeds.polymarket.scores import Scorekeeper
 from feeds.polymarket.wire import Point
-from models.events import SECOND_NS, BooksLost, ClosingPrices, Event, GameListed, MarketListed, Pulse, Quote
-from models.markets import Market
+from models.events import SECOND_NS, BooksLost, ClosingPrices, Event, GameListed, Pulse, Quote
 
 VENUE: Final = "polymarket"
 MAX_CONTRACTS: Final = 200  # so that a game fits on one socket
@@ -35,7 +34,7 @@ class Game:
         self.joined_in_play = False  # so its first prices are not taken for closing prices, even with no score yet
         self._pulsed_ns = 0
         self._ended_ns = 0
-        self._announced: dict[Market, MarketListed] = {}
+        self._announcer = Announcer(self.key, VENUE)
         self._closing: list[Quote] = []
 
     def under_way(self, now_ns: int) -> bool:
@@ -46,7 +45,7 @@ class Game:
         return [
             token
             for token, contract in self.contracts.items()
-            if contract.status != "closed" and (not kinds or contract.meaning.market.kind in kinds)
+            if contract.status != "closed" and (not kinds or contract.market.kind in kinds)
         ]
 
     def closing_tokens(self) -> list[str]:
@@ -56,33 +55,12 @@ class Game:
     @property
     def winner(self) -> str:
         """The selection that the moneyline has resolved to, if it has."""
-        moneylines = (contract for contract in self.contracts.values() if contract.meaning.market.kind == "moneyline")
+        moneylines = (contract for contract in self.contracts.values() if contract.market.kind == "moneyline")
         return next((name for contract in moneylines for name, grade in contract.results() if grade == 1), "")
 
     def announce(self, ts_ns: int) -> list[Event]:
-        """List each market whose status, terms or selections have changed. A market can be several contracts."""
-        grouped: dict[Market, list[Contract]] = defaultdict(list)
-        for contract in self.contracts.values():
-            grouped[contract.meaning.market].append(contract)
-        events: list[Event] = []
-        for market, contracts in grouped.items():
-            statuses = {contract.status for contract in contracts}
-            resolved = all(contract.payout is not None for contract in contracts)
-            listed = MarketListed(
-                0,
-                self.key,
-                VENUE,
-                market,
-                "open" if "open" in statuses else "suspended" if "suspended" in statuses else "closed",
-                max((contract.terms for contract in contracts), key=lambda terms: (terms.fee_rate, terms.delay_s)),
-                market.sides or tuple(contract.meaning.selection for contract in contracts),
-                in_play=self.joined_in_play or None,
-                results=tuple(result for contract in contracts for result in contract.results()) if resolved else (),
-            )
-            if listed != self._announced.get(market):
-                self._announced[market] = listed
-                events.append(replace(listed, ts_ns=ts_ns))
-        return events
+        listings = self._announcer.announce(self.contracts.values(), ts_ns)
+        return [replace(listed, in_play=True) for listed in listings] if self.joined_in_play else listings
 
     def hear(self, ts_ns: int) -> list[Event]:
         """Note that the books are current, and say so at most once a second."""
@@ -103,10 +81,10 @@ class Game:
         before = [point for point in points if point.t * SECOND_NS <= self.start_ns and 0 < point.p < 1]
         if any(point.p != 0.5 for point in before):
             price = min(max(max(before, key=lambda point: point.t).p, 0.001), 0.999)
-            market, _, selection, opposite = self.contracts[token].meaning
-            self._closing.append(Quote(market, selection, last=1 / price))
-            if opposite:
-                self._closing.append(Quote(market, opposite, last=1 / (1 - price)))
+            bet = self.contracts[token]
+            self._closing.append(Quote(bet.market, bet.selection, last=1 / price))
+            if bet.opposite:
+                self._closing.append(Quote(bet.market, bet.opposite, last=1 / (1 - price)))
 
     def closing_prices(self, ts_ns: int) -> list[Event]:
         quotes, self._closing, self.needs_closing = self._closing, [], False

@@ -53,6 +53,8 @@ def test_spellings_of_one_team(a, b, sport):
         ("Texas", "Texas A&M Aggies", "ncaaf"),
         ("Virginia", "West Virginia Mountaineers", "ncaab"),
         ("Adelaide", "Port Adelaide", "afl"),
+        ("Team 1", "Team 3", "soccer"),
+        ("Team 1", "Team 12", "nba"),
         ("", "", "soccer"),
     ],
 )

@@ -3,7 +3,9 @@
 import argparse
 import asyncio
 import math
+from collections import defaultdict
 from collections.abc import Callable
+from typing import Final
 
 from feeds.live.leagues import LEAGUES
 from feeds.live.registry import FEEDS
@@ -12,6 +14,8 @@ from tracker.cli.output import printable, warn
 from tracker.live.runtime import Runtime
 from tracker.replay.summary import Summary
 from tracker.settings import Settings, add_data_dir_option, add_staking_options, load_settings
+
+_MOST_REMEMBERED: Final = 100
 
 
 def seconds(text: str) -> float:
@@ -88,7 +92,7 @@ class _Commentary:
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._said: dict[str, str] = {}
+        self._said: dict[str, set[str]] = defaultdict(set)  # by feed, since it last became live or ceased to be
 
     def hear(self, tick: Tick) -> None:
         for event in tick:
@@ -104,7 +108,12 @@ class _Commentary:
     def _status(self, status: FeedStatus) -> None:
         if all(link.state == "stopped" for link in self._runtime.links):
             return  # the run ends with a line that says why
-        line = status.state if status.state in ("live", "connecting") else f"{status.state}: {status.error}"
-        if status.state != "connecting" and self._said.get(status.feed) != line:
-            self._said[status.feed] = line
-            warn(f"{status.feed}: {line}")
+        said, live = self._said[status.feed], status.state == "live"
+        # Parts that fail for one cause, such as every league on a dead network, get one line between them.
+        news = "live" if live else f"{status.state} {status.error.partition(': ')[2]}"
+        if status.state == "connecting" or news in said:
+            return
+        if live or "live" in said or len(said) > _MOST_REMEMBERED:
+            said.clear()
+        said.add(news)
+        warn(f"{status.feed} is live" if live else f"{status.feed} is {status.state}: {status.error}")

@@ -49,6 +49,7 @@ def test_sides_come_from_the_label_and_not_from_order():
         ("nfl", "IN_PROGRESS", {"period": 3, "clock": 245.0}, ("live", 2455)),
         ("nba", "IN_PROGRESS", {"period": 4, "displayClock": "41.5"}, ("live", 2838.5)),
         ("ncaab", "IN_PROGRESS", {"period": 2, "displayClock": "4:05"}, ("live", 2155)),
+        ("afl", "IN_PROGRESS", {"period": 2, "clock": 300}, ("live", None)),
         ("nfl", "HALFTIME", {"period": 2, "clock": 0}, ("break", 1800)),
         ("nfl", "SCHEDULED", {"period": 1, "clock": 900}, ("pre", None)),
         ("nfl", "NEVER_SEEN_BEFORE", {"period": 1, "clock": 800}, ("live", 100)),

@@ -52,7 +52,7 @@ async def test_a_game_is_recorded_queried_meanwhile_and_replayed_to_the_same_row
         summary, log = await recorder.communicate()
     (row,) = json.loads(out)
     assert (row["game"][14:], row["home_score"], row["status"]) == ("-brill-bees-v-alton-ants", 55, "live")
-    assert (recorder.returncode, b"99-101" in summary, b"espn: live" in log) == (0, True, True)
+    assert (recorder.returncode, b"99-101" in summary, b"espn is live" in log) == (0, True, True)
 
     assert (await run("replay", data_dir / "journals", "--headless", "--data-dir", tmp_path))[0] == 0
     with connect(data_dir) as live, connect(tmp_path) as replayed:
@@ -92,6 +92,13 @@ async def test_a_file_that_cannot_grow_gives_one_line(game, polymarket, data_dir
 async def test_watch_with_no_terminal_records_and_prints_a_summary(game, inplay):
     status, out, _ = await asyncio.to_thread(inplay, "watch", "--league", "nba", "--duration", "0.8")
     assert (status, "Brill Bees v Alton Ants" in out, ".journal" in out) == (0, True, True)
+
+
+async def test_a_service_that_is_down_gets_one_line_however_often_it_is_tried(espn, inplay):
+    for path in ("basketball/nba", "football/nfl"):
+        espn.script[f"/{path}/scoreboard"] += [web.Response(status=503) for _ in range(20)]
+    status, _, err = await asyncio.to_thread(inplay, "record", "--feed", "espn", "--league", "nba,nfl", "--duration", 1)
+    assert (status, err.count("HTTP 503"), "run inplay doctor" in err) == (0, 1, True)
 
 
 def test_record_fails_in_one_line_when_every_feed_has_stopped(inplay, monkeypatch):

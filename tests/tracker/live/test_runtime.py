@@ -8,10 +8,10 @@ from contextlib import asynccontextmanager
 import pytest
 from aiohttp import web
 
+from feeds.common import backlog
 from feeds.live import sockets
 from feeds.live.clock import Clock
 from feeds.live.reading import HOUR_NS
-from feeds.polymarket import books
 from models.errors import InplayError
 from models.events import SECOND_NS, BetEntered, BooksLost, FeedStatus, Frame, Prices, StakingChanged
 from models.markets import TWO_WAY
@@ -69,7 +69,7 @@ async def bargain(polymarket, clock, monkeypatch):
     """Even teams, level at half-time, and the away side on offer at 0.41."""
     polymarket.events.append(us_game(clock.now_ns() - HOUR_NS))
     polymarket.closing[ANTS], polymarket.prices[ANTS] = 0.505, (0.4, 0.41)
-    monkeypatch.setattr(books, "BEHIND_NS", HOUR_NS)  # on this clock, a busy machine's pause would count as a backlog
+    monkeypatch.setattr(backlog, "BEHIND_NS", HOUR_NS)  # on this clock, a busy machine's pause would count as a backlog
 
     async def keep_score():
         while True:
