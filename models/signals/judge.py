@@ -51,7 +51,7 @@ class Situation:
     heard_ns: Mapping[str, int]  # when each venue last spoke
     market: View | None = None
     model: View | None = None
-    decorrelated: View | None = None
+    decorrelated: Outcomes | None = None
     blocked: Mapping[str, str] = field(default_factory=dict)  # by ground: why the game allows it no stake
     coarseness: float = 0.0  # the sport's grain over the sd of the margin still to come
     textbook: View | None = None
@@ -176,7 +176,7 @@ class Judge:
         standing = 1.0
         if candidate.ground == grounds.MODEL:
             if situation.decorrelated:
-                other = fair_probability(situation.decorrelated.outcomes, candidate.offer.pick) or 0.0
+                other = fair_probability(situation.decorrelated, candidate.offer.pick) or 0.0
                 if candidate.direction * (other - candidate.market) <= 0:
                     return gates.WRONG_SIDE
             if situation.in_play and (standing := self.standing(candidate, situation)) < 0.5:

@@ -50,7 +50,7 @@ class Analyst:
         fit, forecast, state = self.estimator.fit, self.estimator.forecast, game.state
         quoted = self.survey.result(self.sport)
         market = quoted[0] if quoted else Result.of(fit.outcomes) if fit else None
-        model = Result.of(forecast.outcomes) if forecast else None
+        model = Result.of(forecast.outcomes) if forecast else market if state.status == "pre" else None
         if state.status != "pre" and not state.inferred and self.estimator.playable(state):
             evidence = gather(state, self.survey, self.estimator, model)
             self.consistency.observe(evidence, now_ns, scored_ns, game.scoreboard.corrected_ns)
@@ -71,16 +71,11 @@ class Analyst:
     def _estimate(self, game: "Game", now_ns: int, market: Result | None, model: Result | None) -> EstimateRow:
         estimator, state = self.estimator, game.state
         draws = self.sport.model == "skellam" or any(market == THREE_WAY for _, market in game.books)
-        tilted = (
-            estimator.decorrelated.outcomes
-            if estimator.decorrelated
-            else estimator.forecast and estimator.forecast.decorrelated
-        )
-        decorrelated = Result.of(tilted) if tilted else None
+        decorrelated = Result.of(estimator.decorrelated) if estimator.decorrelated else None
         if not draws:
             market, model, decorrelated = (result and result.without_draw() for result in (market, model, decorrelated))
         fair = market
-        if market and model and not self.signaller.situation.blocked.get(grounds.MODEL):
+        if market and model and estimator.forecast and not self.signaller.situation.blocked.get(grounds.MODEL):
             weights = (self._fitted.weights.get(self.sport.name, venue, grounds.MODEL).value for venue in game.paces)
             fair = market.toward(model, min(weights, default=0.0))
         row = EstimateRow(

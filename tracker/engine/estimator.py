@@ -10,9 +10,10 @@ from msgspec.structs import replace
 from models.brownian import MarginFit, fit_margin
 from models.brownian.formulas import probit
 from models.errors import NoEstimate
-from models.events import ClosingPrices, GameState, Quote
+from models.events import SECOND_NS, ClosingPrices, GameState, Quote
 from models.forecast import Forecast, forecast, scoring_left
 from models.markets import TWO_WAY, Market, Pick, Priced, Prior
+from models.outcomes import Outcomes
 from models.prices.book import read_book
 from models.skellam import USUAL_DEPENDENCE, GoalFit, fit_goals
 from models.skellam.fit import DISCORD
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 CLOSING: Final = "closing prices"
 FIRST_LIVE: Final = "first live prices"
+CLEARING_NS: Final = 300 * SECOND_NS
 LEAST_LEFT_TO_START: Final = 0.1  # later than this, live prices say too little of the teams to start a model from
 
 Fit = GoalFit | MarginFit
@@ -37,7 +39,7 @@ class Estimator:
         self.fit: Fit | None = None
         self.discord = False  # there is no fit because the prices contradict the score or each other
         self.forecast: Forecast | None = None
-        self.decorrelated: Forecast | None = None  # from a decorrelated pre-match model, where one applies
+        self.decorrelated: Outcomes | None = None  # it says which sides may be bet
         self.closing: Prior | None = None  # the market's own view before the start
         self.source = ""
         self.prior: Prior | None = None  # that view, moved by a pre-match model where one knows the teams
@@ -47,6 +49,7 @@ class Estimator:
         self._decorrelated_prior: Prior | None = None
         self._fitted_to: object = None
         self._forecast_for: object = None
+        self._most_prices = (0, 0)  # lately, before the start, and when
         self._last_goals: GoalFit | None = None
 
     @property
@@ -92,15 +95,31 @@ class Estimator:
             if discord := isinstance(self.fit, GoalFit) and self.fit.misfit > DISCORD:
                 self.fit = None
             self.discord = discord
-            start_ns = game.listing.start_ns
-            # A feed can go on saying "not started" after kick-off, so the prior is frozen at the scheduled start.
-            if before and (self.closing is None or start_ns is None or now_ns <= start_ns):
+            if before and self._may_close(game, len(priced), now_ns):
                 self._close(self.fit, game)
         if self.closing is None and not before:
             self._start_late(game)
-        if self.prior and (inputs_now := (self.prior, replace(state, ts_ns=0, source_ns=0))) != self._forecast_for:
-            self._forecast_for, self.forecast, self.state_ns = inputs_now, self.predict(state), now_ns
-            self.decorrelated = self._decorrelated_prior and self.predict(state, self._decorrelated_prior)
+        if before and self.prior == self.closing:  # the model has no opinion of its own yet
+            self.forecast = self.decorrelated = self._forecast_for = None
+        elif self.prior and (known := (self.prior, replace(state, ts_ns=0, source_ns=0))) != self._forecast_for:
+            self._forecast_for, self.forecast, self.state_ns = known, self.predict(state), now_ns
+            self.decorrelated = self.forecast.decorrelated
+            if self.decorrelated is None and self._decorrelated_prior:
+                self.decorrelated = self.predict(state, self._decorrelated_prior).outcomes
+
+    def _may_close(self, game: "Game", prices: int, now_ns: int) -> bool:
+        """Whether these pre-game prices should replace the prior.
+
+        A feed can go on saying "not started" after kick-off, and venues clear their books one by one as it comes.
+        """
+        start_ns, (most, most_ns) = game.listing.start_ns, self._most_prices
+        if self.closing and (
+            (start_ns and now_ns > start_ns) or (prices < most / 2 and now_ns - most_ns < CLEARING_NS)
+        ):
+            return False
+        if prices >= most or now_ns - most_ns >= CLEARING_NS:
+            self._most_prices = (prices, now_ns)
+        return True
 
     def _fit(self, priced: Sequence[Priced], state: GameState, game: "Game") -> Fit | None:
         home, away = score_of(state) or (0, 0)

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from math import sqrt
-from typing import TYPE_CHECKING, Final, NamedTuple
+from typing import TYPE_CHECKING, Final
 
 from msgspec.structs import replace
 
 from models.events import SECOND_NS, Quote, Terms
 from models.markets import Pick, Priced
-from models.outcomes import Outcomes, fair_probability
+from models.outcomes import fair_probability
 from models.rows import USER, SignalRow
 from models.signals import gates, grounds
 from models.signals.explain import signal_row
@@ -31,10 +31,6 @@ STATE_LIFE_NS: Final = 180 * SECOND_NS  # a clock that stops and starts is unkno
 LONGEST_ADDED_S: Final = 480.0
 _ALL: Final = (grounds.MODEL, grounds.CROSS_MARKET, grounds.CROSS_VENUE, grounds.ARBITRAGE)
 _NEED_STATE: Final = (grounds.MODEL, grounds.CROSS_MARKET)
-
-
-class _Fixed(NamedTuple):
-    outcomes: Outcomes
 
 
 class Signaller:
@@ -62,11 +58,10 @@ class Signaller:
 
     def update(self, game: "Game", analyst: "Analyst", now_ns: int, scored_ns: int, engine: "Engine") -> None:
         estimator, offers = analyst.estimator, analyst.survey.offers
-        tilted = estimator.forecast.decorrelated if estimator.forecast else None
         situation = self.situation = Situation(
             now_ns, analyst.sport.name, game.state.status != "pre", offers,
             {venue: pace.heard_ns for venue, pace in game.paces.items()},
-            estimator.fit, estimator.forecast, estimator.decorrelated or (_Fixed(tilted) if tilted else None),
+            estimator.fit, estimator.forecast, estimator.decorrelated,
             _blocked(game, analyst, now_ns, scored_ns),
             analyst.sport.grain / (analyst.sport.margin_sd * sqrt(estimator.left)),
             estimator.prior and Textbook(analyst.sport, estimator.prior, game.state), estimator.state_ns,
@@ -117,9 +112,7 @@ class Signaller:
     def _find(self, offers: Sequence[Offer], analyst: "Analyst", situation: Situation) -> list[Candidate]:
         estimator = analyst.estimator
         found: list[Candidate] = []
-        # Before the start the model is the market's own view, unless a pre-match model has moved it.
-        if estimator.forecast and (situation.in_play or estimator.prior != estimator.closing):
-            forecast = estimator.forecast
+        if forecast := estimator.forecast:
             found += grounds.against_model(offers, forecast.outcomes, forecast.error, self._drivers(analyst))
         fit = estimator.fit
         if fit and grounds.CROSS_MARKET not in situation.blocked and not analyst.survey.indicative:

@@ -173,3 +173,12 @@ def test_a_bookmakers_new_line_replaces_its_old_one_unless_it_offers_a_ladder():
 
     assert lines_after([-3.5], [-4.5]) == [-4.5]
     assert lines_after([-3.5, -4.5], [-4.5]) == [-4.5, -3.5]
+
+
+def test_the_last_book_standing_at_kick_off_does_not_become_the_prior():
+    script = Script()
+    script.send(*script.prices(-60, soccer_quotes(1.5, 1.2)))
+    cleared = [Quote(quote.market, quote.selection) for quote in soccer_quotes(1.5, 1.2)]
+    script.send(*script.prices(-5, [*cleared, two_sided(SCORE, "0-0", 0.2), two_sided(SCORE, "1-0", 0.2)]))
+    script.send(script.state(0))
+    assert (script.game.row.prior_home, script.game.row.prior_away) == pytest.approx((1.5, 1.2), abs=0.06)
