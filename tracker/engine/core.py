@@ -95,7 +95,9 @@ class Engine:
 
     def appraise(self, game: Game, pick: Pick, odds: float) -> SignalRow | None:
         """The edge and stake for backing a pick at the user's own price; None if the market has no view of it."""
-        return game.analyst.signaller.appraise(pick, odds, game, game.analyst, self) if game.analyst else None
+        if game.analyst is None or not game.analysed:
+            return None
+        return game.analyst.signaller.appraise(pick, odds, game, game.analyst, self)
 
     def at_risk_elsewhere(self, game: Game) -> float:
         """The share of the bankroll on the other open games that share this game's overall cap."""

@@ -99,10 +99,9 @@ class Surveyor:
             offers += seen.offers
             if reading.priced and not halted:
                 firm |= not reading.indicative
-                aged = state.status == "live" and not reading.indicative and now_ns - quoted_ns > SECOND_NS
-                (stuck if frozen else moving).extend(
-                    _aged(reading.priced, now_ns - quoted_ns) if aged else reading.priced
-                )
+                age_s = int((now_ns - quoted_ns) // SECOND_NS + book.terms.lag_s + book.pace.lag_s)
+                aged = age_s > 1 and state.status == "live" and not reading.indicative
+                (stuck if frozen else moving).extend(_aged(reading.priced, age_s) if aged else reading.priced)
         priced = moving or stuck  # frozen prices are never staked on, but they may be all there is to show
         return Survey(priced, offers, bool(priced) and not firm)
 
@@ -148,8 +147,8 @@ class Surveyor:
         )
 
 
-def _aged(priced: tuple[Priced, ...], age_ns: int) -> list[Priced]:
-    drift = PRICE_DRIFT * sqrt(age_ns // SECOND_NS)
+def _aged(priced: tuple[Priced, ...], age_s: int) -> list[Priced]:
+    drift = PRICE_DRIFT * sqrt(age_s)
     return [Priced(pick, p, hypot(error, drift * sqrt(p * (1 - p)))) for pick, p, error in priced]
 
 
