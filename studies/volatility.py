@@ -1,16 +1,30 @@
-"""Do the samplers recover what was simulated?
+"""Do the samplers recover what was simulated, and what do real games show?
 
-python -m studies.volatility [coverage|jumps]...
+python -m studies.volatility [coverage|jumps|goals|nba]...
 """
 
+import subprocess
 import sys
+import tempfile
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 
+from benchmarks.measure import DATA, INPLAY
+from models.errors import NoEstimate
+from models.rows import EstimateRow
+from models.sports import NBA
+from models.timeline import volatility_paths
+from models.volatility.analysis import analyse
 from models.volatility.model import PARAMETERS, Parameters, simulate
 from models.volatility.sampler import sample
+from storage.history import connect, read_rows
 from tracker.cli.output import print_rows, progress
+from tracker.reports.stored import load_game
+from tracker.reports.volatility import jump_rows
 
 SERIES = 50
 STEPS = 1000
@@ -62,7 +76,50 @@ def jumps() -> None:
     print(f"false finds: {false} in {20 * (STEPS - len(steps)):,} steps")
 
 
+@contextmanager
+def replayed(ticks: str) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        command = (*INPLAY, "replay", DATA / "inplay/ticks" / ticks, "--headless", "--data-dir", folder)
+        subprocess.run(command, check=True, capture_output=True)
+        yield Path(folder)
+
+
+def goals() -> None:
+    """SVJ on the home side's log odds in polled soccer matches, against the goals that the score feed reports."""
+    fitted = scored = found = likely = explained = 0
+    with replayed("soccer_scored.csv.gz") as folder, connect(folder) as history:
+        for (name,) in progress(history.sql("SELECT game FROM games ORDER BY game").fetchall(), "Fitting"):
+            game = load_game(folder, name)
+            try:
+                analysis = analyse(game.chances()[1], chains=2, draws=400)
+            except NoEstimate:
+                continue
+            fitted += 1
+            events = [row[-1] for row in jump_rows(analysis, game.moments)]
+            likely, explained = likely + len(events), explained + sum(map(bool, events))
+            for goal in (moment for moment in game.moments if moment.kind == "goal"):
+                scored += 1
+                found += any(row[-1] for row in jump_rows(analysis, [goal]))
+    print(f"{fitted} matches: {found} of {scored} goals found; {explained} of {likely} likely jumps are at an event")
+
+
+def nba() -> None:
+    """Implied against realised volatility of the margin, over games recorded almost to the end."""
+    games = defaultdict(list)
+    with replayed("nba_2021.csv.gz") as folder, connect(folder) as history:
+        for row in read_rows(history, EstimateRow):
+            games[row.game].append(row)
+    paths = [volatility_paths(rows, NBA) for rows in games.values()]
+    whole = [p for p in paths if p and p.left[0] > 0.9 and p.left[-1] < 0.1]
+    figures = np.array([(p.opening, np.nanmedian(p.implied), p.realised[-1]) for p in whole])
+    opening, in_play, realised = np.sqrt(np.mean(figures**2, axis=0))
+    print(
+        f"{len(whole)} games, root mean squares: opening {opening:.1f}, in play {in_play:.1f}, realised {realised:.1f}"
+    )
+    print(f"correlation of opening with realised: {np.corrcoef(figures[:, 0], figures[:, 2])[0, 1]:.2f}")
+
+
 if __name__ == "__main__":
-    for study in (coverage, jumps):
+    for study in (coverage, jumps, goals, nba):
         if study.__name__ in sys.argv[1:] or not sys.argv[1:]:
             study()

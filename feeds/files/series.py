@@ -1,7 +1,7 @@
 """A price series: a table with `ts` and `price`."""
 
 import os
-from typing import Final
+from typing import Final, NamedTuple
 
 from feeds.files.cells import is_missing
 from feeds.files.tables import Row, Table
@@ -19,15 +19,21 @@ _NAMED_KINDS: Final[tuple[Kind, ...]] = ("price", "probability", "odds")
 _FIRST_SERIAL: Final = 10_000  # a first `ts` below this counts steps; from here on it is a spreadsheet's date
 
 
-def read_series(path: str | os.PathLike[str], kind: Kind | None = None, day_first: bool | None = None) -> PriceSeries:
-    """Rows with no price are left out. A column named `probability` or `odds` in place of `price` sets the kind."""
+class SeriesFile(NamedTuple):
+    series: PriceSeries
+    left_out: int  # rows with no price, or with the time of a later row
+
+
+def read_series(path: str | os.PathLike[str], kind: Kind | None = None, day_first: bool | None = None) -> SeriesFile:
+    """A column named `probability` or `odds` in place of `price` sets the kind."""
     table = Table(path, ("ts", "price"), aliases=_ALIASES, day_first=day_first)
     named = (name for name in _NAMED_KINDS[1:] if table.columns.get(name) == table.columns["price"])
     kind = kind or next(named, "price")
     times: list[int] = []
     values: list[float] = []
-    dated = True
+    dated, rows = True, 0
     for row in table:
+        rows += 1
         if is_missing(row.text("price")):
             continue
         if not times:
@@ -45,7 +51,7 @@ def read_series(path: str | os.PathLike[str], kind: Kind | None = None, day_firs
     for column in ("game", "venue", "market", "selection", "symbol", "ticker"):
         if column in table.columns and len({row.text(column) for row in table} - {""}) > 1:
             raise InputError(f"{table.name}: the {column} column shows several series mixed together; keep one")
-    return series
+    return SeriesFile(series, rows - len(series.values))
 
 
 def _counts_steps(text: str) -> bool:

@@ -6,6 +6,7 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
+from models.errors import NoEstimate
 from models.outcomes import Array
 from models.volatility.chains import Chains, Dynamics, start
 from models.volatility.diagnostics import effective_size, r_hat
@@ -19,6 +20,7 @@ DRAWS: Final = 800  # a chain, in each round
 MAX_ROUNDS: Final = 5
 _WARM_UP: Final = 400
 _STRIDES: Final = 3  # tries at the dynamics in each sweep
+_COLLAPSED: Final = -30.0  # log variance, where volatility is under a millionth of a typical return
 _IN_RETURNS: Final = ("drift", "jump_mean", "jump_sd", "jump_link")
 
 Progress = Callable[[range, str], Iterable[int]]
@@ -76,6 +78,8 @@ def sample(
                 volatility = np.exp(h / 2)
                 sums += [values.mean(axis=0) for values in (volatility, h, h * h, chance)]
                 kept.append(_parameters(state, volatility, unit))
+                if h.min() < _COLLAPSED:
+                    raise NoEstimate("volatility falls to nothing, as it does when many returns are exactly the same")
             estimates = {name: _estimate(np.hstack([draw[name] for draw in kept])) for name in kept[0]}
             if all(estimate.converged for estimate in estimates.values()):
                 break

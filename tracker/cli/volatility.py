@@ -2,6 +2,7 @@
 
 import argparse
 from pathlib import Path
+from textwrap import fill
 
 from feeds.files.series import read_series
 from models.errors import NoEstimate
@@ -13,6 +14,7 @@ from tracker.cli.output import add_format_option, print_rows, printable, progres
 from tracker.reports import volatility as report
 from tracker.reports.game_paths import volatility_summary
 from tracker.reports.stored import StoredGame, load_game, title
+from tracker.reports.wording import count
 from tracker.settings import add_data_dir_option, load_settings
 
 LIMITS = {"chains": (2, 16), "draws": (20, 100_000), "seed": (0, 2**32), "step": (0.001, 1e9)}
@@ -47,10 +49,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     check_limits(args, LIMITS)
-    game = None
+    game, left_out = None, 0
     if Path(args.source).is_file() or Path(args.source).suffix.lower() in (".csv", ".tsv", ".txt", ".gz"):
         name = Path(args.source).name
-        series = read_series(args.source, args.kind, args.date_order and args.date_order == "dmy")
+        series, left_out = read_series(args.source, args.kind, args.date_order and args.date_order == "dmy")
     else:
         game = load_game(load_settings(args).data_path, args.source)
         selection, series = game.chances(args.selection)
@@ -60,6 +62,8 @@ def run(args: argparse.Namespace) -> int:
         analysis = analyse(series, args.model, chains=args.chains, draws=args.draws, seed=args.seed, progress=progress)
     except NoEstimate as error:
         raise NoEstimate(printable(f"{name}: {error}")) from None
+    if left_out:
+        warn(f"left out {count(left_out, 'row')} with no price or a repeated ts")
     if series.kind == "price" and not args.kind and series.values.max() < 1:
         warn("every price is below 1 and was fitted as a log price; if they are probabilities, give --kind probability")
     if args.report:
@@ -92,7 +96,7 @@ def _sampled(series: PriceSeries, step_s: float | None, *, recorded: bool) -> Pr
 
 
 def _summarise(analysis: Analysis, model: str, name: str, game: StoredGame | None) -> None:
-    print(printable(name), report.description(analysis, model), "", sep="\n")
+    print(printable(name), fill(report.description(analysis, model), 80), "", sep="\n")
     print_rows(report.PARAMETER_COLUMNS, report.parameter_rows(analysis))
     if analysis.fit:
         verdict = "NOT converged" if analysis.fit.unsettled else "Converged"
@@ -104,4 +108,4 @@ def _summarise(analysis: Analysis, model: str, name: str, game: StoredGame | Non
             width = None if game else -1
             print_rows(report.JUMP_COLUMNS[:width], (row[:width] for row in jumps))
     if game and game.sport and (paths := game.volatility):
-        print(f"\n{volatility_summary(paths, game.sport)}")
+        print(f"\n{fill(volatility_summary(paths, game.sport), 80)}")

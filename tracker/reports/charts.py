@@ -164,6 +164,9 @@ def _traces(series: Series, place: int) -> list[dict[str, Any]]:
     trace |= {"legendgroup": str(place), "marker": {"color": colour, **style.get("marker", {})}}
     if "lines" in style.get("mode", ""):
         trace |= {"line": {"color": colour, "width": 2, **style.get("line", {})}, "fillcolor": tint}
+        known = np.pad(np.isfinite(np.asarray(series.y, dtype=np.float64)), 1)
+        if (alone := known[1:-1] & ~known[:-2] & ~known[2:]).any():  # a point between two gaps has no line to show it
+            trace |= {"mode": "lines+markers", "marker": {"color": colour, "size": (4 * alone).tolist()}}
     if series.notes is not None:
         trace["hovertext"] = [_text(note).replace("\n", "<br>") for note in series.notes]
     if series.band is None:
@@ -171,7 +174,7 @@ def _traces(series: Series, place: int) -> list[dict[str, Any]]:
     low, high = (np.asarray(edge, dtype=np.float64) for edge in series.band)
     if "line" not in trace:
         middle = np.asarray(series.y, dtype=np.float64)
-        whiskers = {"array": _values(high - middle), "arrayminus": _values(middle - low), "color": "var(--muted)"}
+        whiskers = {"array": _values(high - middle), "arrayminus": _values(middle - low), "color": "var(--ink)"}
         return [trace | {"error_y": whiskers | {"thickness": 1.2, "width": 4}}]
     known = np.isfinite(low + high)  # plotly would close the shading across the whole chart at a gap
     low, high = low[known], high[known]

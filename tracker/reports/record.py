@@ -121,6 +121,6 @@ def _add_moves(page: Page, grounds: Mapping[str, Record]) -> None:
             series.append(Series(label, list(moves), value, "bars", band=(low, high)))
     if series:
         caption = (
-            "The change in the market's chance that the bet wins, with 95% intervals. A real edge shows here first."
+            "The change in the market's chance that the bet wins, with 95% intervals. It is far less noisy than profit."
         )
         page.chart(charts.line(series, y_format="+.1%"), "Price movement after the bet", caption, "half")

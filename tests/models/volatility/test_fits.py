@@ -94,6 +94,11 @@ def test_a_series_that_says_nothing_is_refused(returns, message):
         analyse(priced(returns), "gbm")
 
 
+def test_a_series_that_is_mostly_interpolated_is_refused():
+    with pytest.raises(NoEstimate, match="exactly the same"):
+        analyse(priced(np.where(np.arange(200) % 20 < 16, 0.01, noise(200))), **QUICK)
+
+
 def test_gbm_has_the_textbook_intervals():
     returns = noise(50) + 0.002
     gbm = fit_gbm(returns)

@@ -69,6 +69,10 @@ def test_newest_first_and_counted_steps_give_the_same_fit(inplay, write):
     assert gbm_volatility(inplay, path) == clean
 
 
+def test_rows_with_no_price_are_counted(inplay, write):
+    assert "left out 2 rows" in gbm_volatility(inplay, write(["", *walk(), "n/a"]))[2]
+
+
 def test_ticks_that_bounce_are_read_once_a_minute(inplay, write):
     random = np.random.default_rng(0)
     true = np.cumsum(random.normal(0, 0.01 / np.sqrt(12), 2401))
