@@ -72,19 +72,16 @@ class Match(Game):
 class ApiFootballDecoder:
     def __init__(self) -> None:
         self.roster = Roster("API-Football", Match, score_life_s=FROZEN_S)
-        self.errors: dict[str, str] | None = None  # of the last reply, by kind; None if it was unreadable
 
     def decode(self, frame: Frame) -> list[Event]:
         kind, *words = frame.channel.split()
-        self.errors, events = None, list[Event]()
+        events: list[Event] = []
         reply = msgspec.json.decode(frame.payload, type=Envelope)
-        errors = reply.errors if isinstance(reply.errors, dict) else dict(enumerate(reply.errors or ()))
-        self.errors = {str(name): str(text) for name, text in errors.items()}
         if kind == "closing" and (match := self.roster.games.get(words[0])):
             match.needs_closing = False
             for odds in records(reply.response or (), PreMatchOdds, frame, events):
                 events += _closing(odds, match, frame.ts_ns)
-        if self.errors:  # its empty response doesn't mean that there are no matches
+        if reply.errors:  # its empty response doesn't mean that there are no matches
             return events
         if reply.paging and (reply.paging.total or 0) > 1:
             events.append(Damage(frame.ts_ns, frame.feed, None, "only the first page of a reply was read", kind))

@@ -3,7 +3,10 @@
 from collections import defaultdict
 from typing import Final
 
+import msgspec
+
 from feeds.apifootball.decoder import LEAGUE_IDS, STALE_S, ApiFootballDecoder, Match
+from feeds.apifootball.wire import Envelope
 from feeds.common.budget import DAY_NS, Budget, count_of, playing_s
 from feeds.live.http import Http
 from feeds.live.link import Link
@@ -49,10 +52,9 @@ class _ApiFootball:
             started = [match for match in matches if not match.ended_ns and match.start_ns <= now_ns]
             if started and self._budget.affords(_ROUND_COST) and self._is_due("live", pace_s * SECOND_NS):
                 await self._poll_live(started, now_ns)
-            for match in matches:
-                if match.needs_closing and match.is_on(now_ns):
-                    await self._fetch(f"closing {match.key}", "odds", {"fixture": match.key}, optional=True)
-                    break
+            unprimed = [match.key for match in matches if match.needs_closing and match.is_on(now_ns)]
+            if unprimed and self._budget.can_spare(1):
+                await self._fetch(f"closing {unprimed[0]}", "odds", {"fixture": unprimed[0]}, optional=True)
             self._link.healthy()
             await self._clock.sleep(1.0)
 
@@ -93,12 +95,15 @@ class _ApiFootball:
         self._budget.spend(1, reply.headers.get("x-ratelimit-requests-remaining"))
         if count_of(reply.headers.get("x-ratelimit-remaining")) == 0:  # going over the limit can get a key blocked
             self._not_before_ns = self._clock.now_ns() + MINUTE_NS
-        self._link.emit(channel, b"{}" if reply.status == 204 else reply.body)
-        errors = self._decoder.errors
-        if errors is None:
-            raise Retry(f"a reply of {path} was unreadable", FASTEST_S)
+        body = b"{}" if reply.status == 204 else reply.body
+        try:
+            errors = msgspec.json.decode(body, type=Envelope).failures
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            self._link.emit(channel, body)
+            raise Retry(f"a reply of {path} was unreadable", FASTEST_S) from None
         if errors and not (optional and "plan" in errors):
             raise self._failure(errors)
+        self._link.emit(channel, body)
 
     def _failure(self, errors: dict[str, str]) -> Retry | Refused:
         said, variable = "; ".join(errors.values()), self._link.variable("KEY")

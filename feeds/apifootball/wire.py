@@ -16,6 +16,12 @@ class Envelope(Struct):
     response: list[Raw] | None = None
     paging: Paging | None = None
 
+    @property
+    def failures(self) -> dict[str, str]:
+        """What the service said, by kind of error."""
+        errors = self.errors if isinstance(self.errors, dict) else dict(enumerate(self.errors or ()))
+        return {str(kind): str(text) for kind, text in errors.items()}
+
 
 class Clock(Struct):
     short: str | None = None

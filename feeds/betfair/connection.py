@@ -55,7 +55,7 @@ class Connection:
         self._authenticated = self._subscribed = self._flowing = False
         try:
             self._send({"op": "authentication", "appKey": self._session.key, "session": self._token})  # never emitted
-            await pump(link, lambda: _line(reader), self._handle, silence_s=self._silence_s, chores=self._keep_up)
+            await pump(link, lambda: self._line(reader), self._handle, silence_s=self._silence_s, chores=self._keep_up)
         finally:
             self._writer.transport.abort()  # few connections are allowed, so don't wait for a dead one to close
 
@@ -68,6 +68,17 @@ class Connection:
     def _send(self, request: dict[str, object]) -> bytes:
         line = msgspec.json.encode({"id": next(self._ids), **request})
         self._writer.write(line + b"\r\n")
+        return line
+
+    async def _line(self, reader: asyncio.StreamReader) -> bytes:
+        try:
+            while not (line := (await reader.readuntil(b"\n")).strip()):
+                await asyncio.sleep(0)
+        except asyncio.LimitOverrunError:
+            self._markets = []  # resuming would bring the same line again
+            raise Retry(f"a line is over the limit of {MAX_LINE_BYTES >> 20} MB") from None
+        except (asyncio.IncompleteReadError, OSError):
+            raise Retry("the stream closed") from None
         return line
 
     async def _handle(self, line: bytes) -> bool:
@@ -108,14 +119,3 @@ class Connection:
             self._limit = max(len(self._markets) // 2, 1)
         crowded = code in ("TOO_MANY_REQUESTS", "MAX_CONNECTION_LIMIT_EXCEEDED")
         return Retry(f"the stream failed ({code})", CROWDED_WAIT_S if crowded else 0.0)
-
-
-async def _line(reader: asyncio.StreamReader) -> bytes:
-    try:
-        while not (line := (await reader.readuntil(b"\n")).strip()):
-            await asyncio.sleep(0)
-    except asyncio.LimitOverrunError:
-        raise Retry(f"a line is over the limit of {MAX_LINE_BYTES >> 20} MB") from None
-    except (asyncio.IncompleteReadError, OSError):
-        raise Retry("the stream closed") from None
-    return line

@@ -29,8 +29,8 @@ def is_line(line: float) -> bool:
 
 
 class Board:
-    def __init__(self, game: str, venue: str) -> None:
-        self._game, self._venue = game, venue
+    def __init__(self, game: str, venue: str, *, in_play: bool = False) -> None:
+        self._game, self._venue, self._in_play = game, venue, in_play or None
         self.shown: Mapping[Market, Offered] = {}
 
     def show(self, markets: Mapping[Market, Offered], ts_ns: int) -> list[Event]:
@@ -40,7 +40,8 @@ class Board:
             old = self.shown.get(market)
             selections = _selections(market, offered)
             if old is None or (old.terms, _selections(market, old)) != (offered.terms, selections):
-                events.append(MarketListed(ts_ns, self._game, self._venue, market, "open", offered.terms, selections))
+                known = offered.terms, selections, self._in_play
+                events.append(MarketListed(ts_ns, self._game, self._venue, market, "open", *known))
         fresh = [quote for offered in markets.values() for quote in offered.quotes]
         standing = {(quote.market, quote.selection) for quote in fresh}
         before = (quote for offered in self.shown.values() for quote in offered.quotes)

@@ -47,7 +47,7 @@ class Announcer:
         self._game, self._venue = game, venue
         self._announced: dict[Market, MarketListed] = {}
 
-    def announce(self, contracts: Iterable[BinaryContract], ts_ns: int) -> list[Event]:
+    def announce(self, contracts: Iterable[BinaryContract], ts_ns: int, *, in_play: bool = False) -> list[Event]:
         grouped: dict[Market, list[BinaryContract]] = defaultdict(list)
         for contract in contracts:
             grouped[contract.market].append(contract)
@@ -56,7 +56,7 @@ class Announcer:
             listed = self._listing(market, group)
             if listed != self._announced.get(market):
                 self._announced[market] = listed
-                events.append(replace(listed, ts_ns=ts_ns))
+                events.append(replace(listed, ts_ns=ts_ns, in_play=in_play or None))
         return events
 
     def _listing(self, market: Market, group: list[BinaryContract]) -> MarketListed:

@@ -30,6 +30,7 @@ class Game:
 
     @property
     def joined_late(self) -> bool:
+        """If so, its markets are listed as in play, or its first prices could be taken for closing prices."""
         return self.listing.ts_ns > self.start_ns
 
     def is_on(self, now_ns: int) -> bool:

@@ -173,7 +173,9 @@ class KalshiDecoder:
         events: list[Event] = []
         for report in reports:
             game = games.get(report.milestone_id)
-            if game is None or game.state.status == "final" or report.details is None:
+            if game is None or report.details is None:
+                continue
+            if game.state.status == "final" and game.listing.sport == "soccer":
                 continue  # a later score could include extra time
             if state := read_state(report.details, game.listing, ts_ns):
                 if not game.teams.stated:

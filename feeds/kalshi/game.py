@@ -58,7 +58,7 @@ class Contract(BinaryContract):
 
     def quote(self, top: Top, *, repeat: bool) -> list[Quote]:
         """A paused contract keeps its book, but can't be traded."""
-        if self.status != "open" or 0 < top[0] < 1e-4 or 0 < top[2] < 1e-4:
+        if self.status != "open":
             top = NO_PRICES
         if self.status == "closed" or (top == self._shown and not repeat):
             return []
@@ -86,7 +86,7 @@ class KalshiGame(Game):
     def announce(self, ts_ns: int) -> list[Event]:
         if self.contracts and not self.unsettled():
             self.ended_ns = self.ended_ns or ts_ns
-        return self._announcer.announce(self.contracts.values(), ts_ns)
+        return self._announcer.announce(self.contracts.values(), ts_ns, in_play=self.joined_late)
 
 
 def prices_of(quoted: Iterable[tuple[Contract, list[Quote]]], ts_ns: int, source_ns: int | None = None) -> list[Event]:

@@ -5,7 +5,7 @@ from typing import Any, Final
 
 from feeds.kalshi.decoder import KalshiDecoder
 from feeds.kalshi.signing import Signer
-from feeds.live.http import Http
+from feeds.live.http import Http, failure_of
 from feeds.live.link import Link
 from feeds.live.protocols import Refused, Retry
 
@@ -38,9 +38,9 @@ class Rest:
             if reply.status != 429:
                 break
             self._spacing_s = min(2 * self._spacing_s, MAX_SPACING_S)
-            if (wait := reply.headers.get("Retry-After", "")).isdecimal():
+            if isinstance(failure := failure_of(reply, "Kalshi", "", self._link.clock.now_ns()), Retry):
                 async with self._turn:
-                    await self._link.clock.sleep(min(int(wait[:9]), 86_400))
+                    await self._link.clock.sleep(failure.after_s)
         else:
             raise Retry("too many requests (HTTP 429)", 10.0)
         if reply.status == 401 and not optional:

@@ -72,7 +72,7 @@ class _Polls:
     async def poll_books(self) -> None:
         while True:
             began_ns = self._clock.now_ns()
-            contracts = (one for game in self._on() for one in game.contracts.values())
+            contracts = (one for game in self._watched() for one in game.contracts.values())
             for batch in _batches([one.ticker for one in contracts if one.status == "open" and one.book is None]):
                 if self._books_allowed:
                     params = [("tickers", ticker) for ticker in batch]
@@ -88,9 +88,7 @@ class _Polls:
 
     async def poll_scores(self) -> None:
         while True:
-            games = self._decoder.roster.games.values()
-            unfinished = [game for game in games if self._is_watched(game) and game.state.status != "final"]
-            for batch in _batches([game.milestone for game in unfinished]):
+            for batch in _batches([game.milestone for game in self._watched()]):
                 await self._rest.fetch(
                     "scores", "live_data/batch", [("milestone_ids", one) for one in batch], optional=True
                 )
@@ -100,15 +98,12 @@ class _Polls:
         """Neither a book nor the socket says that a contract has been paused or settled."""
         while True:
             await self._rest_for(STATUSES_EVERY_S)
-            games = filter(self._is_watched, self._decoder.roster.games.values())
-            for batch in _batches([contract.ticker for game in games for contract in game.unsettled()]):
+            for batch in _batches([contract.ticker for game in self._watched() for contract in game.unsettled()]):
                 await self._list_contracts("statuses", batch)
 
-    def _on(self) -> list[KalshiGame]:
-        return [game for game in self._decoder.roster.games.values() if game.is_on(self._clock.now_ns())]
-
-    def _is_watched(self, game: KalshiGame) -> bool:
-        return bool(game.ended_ns) or game.is_on(self._clock.now_ns())
+    def _watched(self) -> list[KalshiGame]:
+        now_ns = self._clock.now_ns()
+        return [game for game in self._decoder.roster.games.values() if game.ended_ns or game.is_on(now_ns)]
 
     async def _rest_for(self, seconds: float) -> None:
         self._link.healthy()

@@ -63,7 +63,7 @@ class OddsGame(Game):
 
     def show(self, venues: dict[str, dict[Market, Offered]], ts_ns: int) -> list[Event]:
         for venue in venues:
-            self.boards.setdefault(venue, Board(self.key, venue))
+            self.boards.setdefault(venue, Board(self.key, venue, in_play=self.joined_late))
         return [event for venue, board in self.boards.items() for event in board.show(venues.get(venue, {}), ts_ns)]
 
     def may_be_past(self, limit_ns: int, ts_ns: int) -> bool:
@@ -86,9 +86,9 @@ class OddsApiDecoder:
         else:
             found = {game: match for match, game in self._games(frame, league, events, awaited=[])}
             for game in self.roster.of(league):
-                game.offered = game in found
+                game.offered = game in found or (game.offered and kind == "odds")  # its prices may only be down
                 if kind == "odds" or not game.offered:
-                    venues = _venues(found[game], game, frame, events) if game.offered else {}
+                    venues = _venues(found[game], game, frame, events) if game in found else {}
                     events += _read_odds(venues, game, frame.ts_ns, with_betfair="betfair" in words)
         self.readable = True
         return events

@@ -10,7 +10,7 @@ from typing import Final
 import msgspec
 
 from feeds.common.budget import DAY_NS, Budget, count_of, playing_s
-from feeds.live.http import Http, Reply
+from feeds.live.http import Http, Reply, failure_of
 from feeds.live.link import Link
 from feeds.live.protocols import Refused, Retry
 from feeds.live.reading import HOUR_NS, MINUTE_NS, iso_time
@@ -64,7 +64,8 @@ class _OddsApi:
     async def poll(self) -> None:
         while True:
             for league in self._leagues:
-                if self._is_due(league, "events", LIST_EVERY_NS):
+                on = any(game.is_on(self._clock.now_ns()) for game in self._decoder.roster.of(league))
+                if self._is_due(league, "events", MINUTE_NS if on else LIST_EVERY_NS):
                     await self._fetch(league, "events", f"events {league}", {}, cost=0)
             now_ns, roster = self._clock.now_ns(), self._decoder.roster
             offered = {league: [game for game in roster.of(league) if game.offered] for league in self._leagues}
@@ -149,7 +150,7 @@ class _OddsApi:
             link.quota_left = 0
             return Refused("the quota of credits is spent; it is renewed on the 1st of the month")
         if reply.status == 429:
-            return Retry("too many requests (HTTP 429)", min(count_of(reply.headers.get("Retry-After")) or 3, 86_400))
+            return failure_of(reply, "The Odds API", "", self._clock.now_ns())
         if reply.status in (401, 403):
             return Refused(f"the key was refused ({code}); set {link.variable('KEY')} in the environment")
         settings = ", ".join(map(link.variable, ("REGIONS", "BOOKMAKERS", "MARKETS")))
