@@ -105,7 +105,7 @@ class Connection:
         clocks = self._decoder.clocks if wanted == self._markets and len(self._decoder.clocks) == 2 else {}
         request = {"op": "marketSubscription", "segmentationEnabled": True, "conflateMs": 0, "heartbeatMs": 1000}
         filters = {"marketFilter": {"marketIds": wanted}, "marketDataFilter": _DATA}
-        self._markets, self._subscribed, self._flowing = wanted, True, False
+        self._markets, self._subscribed = wanted, True
         self._link.emit("subscribe", self._send({**request, **filters, **clocks}))
 
     def _failure(self, code: str) -> Retry | Refused:
