@@ -181,11 +181,13 @@ def _labels(columns: Columns, layout: str, options: Options, totals: Array) -> d
     if guess is None and len(totals):
         afl = layout == "aussportsbetting" and totals.mean() > 100
         guess = "afl" if afl else "soccer" if totals.mean() < 4.5 or "odds_draw" in columns else UNKNOWN_SPORT
+    # Without its years, so that a file for each season makes one league.
+    series = re.sub(r"\d{2,}|\(\d\)", "", path.name.split(".")[0]).strip(" -_") or "unnamed"
     pairs = list(zip(sport.tolist(), league.tolist(), strict=True))
     labels = {}
     for named, competition in set(pairs):
         kind = options.sport or named or (competition.lower() if str(competition).lower() in SPORTS else guess)
-        usual = kind.upper() if kind in SPORTS and kind != "soccer" else path.name.split(".")[0]
+        usual = kind.upper() if kind in SPORTS and kind != "soccer" else series
         labels[named, competition] = kind, options.league or competition or usual
     sport, league = np.array([labels[pair] for pair in pairs], np.object_).reshape(-1, 2).T
     return {"sport": sport, "league": league}

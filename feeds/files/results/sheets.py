@@ -12,7 +12,7 @@ from zipfile import BadZipFile, ZipFile
 from feeds.files.sources import Source
 from models.errors import InputError
 
-MAX_ROWS: Final = 2_000_000
+MAX_ROWS: Final = 1_000_000
 MAX_WORKBOOK_BYTES: Final = 200 << 20  # unpacked; twenty years of a league take under 10 MB
 
 

@@ -133,6 +133,14 @@ def test_parquet_with_synonyms_and_compressed_csv(inplay, tmp_path, results):
     assert results("league, sport, odds_home, odds_away") == [("NBA", "nba", 2.5, 1.5), ("Cup", "soccer", None, None)]
 
 
+def test_a_file_for_each_season_makes_one_league(inplay, save, results):
+    inplay(
+        "import",
+        *(save(f"{PLAIN}\n{year}-09-01,A,B,1,0\n", f"liga2_{year}-{year - 1999}.csv") for year in (2020, 2021)),
+    )
+    assert results("league") == [("liga2",), ("liga2",)]
+
+
 def test_box_scores(inplay, save, results):
     path = save(
         "Date,Team,Player,MP,PTS,Starter\n2020-01-02,BOS,A. Guard,35:30,21,yes\n2020-01-03,BOS,A. Guard,12.5,4,no\n"
