@@ -30,6 +30,11 @@ def fit(last: Mapping[str, int]) -> LiveModels:
     fitted = LiveModels(real.goal_curve(last["soccer"], recent=99), {})
     for sport, seasons in ((SOCCER, soccer), (NFL, nfl), (NBA, nba), (AFL, real.afl())):
         fitted = fitted.with_sport(sport.name, fit_sport(fitted, sport, real.between(seasons, 0, last[sport.name])))
+    # How basketball's points fall through a game has changed, so its totals come from the last three seasons alone.
+    newest = max(season for season in nba if season <= last["nba"])
+    model, recent = fitted.sports["nba"], fit_sport(fitted, NBA, real.between(nba, newest - 2, newest)).coefficients
+    totals = {shape: recent[shape] for shape in ("points", "scatter", "no points", "skew")}
+    fitted = fitted.with_sport("nba", replace(model, coefficients=model.coefficients | totals))
     return replace(fitted, curve=real.goal_curve(last["soccer"], recent=2))
 
 

@@ -130,7 +130,9 @@ def total_piece(sport: Sport, now: Walk, own: dict[str, float]) -> Piece:
         points[name] = value / variance
     scatter["late"] = played**8 / variance
     scatter["chasing"] = chasing / variance
-    return Piece(now.plain.total, shapes, {"points": points, "scatter": scatter, "no points": {"last play": ending}})
+    skew = {"played": played**2, "late": played**8, "chasing": chasing}
+    features = {"points": points, "scatter": scatter, "no points": {"last play": ending}, "skew": skew}
+    return Piece(now.plain.total, shapes, features)
 
 
 def overtime_total(sport: Sport, now: Walk) -> Array:
@@ -147,4 +149,4 @@ def overtime_total(sport: Sport, now: Walk) -> Array:
 def _total_shapes(so_far: int, centre: int, reach: int) -> Array:
     """Flat beyond `reach`, so that the far tails keep their shape."""
     gap = (TOTALS - centre).clip(-reach, reach)
-    return np.array([gap, gap**2 / 2, so_far == TOTALS])
+    return np.array([gap, gap**2 / 2, so_far == TOTALS, np.tanh(8 * gap / max(reach, 1))])
