@@ -1,7 +1,7 @@
 """The dashboard in a 200x60 pseudo-terminal: under 50 live games at 1,000 ticks a second, starting up, and seeking.
 
 The live run is the real one, journal and history included, with generated Polymarket messages in place of the sockets.
-Every message changes a best quote and so is a tick: a quarter move its price, as on real exchanges, and the rest its size.
+Every message changes a best quote and so is a tick. As on real exchanges a quarter move its price, the rest its size.
 """
 
 import asyncio

@@ -36,7 +36,7 @@ def signal_key(row: SignalRow) -> SignalKey:
         row.market,
         row.selection,
         row.line,
-        getattr(row, "three_way", True),
+        row.three_way,
         row.side,
         row.ground,
     )

@@ -1,6 +1,9 @@
 """The Textual app: it turns keys and clicks into changes of the view, and redraws a few times a second."""
 
 import asyncio
+import gc
+import os
+import signal
 import time
 from collections.abc import Iterable
 from functools import partial
@@ -15,10 +18,10 @@ from textual.screen import Screen
 from models.errors import InplayError
 from models.events import BetEntered, StakingChanged
 from models.prices.odds import STYLES
-from models.rows import Rows
 from tracker.cli.output import printable
 from tracker.dashboard import words
-from tracker.dashboard.alerts import Alert, Alerts, Webhook
+from tracker.dashboard.alerts import Webhook
+from tracker.dashboard.announcer import Announcer
 from tracker.dashboard.commands import COMMANDS, applies
 from tracker.dashboard.dialogs import Dialog, SearchDialog, SlipDialog, StakingDialog
 from tracker.dashboard.drawing.canvas import Canvas
@@ -39,7 +42,6 @@ from tracker.settings import Settings
 
 FRAME_S: Final = 0.25
 TOAST_S: Final = 5.0
-ALERT_GAP_S: Final = 2.0  # signals that come closer together than this share one toast and one bell
 
 
 class Dashboard(App[None]):
@@ -68,11 +70,8 @@ class Dashboard(App[None]):
         self.failure: BaseException | None = None
         self._settings = settings
         self._before_help = "board"
-        self._alerts = Alerts()
-        self._untold: list[Alert] = []
-        self._told_s = -ALERT_GAP_S
+        self._announcer = Announcer(view)
         self._playing: asyncio.Task[None] | None = None
-        source.listeners.append(self._take_rows)
         for theme in THEMES:
             self.register_theme(theme)
         self.theme = settings.theme
@@ -83,6 +82,7 @@ class Dashboard(App[None]):
 
     def show(self) -> None:
         """Run until the user quits, and then raise whatever stopped the data."""
+        gc.freeze()  # or each full collection would walk every imported module, and hold up keys and ticks
         self.run()
         if self.failure:
             raise self.failure
@@ -95,6 +95,9 @@ class Dashboard(App[None]):
     def on_mount(self) -> None:
         if playback := self.view.playback:
             playback.advance(0, work_s=0.1)
+            if os.name == "posix" and not self.is_headless:  # a live run has handlers of its own
+                for number in (signal.SIGTERM, signal.SIGHUP):
+                    asyncio.get_running_loop().add_signal_handler(number, self.exit)
         self.redraw()
         self.set_interval(FRAME_S, self.redraw)
         self.call_after_refresh(self._start)
@@ -125,25 +128,10 @@ class Dashboard(App[None]):
             view.failure = str(playback.tape.error or view.failure)
         view.begin_frame(time.monotonic())
         self.canvas.show(framed(view, self.page, *self.size), self.theme)
-        if self._untold and time.monotonic() - self._told_s >= ALERT_GAP_S:
-            self._tell()
-
-    def _take_rows(self, rows: Rows) -> None:
-        if rows.signals:
-            alerts = self._alerts.fresh(rows, self.view.scene.engine, self.view.odds_format)
-            self._untold += alerts
-            if not self.view.playback:  # nobody's phone or bot should hear of a price from the past
-                self.view.webhook.send(alerts)
-
-    def _tell(self) -> None:
-        alerts, self._untold, self._told_s = self._untold, [], time.monotonic()
-        if self.view.muted:
-            return
-        best = max(alerts, key=lambda alert: (alert.signal.tested, alert.signal.edge))
-        more = f"\nand {len(alerts) - 1} more: press 3" * (len(alerts) > 1)
-        self._toast(best.text + more, best.title)
-        if self._settings.bell:
-            self.bell()
+        if toast := self._announcer.due(time.monotonic()):
+            self._toast(*toast)
+            if self._settings.bell:
+                self.bell()
 
     def _toast(self, text: str, title: str = "") -> None:
         self.clear_notifications()
@@ -153,7 +141,7 @@ class Dashboard(App[None]):
         self.call_later(self.redraw)
 
     async def on_click(self, event: events.Click) -> None:
-        click = self.canvas.click_at(event.screen_x, event.screen_y) if event.widget is self.canvas else None
+        click = self.canvas.click_at(event.screen_x, event.screen_y) if len(self.screen_stack) == 1 else None
         if isinstance(click, str):
             await self.run_action(click)
         elif click:
@@ -253,15 +241,15 @@ class Dashboard(App[None]):
         if slip is None or not slip.picks:
             self._toast("Choose a game that has prices first.")
             return
-        dialog = SlipDialog(slip, record=record)
-        dialog.carry_on = lambda: self.push_screen(SlipDialog(slip, record=True), self._submit)
-        self.push_screen(dialog, self._submit)
+        self.push_screen(SlipDialog(slip, record=record), self._submit)
 
     def action_staking(self) -> None:
         self.push_screen(StakingDialog(self.view), self._submit)
 
-    def _submit(self, event: BetEntered | StakingChanged | None) -> None:
-        if event and self.view.failure and not self.view.playback:
+    def _submit(self, event: BetEntered | StakingChanged | Slip | None) -> None:
+        if isinstance(event, Slip):
+            self.push_screen(SlipDialog(event, record=True), self._submit)
+        elif event and self.view.failure and not self.view.playback:
             self._toast("Not recorded, because the run has stopped.")
         elif event:
             self.view.source.submit(event)

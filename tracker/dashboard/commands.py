@@ -18,7 +18,7 @@ class Command(NamedTuple):
 
 COMMANDS: Final = (
     *(Command(str(n), str(n), f"page('{page}')", f"Show the {page}") for n, page in enumerate(PAGES, 1)),
-    Command("enter", "Enter", "open", "Open the chosen game", "open", ("board", "signals", "ledger")),
+    Command("enter", "Enter", "open", "Open the chosen game", "open", ("board", "signals", "ledger", "feeds")),
     Command("escape", "Esc", "back", "Go back, or clear the search and the filter"),
     Command("tab", "Tab", "turn(1)", "Next view of the game", "view", ("game",)),
     Command("shift+tab", "⇧Tab", "turn(-1)", where=("game",)),

@@ -74,8 +74,8 @@ class Dialog(ModalScreen[T | None]):
         self.dismiss(None)
 
 
-class SlipDialog(Dialog[BetEntered]):
-    """Checks a price of the user's own and, if `record`, takes down a bet that they placed."""
+class SlipDialog(Dialog[BetEntered | Slip]):
+    """Takes down a bet if `record`. Otherwise it checks a price, and returns its slip to have that recorded."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up", "move(-1)"),
@@ -90,14 +90,14 @@ class SlipDialog(Dialog[BetEntered]):
         super().__init__(slip.view, "Record a bet that you placed" if record else "Your own price", keys, fields)
         self._slip, self._record = slip, record
         self.fields["Price"].placeholder = "2.5, +150, 6/4 or 40%"
-        self.carry_on: Callable[[], object] = lambda: None
 
     def action_move(self, rows: int) -> None:
         self._slip.cursor.move(rows)
         self._suggest()
 
     def on_click(self, event: events.Click) -> None:
-        if event.widget is self.canvas and callable(click := self.canvas.click_at(event.x, event.y)):
+        event.stop()
+        if callable(click := self.canvas.click_at(*(event.screen_offset - self.canvas.region.offset))):
             click()
             self._suggest()
 
@@ -110,8 +110,7 @@ class SlipDialog(Dialog[BetEntered]):
             self.dismiss(self._slip.bet(*(field.value for field in self.fields.values())))
         else:
             self._slip.keep_price(self.fields["Price"].value)
-            self.dismiss(None)
-            self.carry_on()
+            self.dismiss(self._slip)
 
     def _suggest(self) -> None:
         """A price typed for one selection must not be judged as another's."""

@@ -8,12 +8,15 @@ from msgspec.structs import replace
 
 from models.events import SECOND_NS, GameState, Quote
 from models.markets import FULL_TIME, Market, Pick
+from models.outcomes import Outcomes
 from models.prices.fees import net_odds
 from models.rows import EstimateRow, SignalRow
 from models.signals import gates
+from models.signals.grounds import ARBITRAGE
 from models.signals.offers import Key
 from tracker.dashboard import words
 from tracker.dashboard.drawing.ink import Line, Span
+from tracker.dashboard.marks import INFERRED, SOUND, believed, flashing, flawed, signal_rank
 from tracker.dashboard.playing.scene import Story
 from tracker.dashboard.playing.tape import QUIET_NS
 from tracker.dashboard.view import View
@@ -21,16 +24,6 @@ from tracker.engine import Game
 from tracker.engine.books import TRADE_LIFE_S, MarketBook
 from tracker.engine.scoreboard import OVER
 
-SOUND: Final = ""
-INFERRED: Final = "inferred"
-LOOKS: Final = {  # the sign that goes before a value, and its style
-    SOUND: ("", ""),
-    gates.INDICATIVE: ("≈", "italic"),
-    gates.STALE: ("?", "dim italic"),
-    gates.SUSPENDED: ("×", "dim strike"),
-    INFERRED: ("~", "italic"),
-}
-LEGEND: Final = ("? stale", "× suspended", "≈ last trade", "~ inferred")
 _TRUST: Final = (SOUND, gates.INDICATIVE, gates.SUSPENDED, gates.STALE)
 
 
@@ -41,37 +34,9 @@ class Price(NamedTuple):
     quote: Quote
 
 
-def flawed(text: str, flaw: str, style: str = "") -> Span:
-    """A value with the sign of its flaw, if it has one."""
-    sign, look = LOOKS[flaw]
-    return Span(text, "faint") if text == words.NOTHING else Span(sign + text, f"{style} {look}")
-
-
-def flashing(view: View, key: object, value: float, span: Span) -> Line:
-    """A price, followed by an arrow while it has just moved."""
-    direction = view.moved(key, value)
-    tint = f"on_{'good' if direction > 0 else 'bad'}_5"
-    if not direction:
-        return [span, Span(" ")]
-    return [span._replace(style=f"{span.style} {tint}"), Span("▲" if direction > 0 else "▼", tint)]
-
-
-def signal_mark(row: SignalRow) -> Span:
-    """Staked and tested, staked on paper, or refused."""
-    return Span("○", "faint") if row.reason else Span("●", "good bold") if row.tested else Span("◐", "warn bold")
-
-
-def signal_edge(row: SignalRow) -> Span:
-    """A refused edge is in brackets, and one that rests on doubtful data is not shown at all."""
-    if row.reason is None:
-        return Span(f"{row.edge:+.1%}", signal_mark(row).style)
-    return Span(f"({row.edge:+.1%})", "dim") if row.reason in gates.STILL_EVIDENCE else Span(words.NOTHING, "faint")
-
-
-def signal_rank(row: SignalRow) -> tuple[bool, bool, bool, float]:
-    """Sorts the most actionable first."""
-    believed = row.reason is None or row.reason in gates.STILL_EVIDENCE
-    return row.reason is not None, not believed, not row.tested, -row.edge if believed else 0.0
+def results(row: EstimateRow | None, whose: str) -> dict[str, float | None]:
+    home, draw = getattr(row, f"{whose}_home", None), getattr(row, f"{whose}_draw", None)
+    return {"home": home, "draw": draw, "away": None if home is None else max(1 - home - (draw or 0), 0)}
 
 
 class Reading:
@@ -82,6 +47,7 @@ class Reading:
         self.story = view.scene.stories.get(game.id) or Story()
         self.teams = words.teams(game)
         self.over = game.state.status in OVER or game.released or game.id not in view.scene.engine.games
+        self.analyst = game.analyst if game.analysed and not self.over else None  # its work is out of date otherwise
         self.silent = view.now_ns - game.heard_ns > QUIET_NS
 
     @cached_property
@@ -155,7 +121,7 @@ class Reading:
 
     @cached_property
     def _outdated(self) -> set[tuple[str, Market, str]]:
-        offers = self.game.analyst.survey.offers if self.game.analyst else ()
+        offers = self.analyst.survey.offers if self.analyst else ()
         return {(o.venue, o.pick.market, o.pick.selection) for o in offers if o.problem == gates.STALE}
 
     def flaw_of(self, book: MarketBook, quote: Quote) -> str:
@@ -217,27 +183,35 @@ class Reading:
         """The market's or the model's chance of each result, by selection."""
         row, flaw = self.market if whose == "market" else (self.game.estimate, SOUND)
         flaw = INFERRED if whose == "model" and self.in_play and self.game.state.inferred else flaw
-        home, draw = getattr(row, f"{whose}_home", None), getattr(row, f"{whose}_draw", None)
-        values = {"home": home, "draw": draw, "away": None if home is None else max(1 - home - (draw or 0), 0)}
-        return {side: flawed(words.percent(value), flaw, whose) for side, value in values.items()}
+        return {side: flawed(words.percent(value), flaw, whose) for side, value in results(row, whose).items()}
+
+    @property
+    def model(self) -> Outcomes | None:
+        forecast = self.analyst.estimator.forecast if self.analyst else None
+        return forecast.outcomes if forecast else None
 
     @cached_property
     def signals(self) -> dict[Key, SignalRow]:
         """The signals that stand, the most actionable first. One whose price has since gone stale is refused here."""
-        rows = {} if self.over else {key: self._still(key, row) for key, row in self.game.signals.items()}
+        rows = {key: self._still(key, row) for key, row in self.game.signals.items()} if self.analyst else {}
         return dict(sorted(rows.items(), key=lambda item: signal_rank(item[1])))
 
     def _still(self, key: Key, row: SignalRow) -> SignalRow:
-        if row.reason is not None:
+        if not believed(row):
             return row
-        book = self.game.books.get((key.venue, key.pick.market))
-        quote = book.quotes.get(key.pick.selection) if book else None
-        reason = self.flaw_of(book, quote) if book and quote else gates.GONE
-        if not reason:
+        legs = [key]
+        if key.ground == ARBITRAGE:  # it is no better than its worst leg
+            legs = [leg for leg in self.game.signals if (leg.ground, leg.pick.market) == (ARBITRAGE, key.pick.market)]
+        if not (reason := next(filter(None, map(self._flaw_at, legs)), None)):
             return row
         return replace(
             row, reason=reason, stake=0.0, worst_odds=None, explanation=f"No stake: {gates.MEANINGS[reason]}."
         )
+
+    def _flaw_at(self, key: Key) -> str:
+        book = self.game.books.get((key.venue, key.pick.market))
+        quote = book.quotes.get(key.pick.selection) if book else None
+        return self.flaw_of(book, quote) if book and quote else gates.GONE
 
     def signal_on(self, pick: Pick) -> SignalRow | None:
         return next((row for key, row in self.signals.items() if key.pick[:2] == pick[:2]), None)
@@ -254,7 +228,7 @@ class Reading:
             return f"{gates.DOUBT}: {next(iter(game.doubts.values()))}"
         if game.scoreboard.disagree:
             return gates.SOURCES_DISAGREE
-        return (game.analyst.consistency.reason(game.updated_ns) or "") if game.analyst and self.in_play else ""
+        return (self.analyst.consistency.reason(game.updated_ns) or "") if self.analyst and self.in_play else ""
 
     @property
     def data(self) -> tuple[Span, Span]:

@@ -16,9 +16,10 @@ from models.signals import gates
 from tracker.dashboard import words
 from tracker.dashboard.drawing.ink import Cell, Line, Span, block, ends, wrap
 from tracker.dashboard.drawing.table import Column, Cursor, Table
+from tracker.dashboard.marks import SOUND, flawed, signal_mark
 from tracker.dashboard.pages.page import Subject
 from tracker.dashboard.panels.prices import market_chance, picks_of
-from tracker.dashboard.reading import SOUND, Reading, flawed, signal_mark
+from tracker.dashboard.reading import Reading
 from tracker.dashboard.view import View
 
 VERDICT_LINES: Final = 5
@@ -107,7 +108,7 @@ class Slip:
         return known.get(typed.strip().casefold(), typed.strip() or OWN_VENUE)
 
     def _appraise(self, odds: float) -> SignalRow | None:
-        return self.view.scene.engine.appraise(self._game, self._pick, odds)
+        return self.view.scene.engine.appraise(self._game, self._pick, odds) if self._game.analysed else None
 
     def _cells(self, reading: Reading, pick: Pick) -> dict[str, Cell]:
         offered, chance = reading.prices(pick.market, pick.selection), market_chance(reading, pick)
@@ -134,13 +135,16 @@ class Slip:
         book = self._game.books.get((self._venue(fields.get("Venue", "")), pick.market))
         net = net_odds(odds, self.view.staking.terms(book.terms)) if book else odds
         row = self._appraise(net)
-        if row is None:
-            why = "This sport has no model" if self._game.sport is None else "The tracked markets have no view of this"
-            return wrap(f"{why}, so there is no edge or stake to give.", width, "dim")
         offered = reading.prices(pick.market, pick.selection)
-        reason = (offered[0].flaw if offered else reading.freshness[0]) or row.reason
+        reason = (offered[0].flaw if offered else reading.freshness[0]) or (row and row.reason)
         if reason and reason not in gates.STILL_EVIDENCE:
             return wrap(f"○ No stake: {gates.MEANINGS.get(reason, reason)}.", width, "bold")
+        if row is None:
+            chance = None if reading.warning else market_chance(reading, pick)
+            if chance is None:
+                return wrap("○ No stake: the tracked markets give no sound view of this.", width, "bold")
+            figures = f"Against the market's {chance:.1%} alone, {odds:.4g} returns {chance * net - 1:+.1%} on average."
+            return wrap("○ No stake: this game has no model to size one.", width, "bold") + wrap(figures, width)
         limit = words.limit(row, self.view.odds_format) if isclose(net, odds) else ""
         figures = f"At {odds:.4g} the edge is {row.edge:+.1%}, on a chance of {row.fair_prob:.1%}."
         figures += f" Take {limit}." if limit else " That is after this venue's fees."

@@ -68,7 +68,7 @@ def selection_name(market: Market, selection: str, names: Teams, width: int = 10
 
 
 def bet_name(row: SignalRow | BetRow, names: Teams, width: int = 1000) -> str:
-    market = market_of(row.market, row.selection, row.line, getattr(row, "three_way", True))
+    market = market_of(row.market, row.selection, row.line, row.three_way)
     return f"{row.side.capitalize()} {selection_name(market, row.selection, names, width - len(row.side) - 1)}"
 
 

@@ -36,7 +36,7 @@ class Canvas(Widget):
         return Strip(segments).adjust_cell_length(self.size.width, style_of(theme, ""))
 
     def click_at(self, x: int, y: int) -> Click | None:
-        for span in self.lines[y] if 0 <= y < len(self.lines) else ():
+        for span in self.lines[y] if x >= 0 and 0 <= y < len(self.lines) else ():
             x -= text_width(span.text)
             if x < 0:
                 return span.click

@@ -13,6 +13,8 @@ from tracker.dashboard.drawing.ink import Line, Span, fit
 
 Stroke = Literal["solid", "dashed", "dotted"]
 
+LOOKS: Final[tuple[tuple[str, Stroke], ...]] = (("market", "solid"), ("model", "dashed"), ("good", "dotted"))
+
 _DOTS: Final = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]])
 _BRAILLE: Final = np.array([" ", *(chr(0x2800 + dots) for dots in range(1, 256))])
 _DASHES: Final = {"solid": (1, 1), "dashed": (4, 6), "dotted": (1, 2)}  # dots drawn, out of so many
@@ -35,9 +37,9 @@ class Series(NamedTuple):
 
 
 class Band(NamedTuple):
-    x: ArrayLike
-    low: ArrayLike
-    high: ArrayLike
+    x: Array
+    low: Array
+    high: Array
     style: str
 
 
@@ -87,7 +89,7 @@ class _Grid:
 
     def shade(self, band: Band) -> None:
         at = np.linspace(self.x.low, self.x.high, self.columns)
-        low, high = (np.interp(at, band.x, edge, left=np.nan, right=np.nan) for edge in (band.low, band.high))  # type: ignore[arg-type]
+        low, high = (np.interp(at, band.x, edge, left=np.nan, right=np.nan) for edge in (band.low, band.high))
         middles = np.linspace(self.y.high, self.y.low, 2 * self.rows + 1)[1::2, None]
         self.grounds[(middles >= low) & (middles <= high)] = band.style
 

@@ -24,14 +24,15 @@ from tracker.dashboard.drawing.ink import (
 )
 from tracker.dashboard.drawing.plot import sparkline
 from tracker.dashboard.drawing.table import Column, Table
+from tracker.dashboard.marks import LEGEND, believed, flawed, signal_edge, signal_mark, signal_rank
 from tracker.dashboard.pages.page import Page
 from tracker.dashboard.pages.tiles import Layout, across, down, tile
 from tracker.dashboard.panels.prices import market_chance, picks_of
 from tracker.dashboard.panels.scoreline import situation, team_name
-from tracker.dashboard.reading import LEGEND, Reading, flawed, signal_edge, signal_mark, signal_rank
+from tracker.dashboard.reading import Reading
 from tracker.dashboard.view import View
 
-LEAST_PREVIEW: Final = 9
+LEAST_PREVIEW: Final = 8
 
 
 def _by_start(reading: Reading) -> tuple[int, int]:
@@ -72,16 +73,16 @@ _COLUMNS: Final = (
     Column("Game", 14, grow=17),
     Column("Score", 3, ">"),
     Column("Clock", 8),
-    Column("League", 12, rank=7, grow=8),
-    Column("Price", 7, ">", grow=1),
+    Column("League", 10, rank=7, grow=6),
+    Column("Price", 7, ">", rank=1, grow=1),
+    Column("Market", 6, ">"),
+    Column("Model", 6, ">"),
     Column("Draw", 7, ">", rank=3),
     Column("Spread", 13, ">", rank=5),
     Column("Total", 14, ">", rank=6),
-    Column("Market", 6, ">"),
-    Column("Model", 6, ">"),
     Column("Trend", 12, rank=4, grow=12),
-    Column("Vol", 5, ">", grow=11),
-    Column("Best edge", 18, grow=25),
+    Column("Vol", 5, ">", rank=1, grow=11),
+    Column("Best edge", 18, grow=36),
     Column("Age", 6, ">", rank=2),
 )
 _SORTED_BY: Final = {
@@ -122,7 +123,7 @@ class Board(Page):
             self.cursor.key = view.order[0]
         banner = self._banner(everything, width)
         height -= len(banner)
-        listed = min(max(2 * len(readings) + 3, 5), height if height < 40 else height * 3 // 5)
+        listed = min(max(2 * len(readings) + 3, 5), height if height < 40 else height * 2 // 3 | 1)
         listed = listed if readings and height - listed >= LEAST_PREVIEW else height
         inner, rows = inside(width, listed)
         table = Table(_COLUMNS, inner - 1)
@@ -203,7 +204,7 @@ class Board(Page):
         if game.sport and game.estimate and game.estimate.implied_vol and not reading.over:
             text = f"{game.estimate.implied_vol:.{2 if game.sport.model == 'skellam' else 1}f}"
             top["Vol"] = flawed(text, reading.market[1])
-        if game.sport:
+        if game.sport and "Vol" in widths:
             path = _sampled(rows, "implied_vol", widths["Vol"])
             bottom["Vol"] = Span(sparkline(path, game.sport.margin_sd / 5), "soft_accent")
         if "Trend" in widths:
@@ -269,7 +270,7 @@ def _best_edge(reading: Reading, width: int) -> tuple[Cell, Cell]:
     if best is None:
         return "", ""
     mark = signal_mark(best)
-    if best.reason and best.edge <= 0:
+    if best.reason and believed(best) and best.edge <= 0:
         return Span("no edge", "faint"), ""
     if best.reason:
         edge = signal_edge(best).text.replace(words.NOTHING, "refused")
@@ -277,7 +278,7 @@ def _best_edge(reading: Reading, width: int) -> tuple[Cell, Cell]:
         return [mark, Span(f" {edge}{bet}", "dim")], Span(best.reason, "dim")
     stake = f" stake {words.money(best.stake * view.staking.bankroll)}" * (width >= 30)
     paper = "" if best.tested else " paper only" if width >= 12 + len(f" {best.edge:+.1%}") else " paper"
-    price = f" {view.odds(best.odds)}" * (width >= 24) + f" {words.limit(best, view.odds_format)}" * (width >= 32)
+    price = f" {view.odds(best.odds)}" * (width >= 24) + f" {words.limit(best, view.odds_format)}" * (width >= 30)
     top = [mark, Span(" "), signal_edge(best), Span(stake + paper, mark.style.split()[0])]
     price += f" {shortened(best.venue, 10)}" * (width >= 42)
     return top, [Span(words.bet_name(best, reading.teams, width - text_width(price))), Span(price, "dim")]

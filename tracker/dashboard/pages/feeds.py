@@ -1,16 +1,21 @@
-"""Where the data comes from and how it is doing: feeds, venues, skipped input and the webhook."""
+"""Where the data comes from and how it is doing: feeds, the webhook, skipped input, venues and games."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
+from functools import partial
+from itertools import cycle, pairwise
 from typing import Final
+
+import numpy as np
 
 from models.events import SECOND_NS, FeedStatus
 from tracker.dashboard import words
-from tracker.dashboard.drawing.ink import Cell, Line, Panel, Span, box, inside, notice, wrap
-from tracker.dashboard.drawing.plot import sparkline
+from tracker.dashboard.drawing.ink import Cell, Line, Panel, Span, box, inside, joined, notice, wrap
+from tracker.dashboard.drawing.plot import LOOKS, Series, plot, round_axis, sparkline
 from tracker.dashboard.drawing.table import Column, Table
-from tracker.dashboard.pages.page import Page
+from tracker.dashboard.pages.page import Page, Subject
+from tracker.dashboard.panels.charts import time_axis
+from tracker.dashboard.reading import Reading
 from tracker.engine.books import MarketBook
 
 STATES: Final = {
@@ -25,7 +30,7 @@ _FEEDS: Final = (
     Column("State", 12),
     Column("Lag", 6, ">"),
     Column("Per s", 7, ">"),
-    Column("Rate", 10, rank=1, grow=50),
+    Column("Rate", 10, rank=1, grow=20),
     Column("Messages", 10, ">"),
     Column("Quota", 7, ">"),
     Column("Reported", 9, ">", rank=2),
@@ -40,16 +45,31 @@ _VENUES: Final = (
     Column("Fees", 9, ">", rank=1),
     Column("Yours", 5),
 )
+_GAMES: Final = (
+    Column("Game", 20, grow=24),
+    Column("Prices from", 28, grow=40),
+    Column("Score from", 15, grow=20),
+    Column("Warning", 24, rank=1, grow=40),
+)
+MOST_DAMAGE: Final = 8
 
 
 class FeedsPage(Page):
     def draw(self, width: int, height: int) -> list[Line]:
         inner = inside(width, height)[0]
         drawn: list[Line] = []
-        for panel in (self._feeds(inner), self._venues(inner)):
-            drawn += box(panel, width, min(len(panel.lines) + 2, max((height - len(drawn)) * 2 // 3, 0)))
+        for panel in filter(None, (self._feeds(inner), self._damage(), self._venues(inner))):
+            drawn += box(panel, width, min(len(panel.lines) + 2, (height - len(drawn)) * 2 // 3))
+        if self.view.scene.feeds and height - len(drawn) >= 20:
+            tall = (height - len(drawn)) // 3 + 2
+            drawn += self.view.slowly(
+                ("traffic", width, tall), lambda: box(self._traffic(inner, tall - 2), width, tall)
+            )
         rest = height - len(drawn)
-        return drawn + box(self._damage(*inside(width, rest)), width, rest)
+        return drawn + box(self._games(*inside(width, rest)), width, rest)
+
+    def subject(self) -> Subject | None:
+        return Subject(self.cursor.key) if self.cursor.key else None
 
     def _feeds(self, width: int) -> Panel:
         view, table = self.view, Table(_FEEDS, width)
@@ -106,15 +126,49 @@ class FeedsPage(Page):
             lines.append(table.row(cells))
         return Panel("Venues", lines if venues else [[Span("No market is open.", "dim")]])
 
-    def _damage(self, width: int, height: int) -> Panel:
-        damage = self.view.scene.engine.damage
+    def _damage(self) -> Panel | None:
         lines = []
-        for key in self.cursor.window(list(damage), height):
-            first, count = damage[key].first, damage[key].count
-            place = f"{first.source}{f', line {first.line}' * (first.line is not None)}"
-            text = [Span(f"{count:>6,} × ", "warn"), Span(f"{first.cause}  "), Span(f"{place}  {first.detail}", "dim")]
-            lines.append([self.cursor.mark(key), *text])
-        return Panel("Skipped input", lines or notice("Nothing was skipped.", width, height), [self.cursor.place])
+        for damaged in sorted(self.view.scene.engine.damage.values(), key=lambda damaged: -damaged.count)[:MOST_DAMAGE]:
+            first = damaged.first
+            place = f"{first.source}{f', line {first.line}' * (first.line is not None)}  {first.detail}"
+            lines.append([Span(f"{damaged.count:,} × ", "warn"), Span(f"{first.cause}  "), Span(place, "dim")])
+        more = len(self.view.scene.engine.damage) - len(lines)
+        return Panel("Skipped input", lines, [f"{more} more kinds" * bool(more)]) if lines else None
+
+    def _traffic(self, width: int, height: int) -> Panel:
+        series = [
+            Series(name, [status.ts_ns for status in samples][1:], _rates(list(samples)), style, stroke, label=name)
+            for (name, samples), (style, stroke) in zip(self.view.scene.feeds.items(), cycle(LOOKS))
+            if len(samples) > 1
+        ]
+        if not series:
+            return Panel("Messages a second", notice("Drawn once a feed has reported twice.", width, height))
+        x = time_axis(min(float(np.min(one.x)) for one in series), self.view.now_ns, width)
+        y = round_axis(0, max(1, *(float(np.max(one.y)) for one in series)), max(height // 2, 2))
+        return Panel("Messages a second", plot(series, x, y, width, height), legend=[one.key for one in series])
+
+    def _games(self, width: int, height: int) -> Panel:
+        """Who last spoke of each game, and when."""
+        view, games, table = self.view, self.view.scene.engine.games, Table(_GAMES, width - 1)
+        lines = [[Span(" "), *table.header()]]
+        for name in self.cursor.window([name for name in view.order if name in games] or list(games), height - 1):
+            game, warning = games[name], Reading(view, games[name]).warning
+            heard = {venue: pace.heard_ns for venue, pace in game.paces.items() if pace.heard_ns}
+            reported = {source or "recording": state.ts_ns for source, state in game.scoreboard.reports.items()}
+            cells: dict[str, Cell] = {
+                "Game": words.title(name, words.teams(game), table.widths["Game"]),
+                "Prices from": self._ages(heard),
+                "Score from": self._ages(reported),
+                "Warning": Span(warning, "bad"),
+            }
+            lines.append(
+                [self.cursor.mark(name), *table.row(cells, self.cursor.style(name), partial(self.click, name))]
+            )
+        return Panel("Games", lines if games else notice("No game is open.", width, height), [self.cursor.place])
+
+    def _ages(self, times_ns: dict[str, int]) -> Cell:
+        ages = {name: words.duration((self.view.now_ns - ts_ns) / SECOND_NS) for name, ts_ns in times_ns.items()}
+        return joined([Span(name), Span(f" {age}", "dim")] for name, age in ages.items()) or Span("nobody", "faint")
 
 
 def _rates(samples: Sequence[FeedStatus]) -> list[float]:

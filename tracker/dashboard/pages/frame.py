@@ -12,7 +12,7 @@ from tracker.dashboard.pages.page import Page
 from tracker.dashboard.playing.playback import Playback
 from tracker.dashboard.view import View
 
-LEAST_WIDTH: Final = 60
+LEAST_WIDTH: Final = 70
 LEAST_HEIGHT: Final = 14
 _LANDMARKS: Final = {"start": Span("┼", "dim"), "signal": Span("◆", "warn"), "goal": Span("●", "text")}
 _REPLAY_HINTS: Final = (
@@ -43,8 +43,10 @@ def _tabs(view: View, width: int) -> Line:
     staking, room = view.staking, width - width_of(tabs) - 2
     if view.generated:
         mode = Span(" DEMO: generated games " if room >= 23 else " DEMO ", "bold ground on_warn")
+    elif view.playback:
+        mode = Span(" REPLAY ", "bold ground on_market")
     else:
-        mode = Span(" REPLAY ", "bold ground on_market") if view.playback else Span(" LIVE ", "bold ground on_good")
+        mode = Span(" STOPPED ", "bold ground on_bad") if view.failure else Span(" LIVE ", "bold ground on_good")
     feeds = [
         Span(f"{STATES[status.state].text[0]} {name}", STATES[status.state].style, "page('feeds')")
         for name, status in view.scene.engine.feeds.items()

@@ -45,7 +45,7 @@ SIGNS: Final = {
     "★": "The best price after fees, or a pinned game.",
     "■ ◂": "A red card, and the side that has the ball.",
 }
-_COLUMN: Final = 62
+_COLUMN: Final = 56
 
 
 class HelpPage(Page):

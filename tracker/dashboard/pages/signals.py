@@ -8,10 +8,11 @@ from models.rows import SignalRow
 from tracker.dashboard import words
 from tracker.dashboard.alerts import SignalKey, signal_key
 from tracker.dashboard.drawing.ink import Cell, Line, Panel, Span, beside, box, inside, notice
+from tracker.dashboard.marks import signal_rank
 from tracker.dashboard.pages.page import Page, Subject
 from tracker.dashboard.pages.tiles import tile
 from tracker.dashboard.panels.signals import SIGNAL_LEGEND, explanation, past_signals, signal_cells, signal_table
-from tracker.dashboard.reading import Reading, signal_rank
+from tracker.dashboard.reading import Reading
 from tracker.dashboard.view import View
 
 FILTERS: Final = ("all", "current", "staked")
@@ -27,9 +28,13 @@ class SignalsPage(Page):
     def draw(self, width: int, height: int) -> list[Line]:
         view = self.view
         self._collect()
-        listed = height - min(max(height * 2 // 5, 9), 20) if self._rows and height >= 14 else height
+        listed = (
+            height - min(max(height * 3 // 10, 9 if width >= 100 else 11), 16, height - 6)
+            if self._rows and height >= 12
+            else height
+        )
         inner, rows = inside(width, listed)
-        table = signal_table(inner - 1, games=len(view.scene.games) > 1)
+        table = signal_table(view, inner - 1, games=len(view.scene.games) > 1)
         lines = [[Span(" "), *table.header()]]
         for key in self.cursor.window(list(self._rows), rows - 1):
             cells = signal_cells(view, self._rows[key], table, past=bool(key[1]))
@@ -50,7 +55,7 @@ class SignalsPage(Page):
         key, past = self.cursor.key
         row = self._rows[key, past]
         pick = self._picks.get(key) or Pick(
-            market_of(row.market, row.selection, row.line, getattr(row, "three_way", True)), row.selection
+            market_of(row.market, row.selection, row.line, row.three_way), row.selection
         )
         return Subject(row.game, pick, None if past else row)
 

@@ -1,26 +1,27 @@
 """A game through time: win probability, volatility, scoring rates and the fan of leads."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from math import ceil, floor, sqrt
 from typing import Final
 
 import numpy as np
+from msgspec.structs import replace
 
 from models.brownian import MarginFit, lead_fan, lead_paths
 from models.events import SECOND_NS
 from models.outcomes import Array
 from models.prices.book import MAX_SPREAD
 from models.rows import EstimateRow, QuoteRow
+from models.sports import Sport
 from models.timeline import column, constant_rate_curves, moments, on_the_clock, volatility_paths
 from tracker.dashboard import words
 from tracker.dashboard.drawing.ink import Cell, Panel, Span, notice
-from tracker.dashboard.drawing.plot import Axis, Band, Mark, Series, Stroke, plot, round_axis
-from tracker.dashboard.reading import Reading, signal_mark
+from tracker.dashboard.drawing.plot import LOOKS, Axis, Band, Mark, Series, plot, round_axis
+from tracker.dashboard.marks import signal_mark
+from tracker.dashboard.reading import Reading
 
 FAN_PATHS: Final = 600
 ROOM_AHEAD: Final = 0.12  # of a chart by the time of day, left free for the lines' labels
-_RUNNER_LOOKS: Final[tuple[tuple[str, Stroke], ...]] = (("market", "solid"), ("model", "dashed"), ("good", "dotted"))
 _MOMENT_STYLES: Final = {"goal": "text bold", "red": "bad bold", "correction": "warn", "period": "dim"}
 
 
@@ -35,20 +36,18 @@ class _Course:
         self.rows: Sequence[EstimateRow] = clocked or (story.before.rows[-1:] + story.during.rows)
         if not story.during.rows:
             self.rows = story.before.rows
+        if self.rows and not clocked and reading.game.heard_ns > self.rows[-1].ts_ns and not reading.over:
+            self.rows = [*self.rows, replace(self.rows[-1], ts_ns=reading.game.heard_ns)]  # the price still stands
         self.times = np.maximum.accumulate(column(self.rows, "ts_ns"))
         self.x = column(self.rows, "elapsed") if clocked else self.times
 
-    @cached_property
+    @property
     def axis(self) -> Axis:
-        sport = self.sport
-        if not (sport and self.clocked):
+        """Early in a game, only the first quarter or half of it."""
+        if not (self.sport and self.clocked):
             return time_axis(max(self.times[0], self._reading.story.started_ns), self.times[-1], self._width)
-        if sport.counts_down:
-            ticks = [(n * sport.period_s, words.period_name(sport, n + 1)) for n in range(sport.periods)]
-            ticks.append((sport.regulation_s, "End"))
-        else:
-            ticks = [(60.0 * minute, f"{minute}'") for minute in range(0, 91, 15 if self._width > 50 else 45)]
-        return Axis(0, max(sport.regulation_s * (1.05 if sport.clock_runs_on else 1), self.x[-1]), ticks)
+        share = next((share for share in (0.25, 0.5) if self.x[-1] < 0.88 * share * self.sport.regulation_s), 1.0)
+        return clock_axis(self.sport, self.x[-1], self._width, share)
 
     def series(self, name: str, field: str, style: str, *, dashed: bool = False, pattern: str = "{:.0%}") -> Series:
         """A price holds through a suspension, so a gap of a few rows is bridged."""
@@ -74,6 +73,18 @@ def _bridged(y: Array, most: int = 8) -> Array:
     index = np.arange(len(y))
     last_known = np.maximum.accumulate(np.where(np.isfinite(y), index, 0))
     return np.where(index - last_known <= most, y[last_known], np.nan)
+
+
+def clock_axis(sport: Sport, last_s: float, width: int, share: float = 1.0) -> Axis:
+    end_s = share * sport.regulation_s
+    if sport.counts_down:
+        ticks = [(n * sport.period_s, words.period_name(sport, n + 1)) for n in range(sport.periods)]
+        ticks.append((sport.regulation_s, "End"))
+    else:
+        step = 5 if share < 0.5 else 15 if width > 50 or share < 1 else 45
+        ticks = [(60.0 * minute, f"{minute}'") for minute in range(0, 91, step)]
+    added = 1.05 if sport.clock_runs_on else 1.0
+    return Axis(0, max(end_s * added, last_s), [tick for tick in ticks if tick[0] <= end_s])
 
 
 def time_axis(first_ns: float, last_ns: float, width: int) -> Axis:
@@ -134,7 +145,7 @@ def _runners(reading: Reading, width: int, height: int) -> Panel:
     favourites = sorted(paths.items(), key=lambda item: -item[1][1][-1])
     series = [
         Series(name, [*x, last_ns], [*y, y[-1]], style, stroke, True, f"{y[-1]:.0%}")
-        for (name, (x, y)), (style, stroke) in zip(favourites, _RUNNER_LOOKS, strict=False)
+        for (name, (x, y)), (style, stroke) in zip(favourites, LOOKS, strict=False)
     ]
     axis = time_axis(reading.story.started_ns or min(x[0] for x, _ in paths.values()), last_ns, width)
     lines = plot(series[::-1], axis, round_axis(0, _top(series, 0.1), height // 3, "{:.0%}".format), width, height)
@@ -151,7 +162,6 @@ def volatility(reading: Reading, width: int, height: int) -> Panel:
     paths = volatility_paths(story.before.rows[-1:] + story.during.rows, sport) if sport else None
     if paths is None or sport is None:
         return Panel(title, notice("Drawn once the game has a clock and prices to fit.", width, height), notes)
-    course = _Course(reading, width)
     whole = np.linspace(0, 1, 60)
     x = whole * sport.regulation_s
     guides = [Series("pre-game decay", x, paths.opening * np.sqrt(1 - whole), "dim", "dotted")]
@@ -163,7 +173,8 @@ def volatility(reading: Reading, width: int, height: int) -> Panel:
     last = f"{paths.remaining[-1]:.{1 + soccer}f}" if np.isfinite(paths.remaining[-1]) else ""
     implied = Series("implied", paths.elapsed, _bridged(paths.remaining), "market", "solid", True, last)
     top = min(_top([*guides, realised, implied], 0.1), 1.5 * _top([*guides, implied], 0.1))
-    lines = plot([*guides, realised, implied], course.axis, round_axis(0, top, max(height // 2, 2)), width, height)
+    axes = clock_axis(sport, paths.elapsed[-1], width), round_axis(0, top, max(height // 2, 2))
+    lines = plot([*guides, realised, implied], *axes, width, height)
     return Panel(title, lines, notes, [implied.key, realised.key, guides[0].key._replace(style="dim")])
 
 
@@ -181,9 +192,9 @@ def scoring_rates(reading: Reading, width: int, height: int) -> Panel:
 
 
 def fan(reading: Reading, width: int, height: int) -> Panel:
-    game, course = reading.game, _Course(reading, width)
+    game = reading.game
     title = f"{words.sides(reading.teams)[0]} lead"
-    sport, fit = game.sport, game.analyst.estimator.fit if game.analyst else None
+    sport, fit = game.sport, reading.analyst.estimator.fit if reading.analyst else None
     now_s = game.state.elapsed_s or 0.0
     past = [
         (row.elapsed, row.home_score - row.away_score)
@@ -208,6 +219,6 @@ def fan(reading: Reading, width: int, height: int) -> Panel:
         series.append(Series("median", x, middle, "market", "dashed"))
         legend += [series[-1].key, series[-2].key, Span("  ", "on_market_5"), Span("25–75%")]
         reach = np.concatenate((leads, low, high))
-    x_axis = course.axis if course.clocked else Axis(0, sport.regulation_s, [(0, "Start"), (sport.regulation_s, "End")])
+    x_axis = clock_axis(sport, times.max(), width)
     y_axis = round_axis(min(reach.min(), -3), max(reach.max(), 3), max(height // 2, 2), words.signed)
     return Panel(title, plot(series, x_axis, y_axis, width, height, bands=bands, level=0), ["simulated"], legend)

@@ -9,18 +9,17 @@ from models.markets import Market, Pick, spread
 from models.outcomes import MARGINS, Array, Outcomes, fair_probability
 from tracker.dashboard import words
 from tracker.dashboard.drawing.ink import Cell, Panel, Span, notice
-from tracker.dashboard.drawing.plot import Axis, Mark, Series, bar, plot, round_axis
+from tracker.dashboard.drawing.plot import Mark, Series, Stroke, bar, plot, round_axis
 from tracker.dashboard.drawing.table import Column, Table
-from tracker.dashboard.reading import Reading, flawed
+from tracker.dashboard.marks import flawed
+from tracker.dashboard.reading import Reading
 
 REACH: Final = 3.2  # standard deviations drawn on each side
 
 
 def _opinions(reading: Reading) -> tuple[MarginFit | None, Outcomes | None]:
-    if reading.game.analyst is None or reading.over:
-        return None, None
-    fit, forecast = reading.game.analyst.estimator.fit, reading.game.analyst.estimator.forecast
-    return fit if isinstance(fit, MarginFit) else None, forecast.outcomes if forecast else None
+    fit = reading.analyst.estimator.fit if reading.analyst else None
+    return fit if isinstance(fit, MarginFit) else None, reading.model
 
 
 def _why_no_fit(reading: Reading) -> str:
@@ -38,7 +37,7 @@ def _quoted_spreads(reading: Reading) -> list[Market]:
 
 def ladder(reading: Reading, width: int, height: int) -> Panel:
     """The quoted lines, with fitted ones between them as far as there is room."""
-    title, (fit, model), analyst = "Spread ladder", _opinions(reading), reading.game.analyst
+    title, (fit, model), analyst = "Spread ladder", _opinions(reading), reading.analyst
     if fit is None or analyst is None:
         return Panel(title, notice(_why_no_fit(reading), width, height))
     rows = max(height - 1, 1)
@@ -89,17 +88,15 @@ def distribution(reading: Reading, width: int, height: int) -> Panel:
     reach = max(REACH * fit.sd, 6)
     x = round_axis(fit.mean - reach, fit.mean + reach, max(width // 9, 2), words.signed)
     shown = (x.low <= MARGINS) & (x.high >= MARGINS)
-    curves = [("model", model, "dashed"), ("market", fit.outcomes, "solid")]
+    curves: list[tuple[str, Outcomes | None, Stroke]] = [("model", model, "dashed"), ("market", fit.outcomes, "solid")]
     series = [
-        Series(name, MARGINS[shown], _smoothed(outcomes.margin_chances()[1], fit.sd)[shown], name, stroke)  # type: ignore[arg-type]
+        Series(name, MARGINS[shown], _smoothed(outcomes.margin_chances()[1], fit.sd)[shown], name, stroke)
         for name, outcomes, stroke in curves
         if outcomes
     ]
     y = round_axis(0, max(float(np.max(one.y)) for one in series), max(height // 2, 2), "{:.0%}".format)
     marks = [Mark(-(market.line or 0), "▲", "text", rule=False) for market in _quoted_spreads(reading)]
-    lines = plot(
-        series, Axis(*x), y, width, height, marks=[*marks, Mark(0, "level", "dim")] if x.low < 0 < x.high else marks
-    )
+    lines = plot(series, x, y, width, height, marks=[*marks, Mark(0, "level", "dim")] if x.low < 0 < x.high else marks)
     legend = [*(one.key for one in reversed(series)), *[Span("▲ quoted line")] * bool(marks)]
     return Panel(title, lines, [f"{fit.mean:+.1f} ± {fit.sd:.1f}"], legend)
 

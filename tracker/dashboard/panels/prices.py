@@ -9,17 +9,8 @@ from models.signals import gates
 from tracker.dashboard import words
 from tracker.dashboard.drawing.ink import Cell, Line, Panel, Span, fit, notice, text_width
 from tracker.dashboard.drawing.table import Column, Cursor, Table
-from tracker.dashboard.reading import (
-    INFERRED,
-    LEGEND,
-    SOUND,
-    Price,
-    Reading,
-    flashing,
-    flawed,
-    signal_edge,
-    signal_mark,
-)
+from tracker.dashboard.marks import INFERRED, LEGEND, SOUND, believed, flashing, flawed, signal_edge, signal_mark
+from tracker.dashboard.reading import Price, Reading, results
 
 _KINDS: Final = ("moneyline", "total", "btts", "score", "spread", "other")
 _PRICE: Final = 9  # columns for a price with its signs
@@ -57,14 +48,16 @@ def _place(market: Market) -> tuple[bool, int, str, float]:
 
 def market_chance(reading: Reading, pick: Pick) -> float | None:
     """From the pick's own prices."""
-    if (analyst := reading.game.analyst) and pick.market.modelled:
+    if (analyst := reading.analyst) and pick.market.modelled:
         quoted = analyst.survey.probability(pick)
         if quoted and pick.market.kind == "moneyline" and (result := analyst.survey.result(analyst.sport)):
-            chances = result[0] if pick.market.three_way else result[0].without_draw()
-            return float(getattr(chances, pick.selection, quoted[0]))  # they sum to one, as on the board
+            whole = result[0] if pick.market.three_way else result[0].without_draw()
+            return float(getattr(whole, pick.selection, quoted[0]))  # they sum to one, as on the board
         return quoted[0] if quoted else None
-    chances = (book.probabilities.get(pick.selection) for book in reading.markets.get(pick.market, ()))
-    return next(filter(None, chances), None)
+    if pick.market == reading.headline and (row := reading.game.estimate) and row.market_home is not None:
+        return results(row, "market").get(pick.selection)
+    offered = reading.prices(pick.market, pick.selection)
+    return offered[0].book.probabilities.get(pick.selection) if offered else None
 
 
 def prices(reading: Reading, width: int, height: int, cursor: Cursor[Pick] | None = None) -> Panel:
@@ -119,11 +112,11 @@ def _cells(reading: Reading, pick: Pick, name_width: int) -> dict[str, Cell]:
     for book in reading.markets[market]:
         if (quote := book.quotes.get(selection)) and quote.lay:
             cells[f"lay {book.venue}"] = [flawed(view.odds(quote.lay), reading.flaw_of(book, quote), "dim"), Span(" ")]
-    forecast = game.analyst.estimator.forecast if game.analyst else None
-    if forecast and market.modelled:
+    if reading.model and market.modelled:
         guessed = INFERRED if reading.in_play and game.state.inferred else SOUND
-        cells["Model"] = flawed(words.percent(fair_probability(forecast.outcomes, pick)), guessed, "model")
-    if (signal := reading.signal_on(pick)) and signal.edge > 0 and (edge := signal_edge(signal)).text != words.NOTHING:
+        cells["Model"] = flawed(words.percent(fair_probability(reading.model, pick)), guessed, "model")
+    if (signal := reading.signal_on(pick)) and signal.edge > 0 and believed(signal):
+        edge = signal_edge(signal)
         cells["Edge"] = [Span("lay " * (signal.side == "lay"), edge.style), edge, Span(" "), signal_mark(signal)]
     return cells
 

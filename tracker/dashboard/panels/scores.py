@@ -14,7 +14,8 @@ from tracker.dashboard.drawing.ink import Cell, Line, Panel, Span, beside, block
 from tracker.dashboard.drawing.plot import bar
 from tracker.dashboard.drawing.table import Column, Table
 from tracker.dashboard.drawing.theme import shade
-from tracker.dashboard.reading import INFERRED, SOUND, Reading, flawed, signal_edge, signal_mark
+from tracker.dashboard.marks import INFERRED, SOUND, believed, flawed, signal_mark
+from tracker.dashboard.reading import Reading
 
 MATRICES: Final = ("market", "model", "edge")
 CELL: Final = 6
@@ -30,9 +31,9 @@ class _Market(NamedTuple):
 
 
 def _market(reading: Reading) -> _Market | None:
-    analyst = reading.game.analyst
+    analyst = reading.analyst
     fitted = analyst.estimator.fit if analyst else None
-    if reading.over or analyst is None or not isinstance(fitted, GoalFit):
+    if analyst is None or not isinstance(fitted, GoalFit):
         return None
     p, known = fitted.outcomes.p.copy(), np.zeros(fitted.outcomes.p.shape, dtype=bool)
     for pick in {priced.pick for priced in analyst.survey.priced if priced.pick.market == SCORE}:
@@ -46,8 +47,7 @@ def _market(reading: Reading) -> _Market | None:
 
 
 def _model(reading: Reading) -> ScoreGrid | None:
-    forecast = reading.game.analyst.estimator.forecast if reading.game.analyst and not reading.over else None
-    return forecast.outcomes if forecast and isinstance(forecast.outcomes, ScoreGrid) else None
+    return reading.model if isinstance(reading.model, ScoreGrid) else None
 
 
 def _missing(reading: Reading, width: int, height: int) -> list[Line]:
@@ -63,9 +63,9 @@ def matrix(reading: Reading, width: int, height: int, first: int = 0) -> Panel:
     count = min(max((width + 2) // (4 * CELL + 4), 1), len(MATRICES))
     shown = [MATRICES[(first + step) % len(MATRICES)] for step in range(count)] if count < 3 else MATRICES
     each = (width + 2) // count
-    columns, rows = min((each - 4) // CELL, 6), min(height - 2, 6)
+    tall = 2 if height >= 12 else 1
+    columns, rows = min((each - 4) // CELL, 6), min((height - 2) // tall, 6)
     cell = min((each - 4) // columns, 8)
-    tall = 2 if height - 2 >= 2 * rows else 1
     blocks = []
     for name in shown:
         heads = [Span(f"{grid.away_score + goals:>{cell - 2}}  ", "dim") for goals in range(columns)]
@@ -110,7 +110,7 @@ def _edge_cell(reading: Reading, pick: Pick) -> Span:
         return Span("·", "faint")
     engine = reading.view.scene.engine
     row = engine.appraise(reading.game, pick, net_odds(best.odds, engine.staking.terms(best.book.terms)))
-    if row is None or (row.edge > 0 and signal_edge(signal or row).text == words.NOTHING):
+    if row is None or (row.edge > 0 and not believed(signal or row)):
         return Span("·", "faint")
     if row.edge > 0:
         return Span(f"(+{100 * row.edge:.0f})", "dim")

@@ -7,13 +7,15 @@ from tracker.dashboard import words
 from tracker.dashboard.alerts import signal_key
 from tracker.dashboard.drawing.ink import Cell, Line, Panel, Span, notice, wrap
 from tracker.dashboard.drawing.table import Column, Table
-from tracker.dashboard.reading import Reading, signal_edge, signal_mark, signal_rank
+from tracker.dashboard.marks import signal_edge, signal_mark, signal_rank
+from tracker.dashboard.reading import Reading
 from tracker.dashboard.view import View
 
 SIGNAL_LEGEND = (Span("● staked", "good"), Span("◐ paper only", "warn"), "○ refused", "· past")
 
 
-def signal_table(width: int, *, games: bool) -> Table:
+def signal_table(view: View, width: int, *, games: bool) -> Table:
+    price = 7 if view.odds_format == "fractional" else 5
     return Table(
         [
             Column("", 1),
@@ -21,9 +23,9 @@ def signal_table(width: int, *, games: bool) -> Table:
             *[Column("Game", 14, rank=2, grow=26)] * games,
             Column("Bet", 18, grow=20),
             Column("Venue", 10, rank=3, grow=2),
-            Column("Odds", 5, ">", grow=1),
-            Column("Take", 6, ">", rank=1, grow=1),
-            Column("Edge", 7, ">", grow=1),
+            Column("Odds", price, ">", grow=1),
+            Column("Take", price + 1, ">", rank=1, grow=1),
+            Column("Edge", 7, ">", grow=2),
             *[Column("Market", 6, ">", rank=6), Column("View", 6, ">", rank=6)] * (width > 115),
             Column("Ground", 12, rank=4),
             Column("Stake", 18, grow=11),
@@ -84,7 +86,7 @@ def game_signals(reading: Reading, width: int, height: int) -> Panel:
         if standing and height >= 12 and (height >= 20 or not standing[0].reason)
         else []
     )
-    table = signal_table(width, games=False)
+    table = signal_table(view, width, games=False)
     room = height - 1 - len(explained) - bool(explained)
     lines = [
         table.header(),

@@ -12,7 +12,8 @@ from models.sports import Sport
 from tracker.dashboard import words
 from tracker.dashboard.drawing.ink import Cell, Line, Panel, Span, notice
 from tracker.dashboard.drawing.table import Column, Table
-from tracker.dashboard.reading import INFERRED, SOUND, Reading, flawed
+from tracker.dashboard.marks import INFERRED, SOUND, flawed
+from tracker.dashboard.reading import Reading
 
 WAIT_S: Final = 600
 KICK_RETURN: Final = 70  # yards to goal
@@ -61,7 +62,7 @@ def _scored(state: GameState, sport: Sport, side: Side, points: int) -> GameStat
 
 def what_if(reading: Reading, width: int, height: int) -> Panel:
     game, view, title = reading.game, reading.view, "What if"
-    if reading.over or game.sport is None or game.analyst is None or game.analyst.estimator.forecast is None:
+    if game.sport is None or reading.analyst is None or reading.model is None:
         why = "The game is over." if reading.over else "The model needs a score, a clock and prices to start from."
         return Panel(title, notice(why, width, height))
     if reading.warning:
@@ -76,7 +77,7 @@ def what_if(reading: Reading, width: int, height: int) -> Panel:
     flaw = INFERRED if reading.in_play and game.state.inferred else SOUND
     lines: list[Line] = [table.header({"If": ""})]
     for who, what, state in list(scenarios(game.state, game.sport, words.sides(reading.teams)))[: height - 1]:
-        outcomes = game.analyst.estimator.predict(state).outcomes
+        outcomes = reading.analyst.estimator.predict(state).outcomes
         label = f"{words.short_name(who, table.widths['If'] - len(what) - 1)} {what}"
         cells: dict[str, Cell] = {"If": label}
         for name, pick in picks.items():

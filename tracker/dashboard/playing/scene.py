@@ -24,7 +24,7 @@ V = TypeVar("V")
 
 
 class Trace(Generic[Row]):
-    """Rows spread over all the time that they cover, thinned as they grow. The latest is always kept."""
+    """The last row of each step of time. The step doubles whenever there are too many."""
 
     def __init__(self, most: int) -> None:
         self.rows: list[Row] = []
@@ -32,14 +32,12 @@ class Trace(Generic[Row]):
         self._step_ns = SECOND_NS
 
     def add(self, row: Row) -> None:
-        rows = self.rows
-        if len(rows) > 1 and rows[-1].ts_ns - rows[-2].ts_ns < self._step_ns:
-            rows[-1] = row
-            return
-        rows.append(row)
-        if len(rows) > self._most:
-            self._step_ns = max(self._step_ns, 2 * (row.ts_ns - rows[0].ts_ns) // self._most)
-            self.rows = rows[:-1:2] + rows[-1:]
+        if self.rows and self.rows[-1].ts_ns // self._step_ns == row.ts_ns // self._step_ns:
+            self.rows.pop()
+        self.rows.append(row)
+        while len(self.rows) > self._most:
+            self._step_ns *= 2
+            self.rows = list({kept.ts_ns // self._step_ns: kept for kept in self.rows}.values())
 
 
 class Story:

@@ -1,0 +1,81 @@
+"""Draws the screenshots in this folder from the demo: `python docs/images/draw.py`. Needs resvg-py and DejaVu fonts."""
+
+import asyncio
+from collections.abc import Iterator
+from html import escape
+from pathlib import Path
+
+import resvg_py
+from rich.cells import cell_len
+from rich.segment import Segment
+
+from models.events import SECOND_NS
+from tracker.dashboard.app import Dashboard
+from tracker.dashboard.playing.playback import Playback
+from tracker.demo import demo_ticks
+from tracker.engine import EngineSetup
+from tracker.settings import Settings
+
+WIDE, TALL, MARGIN = 9, 18, 10  # pixels
+SHOTS = {"board": ((170, 44), ()), "game": ((200, 56), ("enter",))}  # the terminal's size, and the keys to press
+_DOTS = ((0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3))
+
+
+def _glyph(char: str, x: float, y: float, colour: str, font: str) -> Iterator[str]:
+    """Dots and blocks are drawn as shapes, as terminals draw them, so that they fill their cells in any font."""
+    code = ord(char)
+    if 0x2800 <= code <= 0x28FF:
+        for across, down in (dot for bit, dot in enumerate(_DOTS) if code >> bit & 1):
+            centre = f'cx="{x + (across + 0.5) * WIDE / 2}" cy="{y + (down + 0.5) * TALL / 4}"'
+            yield f'<circle {centre} r="1.6" fill="{colour}"/>'
+    elif 0x2581 <= code <= 0x258F:
+        wide, tall = WIDE * min(0x2590 - code, 8) / 8, TALL * min(code - 0x2580, 8) / 8
+        yield f'<rect x="{x}" y="{y + TALL - tall}" width="{wide}" height="{tall}" fill="{colour}"/>'
+    elif char != " ":
+        yield f'<text x="{x}" y="{y + 14}" fill="{colour}"{font}>{escape(char)}</text>'
+
+
+def picture(app: Dashboard) -> bytes:
+    """The app's screen as a PNG."""
+    grounds, glyphs = [], []
+    for row, strip in enumerate(app.screen._compositor.render_strips()):
+        x, y = MARGIN, MARGIN + row * TALL
+        for text, style, _ in Segment.simplify(strip):
+            colour, ground = (part.get_truecolor().hex if part else "none" for part in (style.color, style.bgcolor))
+            font = ' font-weight="bold"' * bool(style.bold) + ' font-style="italic"' * bool(style.italic)
+            font += ' text-decoration="line-through"' * bool(style.strike)
+            grounds.append(f'<rect x="{x}" y="{y}" width="{cell_len(text) * WIDE}" height="{TALL}" fill="{ground}"/>')
+            for char in text:
+                glyphs += _glyph(char, x, y, colour, font)
+                x += cell_len(char) * WIDE
+    width, height = app.size.width * WIDE + 2 * MARGIN, app.size.height * TALL + 2 * MARGIN
+    svg = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" font-family="DejaVu Sans Mono" '
+        f'font-size="15"><rect width="100%" height="100%" rx="8" fill="{app.current_theme.background}"/>'
+        f"{''.join(grounds + glyphs)}</svg>"
+    )
+    return bytes(resvg_py.svg_to_bytes(svg_string=svg))
+
+
+def staked_at(playback: Playback, ts_ns: int) -> tuple[int, int]:
+    """How many games have a staked signal then. Of equals, the later time has more to chart."""
+    playback.seek(ts_ns)
+    games = playback.scene.games.values()
+    return sum(any(row.reason is None for row in game.signals.values()) for game in games), ts_ns
+
+
+async def main() -> None:
+    for name, (size, keys) in SHOTS.items():
+        playback = Playback(demo_ticks(), EngineSetup(), speed=1)
+        playback.advance(0, work_s=60)
+        second_half = [playback.now_ns + minute * 60 * SECOND_NS for minute in range(65, 104)]
+        playback.seek(max(staked_at(playback, ts_ns) for ts_ns in second_half)[1])
+        app = Dashboard(playback, Settings(), label="demo", generated=True)
+        async with app.run_test(size=size) as pilot:
+            await pilot.press(*keys)
+            await pilot.pause(0.3)
+            Path(__file__).with_name(f"{name}.png").write_bytes(picture(app))
+
+
+if __name__ == "__main__":
+    asyncio.run(main())

@@ -1,0 +1,89 @@
+import os
+import time
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import pytest
+
+from tests.tracker.dashboard.games import at
+from tracker.dashboard.app import Dashboard
+from tracker.dashboard.playing.playback import Playback
+from tracker.engine import EngineSetup
+from tracker.settings import Settings
+
+
+@pytest.fixture(autouse=True)
+def utc(monkeypatch):
+    monkeypatch.setenv("TZ", "UTC")
+    time.tzset()
+    yield
+    monkeypatch.undo()
+    time.tzset()
+
+
+class User:
+    """Someone at the real app's keyboard."""
+
+    def __init__(self, app, pilot):
+        self.app, self.pilot = app, pilot
+
+    @property
+    def lines(self):
+        return [strip.text for strip in self.app.screen._compositor.render_strips()]
+
+    @property
+    def text(self):
+        return "\n".join(self.lines)
+
+    def line(self, holding):
+        assert holding in self.text
+        return next(line for line in self.lines if holding in line)
+
+    async def press(self, *keys):
+        await self.pilot.press(*keys)
+        return await self.look()
+
+    async def look(self):
+        self.app.redraw()
+        await self.pilot.pause()
+        return self.text
+
+    async def click(self, words):
+        line = self.line(words)
+        await self.pilot.click(offset=(line.index(words), self.lines.index(line)))
+        return await self.look()
+
+    def matches(self, name):
+        """Compare the screen with its snapshot. `UPDATE_SNAPSHOTS=1` writes it instead."""
+        path = Path(__file__).with_name("snapshots") / f"{name}.txt"
+        text = "".join(f"{line.rstrip()}\n" for line in self.lines)
+        if os.environ.get("UPDATE_SNAPSHOTS"):
+            path.write_text(text, encoding="utf-8")
+        assert text == path.read_text(encoding="utf-8")
+
+
+@pytest.fixture
+def using():
+    @asynccontextmanager
+    async def use(source, size=(80, 24), generated=False, **settings):
+        app = Dashboard(source, Settings(**settings), label="made-up.csv", generated=generated)
+        async with app.run_test(size=size, notifications=True) as pilot:
+            user = User(app, pilot)
+            await user.look()
+            yield user
+        assert app.failure is None or app.view.failure
+
+    return use
+
+
+@pytest.fixture
+def paused():
+    def pause(ticks, seconds=None, on_rows=None, **staking):
+        playback = Playback(ticks, EngineSetup(staking=Settings(**staking).staking), on_rows=on_rows)
+        playback.paused = True
+        playback.advance(0, work_s=60)
+        if seconds is not None:
+            playback.seek(at(seconds))
+        return playback
+
+    return pause
