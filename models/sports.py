@@ -18,7 +18,7 @@ class Sport:
     total_sd: float  # of the final total around the pre-game line
     forecaster: str  # whose fitted in-play model it uses
     grain: float  # points by which a line may be off a smooth curve, as scores come in lumps; 0 with an exact model
-    cooling_s: float  # how long prices need to settle after a score
+    cooling_s: float  # how long prices need to settle after a score; 0 where the next one comes as soon
 
     @property
     def regulation_s(self) -> float:
@@ -35,7 +35,7 @@ NFL: Final = Sport(
 )  # fmt: skip
 NBA: Final = Sport(
     name="nba", model="brownian", periods=4, period_s=720, counts_down=True, clock_runs_on=False,
-    overtime_s=300, margin_sd=12.4, mean_total=225.0, total_sd=18.0, forecaster="nba", grain=1, cooling_s=10,
+    overtime_s=300, margin_sd=12.4, mean_total=225.0, total_sd=18.0, forecaster="nba", grain=1, cooling_s=0,
 )  # fmt: skip
 AFL: Final = Sport(
     name="afl", model="brownian", periods=4, period_s=1200, counts_down=True, clock_runs_on=False,

@@ -19,6 +19,7 @@ BASELINE_S: Final = 180.0  # the usual gap is averaged over about this long
 FALSE_ALARM_NS: Final = 150 * SECOND_NS  # a jump that reverses this soon, such as a missed penalty, is forgiven
 EXPLAINED_NS: Final = 300 * SECOND_NS  # and so is one that goes within this long of a reported score or card
 WARY_NS: Final = 120 * SECOND_NS  # after prices have jumped and come back unexplained
+REACTION: Final = 1.5  # a gap that opens at the start or with a reported goal is opinion up to this size; a card is 2
 FAULT_NS: Final = 100 * SECOND_NS  # a contradiction that spans more than any ordinary lag is a fault,
 FAULT_TICKS: Final = 3  # if it shows on this many ticks
 FAULT: Final = "score and prices are on opposite sides"
@@ -37,6 +38,7 @@ class Evidence:
     """What one tick shows."""
 
     gaps: dict[str, Gap] = field(default_factory=dict)
+    at_start: bool = False  # nothing can have happened yet
     mirrored: bool = False  # the prices fit the score better with its sides exchanged
     contradiction: bool = False  # and by too much for any difference of opinion
 
@@ -50,11 +52,11 @@ def result_margin(result: Result, sd: float) -> float:
 class _Watch:
     """Notices one gap jumping, and holds that until the gap closes for a reason."""
 
-    def __init__(self, cards: bool) -> None:
+    def __init__(self, cards: bool, baseline: float) -> None:
         self._cards = cards  # the jump may be a red card, which a goal long afterwards does not explain
         self.jumped_ns = 0
         self.wary_until_ns = 0
-        self._baseline = 0.0  # the model set out from the market's own prices
+        self._baseline = baseline
         self._seen_ns = 0
 
     def observe(self, gap: Gap, now_ns: int, scored_ns: int) -> None:
@@ -64,7 +66,8 @@ class _Watch:
                 self._cards and scored_ns - self.jumped_ns > EXPLAINED_NS
             )
             explained = reported or now_ns - self.jumped_ns < FALSE_ALARM_NS
-            if explained and min(moved, abs(gap.size)) < 0.6:
+            with_goal = self._cards and abs(scored_ns - self.jumped_ns) < FALSE_ALARM_NS
+            if explained and min(moved, abs(gap.size)) < (REACTION if with_goal else 0.6):
                 self.wary_until_ns = now_ns + WARY_NS if scored_ns < self.jumped_ns else 0
                 self.jumped_ns, self._baseline = 0, gap.size
         elif moved > 1:
@@ -104,7 +107,11 @@ class Consistency:
             self._corrected_ns, self._contradictions, self.fault = corrected_ns, 0, None
         soccer = self._sport.model == "skellam"
         for name, gap in evidence.gaps.items():
-            self._watches.setdefault(name, _Watch(soccer)).observe(gap, now_ns, scored_ns)
+            if name not in self._watches:  # the model set out from the market, so a later gap may be unreported news
+                self._watches[name] = _Watch(
+                    soccer, gap.size if evidence.at_start and abs(gap.size) < REACTION else 0.0
+                )
+            self._watches[name].observe(gap, now_ns, scored_ns)
         self._mirrored = evidence.mirrored or evidence.contradiction
         if evidence.contradiction and not (soccer and now_ns - scored_ns < self._sport.cooling_s * SECOND_NS):
             self._contradicted_ns = self._contradicted_ns if self._contradictions else now_ns

@@ -24,6 +24,7 @@ END_GAME: Final = "end game"
 # The edge
 TOO_LARGE: Final = "too large to believe"
 SCORE_MAY_LAG: Final = "score may be late"
+VENUE_MAY_LAG: Final = "other venues may be late"
 UNCONFIRMED: Final = "not yet confirmed"
 TAIL: Final = "long shot"
 WRONG_SIDE: Final = "decorrelated model disagrees"
@@ -60,6 +61,7 @@ MEANINGS: Final = {
     END_GAME: "the last minutes turn on added time, fouls and timeouts, which the feed does not show",
     TOO_LARGE: "an edge this large is far more often a data fault than a bargain",
     SCORE_MAY_LAG: "the market agreed with the model moments ago, so it may know of a score that we do not",
+    VENUE_MAY_LAG: "this venue has just moved, so it may be the others that are behind",
     UNCONFIRMED: "the edge has not yet outlasted the venue's bet delay",
     TAIL: "the model is not trusted this far into the tail",
     WRONG_SIDE: "the decorrelated model does not favour this side",

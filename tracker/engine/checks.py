@@ -23,7 +23,7 @@ UNKNOWN_TEAMS: Final = 0.5  # in the same unit, how unequal two teams may well b
 
 
 def gather(state: GameState, survey: Survey, estimator: Estimator, model: Result | None) -> Evidence:
-    evidence = Evidence()
+    evidence = Evidence(at_start=state.elapsed_s is not None and state.elapsed_s <= 30)
     quoted = survey.result(estimator.sport) or (estimator.fit and (Result.of(estimator.fit.outcomes), FIT_ERROR))
     if quoted and model:
         _compare_results(evidence, state, estimator, *quoted, model)

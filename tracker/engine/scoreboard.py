@@ -35,14 +35,22 @@ class Scoreboard:
         self.reports: dict[str, GameState] = {}
         self.disagree = False
         self.scored_ns = 0  # the last change of score or cards
+        self.scored_s = 0.0  # the game clock at the last change of score
         self.corrected_ns = 0  # the last time a score went down
         self.regulation_score: tuple[int, int] | None = None  # once extra time has begun
         self.unsure_until_ns = 0  # the clock ran straight into the second half, so this may really be the interval
-        self._clock_ns = 0  # when the clock last showed a new reading
+        self.clock_ns = 0  # when the clock last showed a new reading
         self._scored_by_source: dict[str, int] = {}
 
     def report(self, new: GameState, sport: Sport | None) -> bool:
         """Take one source's report, and say whether the game's state changed."""
+        if (
+            sport
+            and sport.clock_runs_on
+            and not new.period
+            and (new.elapsed_s or 0) > sport.regulation_s + MOST_ADDED_S
+        ):
+            new = replace(new, period=sport.periods + 1)
         old = self.reports.get(new.source)
         if old is not None and new.source_ns and old.source_ns and new.source_ns < old.source_ns:
             return False
@@ -62,7 +70,7 @@ class Scoreboard:
         if sport is None or not sport.clock_runs_on or state.status != "live" or state.elapsed_s is None:
             return state
         period = state.period or (1 if state.elapsed_s <= sport.period_s else 2)
-        elapsed_s = state.elapsed_s + max(now_ns - self._clock_ns, 0) // SECOND_NS
+        elapsed_s = state.elapsed_s + max(now_ns - self.clock_ns, 0) // SECOND_NS
         latest_s = max(period * sport.period_s + MOST_ADDED_S, state.elapsed_s)
         return replace(state, period=period, elapsed_s=min(elapsed_s, latest_s))
 
@@ -114,11 +122,11 @@ class Scoreboard:
         old, score = self.state, score_of(new)
         if (old.elapsed_s, old.period, old.status) != (new.elapsed_s, new.period, new.status):
             if sport and sport.clock_runs_on and old.status == "live" and (old.period, new.period) == (1, 2):
-                stopped_s = (now_ns - self._clock_ns) / SECOND_NS - (new.elapsed_s or 0) + (old.elapsed_s or 0)
+                stopped_s = (now_ns - self.clock_ns) / SECOND_NS - (new.elapsed_s or 0) + (old.elapsed_s or 0)
                 self.unsure_until_ns = now_ns + INTERVAL_NS if stopped_s < INTERVAL_NS / SECOND_NS / 2 else 0
-            self._clock_ns = now_ns
+            self.clock_ns = now_ns
         if score and self.score and score != self.score:
-            self.scored_ns = now_ns
+            self.scored_ns, self.scored_s = now_ns, new.elapsed_s or old.elapsed_s or 0.0
             if score[0] < self.score[0] or score[1] < self.score[1]:
                 self.corrected_ns = now_ns
         if (new.home_reds or 0) + (new.away_reds or 0) > (old.home_reds or 0) + (old.away_reds or 0):

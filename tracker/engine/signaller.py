@@ -2,22 +2,24 @@
 
 from collections.abc import Sequence
 from math import sqrt
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from models.events import SECOND_NS, Quote, Terms
+from models.events import Quote, Terms
 from models.markets import Pick, Priced
 from models.outcomes import fair_probability
 from models.rows import USER, SignalRow
 from models.signals import gates, grounds
 from models.signals.explain import signal_row
-from models.signals.judge import Judge, Situation
+from models.signals.judge import Judge
 from models.signals.offers import Candidate, Key, Offer
 from models.signals.policy import Staking
+from models.signals.situation import Situation
 from models.signals.sizing import room_left, size_arbitrage, size_together, stake_alone
 from models.signals.textbook import Textbook
 from models.skellam import GoalFit
+from tracker.engine.blocks import blocked_grounds
 from tracker.engine.estimator import Fit
 from tracker.engine.scoreboard import OVER
 
@@ -25,12 +27,6 @@ if TYPE_CHECKING:
     from tracker.engine.analyst import Analyst
     from tracker.engine.core import Engine
     from tracker.engine.game import Game
-
-END_GAME: Final = 0.96  # of regulation time
-STATE_LIFE_NS: Final = 180 * SECOND_NS  # a clock that stops and starts is unknown this long after its last report
-LONGEST_ADDED_S: Final = 480.0
-_ALL: Final = (grounds.MODEL, grounds.CROSS_MARKET, grounds.CROSS_VENUE, grounds.ARBITRAGE)
-_NEED_STATE: Final = (grounds.MODEL, grounds.CROSS_MARKET)
 
 
 class Signaller:
@@ -62,7 +58,7 @@ class Signaller:
             now_ns, analyst.sport.name, game.state.status != "pre", offers,
             {venue: pace.heard_ns for venue, pace in game.paces.items()},
             estimator.fit, estimator.forecast, estimator.decorrelated,
-            _blocked(game, analyst, now_ns, scored_ns),
+            blocked_grounds(game, analyst, now_ns, scored_ns),
             analyst.sport.grain / (analyst.sport.margin_sd * sqrt(estimator.left)),
             estimator.prior and Textbook(analyst.sport, estimator.prior, game.state), estimator.state_ns,
         )  # fmt: skip
@@ -74,7 +70,6 @@ class Signaller:
                 sets = list(grounds.arbitrages(offers))
         candidates = singles + [leg for legs in sets for leg in legs]
         self._judge.judge(candidates, situation, engine.fitted.weights, engine.staking)
-        self._judge.remember(situation)
         if any(candidate.reason is None for candidate in candidates):
             self._stake(singles, sets, game, engine)
         if candidates or self._flagged:
@@ -151,24 +146,29 @@ class Signaller:
                 elif candidate.stake:
                     ledger.order(candidate, situation.now_ns, staking.bankroll)
 
+        def taken(candidate: Candidate) -> bool:
+            """Whether another ground already has a bet on this very price, and so on its size."""
+            return candidate.key not in held and any(bet.key[:3] == candidate.key[:3] for bet in ledger.held)
+
         for legs in sets:
             placed = sum(leg.key in held for leg in legs)
-            reason = next((leg.reason for leg in legs if leg.reason), gates.COVERED if 0 < placed < len(legs) else None)
+            covered = 0 < placed < len(legs) or any(map(taken, legs))
+            reason = next((leg.reason for leg in legs if leg.reason), gates.COVERED if covered else None)
             for leg in legs:
                 leg.reason = reason
             if reason is None:
                 if not placed:
                     size_arbitrage(legs, room_left(ledger.held, elsewhere, staking), staking)
                 place(legs)
-        passed = [candidate for candidate in singles if candidate.reason is None]
-        size_together(
-            [c for c in passed if c.key not in held],
-            situation.staking_outcomes(passed),
-            ledger.held,
-            elsewhere,
-            staking,
-        )
-        place(passed)
+        passed: dict[tuple[object, ...], Candidate] = {}
+        for candidate in sorted(singles, key=lambda single: (single.key not in held, -single.edge)):
+            if candidate.reason is None and (
+                taken(candidate) or passed.setdefault(candidate.key[:3], candidate) is not candidate
+            ):
+                candidate.reason = gates.COVERED
+        fresh = [candidate for candidate in passed.values() if candidate.key not in held]
+        size_together(fresh, situation.staking_outcomes(passed.values()), ledger.held, elsewhere, staking)
+        place(list(passed.values()))
 
     def _write(self, candidates: list[Candidate], game: "Game", engine: "Engine") -> None:
         before, now_ns = self._flagged, self.situation.now_ns
@@ -204,31 +204,3 @@ def _changed(row: SignalRow, candidate: Candidate) -> bool:
     if row.reason != candidate.reason:
         return True
     return row.reason is None and (row.odds, row.stake) != (candidate.odds, candidate.stake)
-
-
-def _blocked(game: "Game", analyst: "Analyst", now_ns: int, scored_ns: int) -> dict[str, str]:
-    """By ground, why the game as a whole allows no stake now."""
-    sport, state, consistency = analyst.sport, game.state, analyst.consistency
-    if game.doubts:
-        return dict.fromkeys(_ALL, gates.DOUBT)
-    if state.status == "pre":
-        overdue = game.listing.start_ns is not None and now_ns > game.listing.start_ns
-        return dict.fromkeys(_NEED_STATE, gates.NO_STATE) if overdue else {}
-    if game.scoreboard.disagree:
-        return dict.fromkeys(_ALL, gates.SOURCES_DISAGREE)
-    if now_ns - scored_ns < sport.cooling_s * SECOND_NS:
-        return dict.fromkeys(_ALL, gates.DATA_FAULT if consistency.fault else gates.JUST_SCORED)
-    if reason := consistency.reason(now_ns):
-        return dict.fromkeys(_ALL if consistency.settling(now_ns) else _NEED_STATE, reason)
-    if analyst.estimator.discord:
-        return dict.fromkeys(_NEED_STATE, gates.DISCORD)
-    if state.inferred or state.elapsed_s is None or not analyst.estimator.playable(state):
-        return dict.fromkeys(_NEED_STATE, gates.NO_STATE)
-    if state.elapsed_s > END_GAME * sport.regulation_s:
-        return dict.fromkeys(_NEED_STATE, gates.END_GAME)
-    if sport.clock_runs_on:
-        overrun = state.elapsed_s > (state.period or 1) * sport.period_s + LONGEST_ADDED_S
-        unsure = state.status == "live" and (overrun or now_ns < game.scoreboard.unsure_until_ns)
-    else:
-        unsure = state.status == "live" and now_ns - state.ts_ns > STATE_LIFE_NS
-    return dict.fromkeys(_NEED_STATE, gates.NO_STATE) if unsure else {}

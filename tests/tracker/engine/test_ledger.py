@@ -124,3 +124,10 @@ def test_open_bets_survive_a_restart_and_are_not_placed_again():
     assert len(first.bets) > 1
     assert {bet.bet for bet in second.bets} == {bet.bet for bet in first.bets}
     assert all(bet.result == ("won" if bet.ground == "user" else "lost") for bet in second.bets)
+
+
+def test_extra_time_is_told_from_the_clock_where_there_is_no_period():
+    script = entered(Script().kick_off(), THREE_WAY, "draw")
+    for status, score, elapsed in (("live", (1, 1), 5300), ("live", (1, 1), 6900), ("final", (2, 1), 7200)):
+        script.send(script.state(elapsed + 1500, status, score, None, elapsed))
+    assert script.bets[0].result == "won"

@@ -218,6 +218,8 @@ def test_an_arbitrage_against_a_venue_that_has_not_spoken_since_waits_and_a_huge
     books(script, 100, a=(1.9, 1.9), b=(1.9, 1.9))
     books(script, 110, a=(2.2, 1.7))
     assert {row.reason for row in script.game.signals.values() if row.ground == "arbitrage"} == {gates.UNCONFIRMED}
+    books(script, 120, a=(2.2, 1.7), b=(1.9, 1.9))
+    assert {row.reason for row in script.game.signals.values() if row.ground == "arbitrage"} == {gates.VENUE_MAY_LAG}
     swapped = Script("nba", terms=Terms())
     books(swapped, -600, a=(1.3, 3.6), b=(3.6, 1.3))
     assert swapped.reasons == {gates.TOO_LARGE}
@@ -252,3 +254,44 @@ def test_a_price_that_has_not_moved_since_a_basket_is_no_edge():
     for seconds in range(200, 260, 10):
         script.tick(seconds, moneyline(0.5 + 190 / 1e5), score=(53, 50), period=3, elapsed=1500 + seconds / 4)
     assert script.reasons == {gates.SCORE_MAY_LAG}
+
+
+def test_a_slow_venue_makes_no_edge_at_the_fast_one():
+    script = Script("nba", terms=Terms())
+
+    def odds(seconds):
+        home = 0.4 + max(seconds - 100, 0) / 800
+        return 0.99 / home, 0.99 / (1 - home)
+
+    for seconds in range(0, 400, 10):
+        script.send(script.state(seconds, score=(seconds // 30, seconds // 30)))
+        books(script, seconds, fast=odds(seconds), slow=odds(seconds - 60))
+    between = [row for row in script.rows.signals if row.ground in ("cross-venue", "arbitrage") and row.venue == "fast"]
+    assert gates.VENUE_MAY_LAG in {row.reason for row in between}
+    assert not any(row.stake for row in between)
+
+
+def test_two_grounds_do_not_both_take_one_price():
+    script = Script("nba", terms=Terms())
+    books(script, -600, a=(2.3, 1.68), b=(1.85, 2.05), c=(1.86, 2.04))
+    orders = [order.key[:3] for order in script.game.ledger.orders]
+    assert 1 < len(orders) == len(set(orders))
+
+
+@pytest.mark.parametrize("stuck", ["clock", "score"])
+def test_a_feed_that_repeats_a_stuck_clock_or_score_is_not_trusted(stuck):
+    script = Script("nba")
+    script.send(*script.prices(-60, moneyline(0.5)))
+    for seconds in range(0, 900, 10):
+        points, elapsed = (20, seconds) if stuck == "score" else (seconds // 30, min(seconds, 100))
+        script.tick(seconds, moneyline(0.5 + seconds / 8000), score=(points, points), elapsed=elapsed)
+    assert script.reasons == {gates.NO_STATE}
+
+
+def test_a_lean_that_is_there_from_kick_off_is_an_opinion_and_not_a_card():
+    script = Script()
+    script.send(*script.prices(-60, soccer_quotes(1.5, 1.2)))
+    for seconds in range(0, 300, 20):
+        left = 1 - 0.85 * seconds / 5700
+        script.tick(seconds, soccer_quotes(1.9 * left, 0.93 * left))
+    assert script.staked

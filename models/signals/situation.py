@@ -1,0 +1,43 @@
+"""What the gates are told of one game at one tick."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from models.outcomes import Outcomes, toward
+from models.signals import grounds
+from models.signals.offers import Candidate, Offer
+
+
+class View(Protocol):
+    """A fit of the market, or a forecast."""
+
+    @property
+    def outcomes(self) -> Outcomes: ...
+
+
+@dataclass(slots=True)
+class Situation:
+    now_ns: int
+    sport: str
+    in_play: bool
+    offers: Sequence[Offer]
+    heard_ns: Mapping[str, int]  # when each venue last spoke
+    market: View | None = None
+    model: View | None = None
+    decorrelated: Outcomes | None = None
+    blocked: Mapping[str, str] = field(default_factory=dict)  # by ground: why the game allows it no stake
+    coarseness: float = 0.0  # the sport's grain over the sd of the margin still to come
+    textbook: View | None = None
+    state_ns: int = 0  # when the game's state last changed
+
+    def pooled(self, weight: float) -> Outcomes | None:
+        """The market's distribution moved toward the model's, or whichever of the two there is."""
+        if self.market and self.model and weight:
+            return toward(self.market.outcomes, self.model.outcomes, weight)
+        view = self.market or self.model
+        return view.outcomes if view else None
+
+    def staking_outcomes(self, candidates: Iterable[Candidate]) -> Outcomes | None:
+        """The one distribution under which these bets are sized together."""
+        return self.pooled(max((c.weight for c in candidates if c.ground == grounds.MODEL), default=0.0))
