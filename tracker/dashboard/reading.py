@@ -122,7 +122,7 @@ class Reading:
     @cached_property
     def _outdated(self) -> set[tuple[str, Market, str]]:
         offers = self.analyst.survey.offers if self.analyst else ()
-        return {(o.venue, o.pick.market, o.pick.selection) for o in offers if o.problem == gates.STALE}
+        return {(o.venue, o.pick.market, o.pick.selection) for o in offers if o.problem in (gates.STALE, gates.FROZEN)}
 
     def flaw_of(self, book: MarketBook, quote: Quote) -> str:
         if book.status != "open" or self.game.state.status == "suspended":

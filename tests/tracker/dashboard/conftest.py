@@ -50,7 +50,7 @@ class User:
 
     async def click(self, words):
         line = self.line(words)
-        await self.pilot.click(offset=(line.index(words), self.lines.index(line)))
+        await self.pilot.click(offset=(line.index(words) + len(words) - 1, self.lines.index(line)))
         return await self.look()
 
     def matches(self, name):

@@ -116,9 +116,9 @@ async def test_the_mouse(using, paused):
         await user.click("Eklund")
         assert "▌Eklund" in user.text
         assert "▸2 Game" in await user.click("Eklund")
-        assert "[Prices]" in await user.click("Prices  ")
+        assert "[Prices]" in await user.click("] Prices")
         await user.press("o")
-        assert "▌Farouk" in (await user.click("Farouk                   ")).partition("Your own price")[2]
+        assert "▌Farouk" in (await user.click("││  Farouk")).partition("Your own price")[2]
         await user.press("escape")
         assert "Skipped input" in await user.click("5 Feeds")
         await user.click("━━━━━━━━━━━━━━━━━━━━")

@@ -37,7 +37,7 @@ SIGNS: Final = {
     "●": "A staked signal: an arbitrage, or a ground that has earned its weight on past games.",
     "◐": "Paper only: nothing has yet shown that this ground beats this venue.",
     "○": "A refused signal. Its edge is in brackets, or hidden if the data is in doubt.",
-    "?": "Stale: too old to bet on, or older than the score.",
+    "?": "Stale: too old to bet on, older than the score, or stuck while the clock runs.",
     "×": "Suspended.",
     "≈": "From last traded prices, with nothing known to be on offer.",
     "~": "Inferred from the prices or the time of day, not reported or quoted.",

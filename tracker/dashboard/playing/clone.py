@@ -34,7 +34,8 @@ def _clone(value: Any, seen: dict[int, Any]) -> Any:
         same = all(new is old for new, old in zip(items, value, strict=True))
         twin = seen[id(value)] = value if same else tuple.__new__(type(value), items)
         return twin
-    if hasattr(kind, "__deepcopy__"):
+    ours = kind.__module__.startswith(("tracker.", "models.")) and not hasattr(kind, "__deepcopy__")
+    if not (ours or isinstance(value, dict | list | deque | set)):
         return deepcopy(value, seen)
     twin = seen[id(value)] = copy(value)
     if isinstance(value, dict):
@@ -44,6 +45,7 @@ def _clone(value: Any, seen: dict[int, Any]) -> Any:
         twin.clear()
         (twin.update if isinstance(value, set) else twin.extend)(_clone(item, seen) for item in value)
     else:
-        for name in (*getattr(value, "__dict__", ()), *getattr(kind, "__slots__", ())):
+        slots = (name for base in kind.__mro__ for name in vars(base).get("__slots__", ()))
+        for name in (*getattr(value, "__dict__", ()), *slots):
             setattr(twin, name, _clone(getattr(value, name), seen))
     return twin
