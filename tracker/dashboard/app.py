@@ -68,7 +68,7 @@ class Dashboard(App[None]):
         }
         self.canvas = Canvas()
         self.failure: BaseException | None = None
-        self._settings = settings
+        self._rings = settings.bell
         self._before_help = "board"
         self._announcer = Announcer(view)
         self._playing: asyncio.Task[None] | None = None
@@ -130,7 +130,7 @@ class Dashboard(App[None]):
         self.canvas.show(framed(view, self.page, *self.size), self.theme)
         if toast := self._announcer.due(time.monotonic()):
             self._toast(*toast)
-            if self._settings.bell:
+            if self._rings:
                 self.bell()
 
     def _toast(self, text: str, title: str = "") -> None:

@@ -6,7 +6,7 @@ from typing import Final, NamedTuple
 
 from msgspec.structs import replace
 
-from models.events import SECOND_NS, GameState, Quote
+from models.events import SECOND_NS, Quote
 from models.markets import FULL_TIME, Market, Pick
 from models.outcomes import Outcomes
 from models.prices.fees import net_odds
@@ -50,11 +50,6 @@ class Reading:
         self.analyst = game.analyst if game.analysed and not self.over else None  # its work is out of date otherwise
         self.silent = view.now_ns - game.heard_ns > QUIET_NS
 
-    @cached_property
-    def state(self) -> GameState:
-        game = self.game
-        return game.state if game.state.inferred or self.silent else game.scoreboard.now(self.view.now_ns, game.sport)
-
     @property
     def in_play(self) -> bool:
         return not self.over and self.game.state.status != "pre"
@@ -70,7 +65,7 @@ class Reading:
 
     @property
     def clock(self) -> Span:
-        state, start_ns = self.state, self.game.listing.start_ns
+        state, start_ns = self.game.state, self.game.listing.start_ns
         if self.over and state.status not in OVER:
             return Span("Ended", "dim")
         if state.status == "pre" and start_ns:
