@@ -2,8 +2,6 @@
 
 from typing import Final
 
-from msgspec.structs import replace
-
 from feeds.common.contracts import Announcer
 from feeds.live.reading import HOUR_NS, MINUTE_NS
 from feeds.polymarket.contract import Contract
@@ -59,8 +57,7 @@ class Game:
         return next((name for contract in moneylines for name, grade in contract.results() if grade == 1), "")
 
     def announce(self, ts_ns: int) -> list[Event]:
-        listings = self._announcer.announce(self.contracts.values(), ts_ns)
-        return [replace(listed, in_play=True) for listed in listings] if self.joined_in_play else listings
+        return self._announcer.announce(self.contracts.values(), ts_ns, in_play=self.joined_in_play)
 
     def hear(self, ts_ns: int) -> list[Event]:
         """Note that the books are current, and say so at most once a second."""

@@ -73,6 +73,7 @@ def run_live(args: argparse.Namespace, drive: Callable[[Runtime, Settings], obje
 
 def _with_no_screen(runtime: Runtime, settings: Settings) -> None:
     runtime.on_tick = _Commentary(runtime).hear
+    runtime.on_engine_failure = lambda error: warn(f"the engine failed, and only the journal goes on: {error!r}")
     asyncio.run(_record(runtime, settings))
 
 

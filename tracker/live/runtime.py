@@ -48,6 +48,7 @@ class Runtime:
         self.links = [Link(feed.name, self.receive, leagues, self.clock, unsettled) for feed in self.feeds]
         self.transports = [feed.load_transport() for feed in self.feeds]
         self.on_tick: Callable[[Tick], None] = lambda tick: None
+        self.on_engine_failure: Callable[[Exception], None] = self._fail  # a screen must not go on showing old stakes
         self.listeners: list[Callable[[Rows], None]] = []  # each is given every new row, a few times a second
         self.journal: JournalWriter | None = None
         self._duration_s = duration_s
@@ -55,6 +56,7 @@ class Runtime:
         self._stopping = asyncio.Event()
         self._closing = threading.Event()  # the same, for the writing threads
         self._failure: Exception | None = None
+        self._engine_failure: Exception | None = None
 
     def stop(self) -> None:
         """Make `run` write everything and return."""
@@ -74,10 +76,19 @@ class Runtime:
             if self._unwritten_bytes > MAX_UNWRITTEN_BYTES:
                 raise InplayError(f"the disk that holds {self.data_dir} is not keeping up with the feeds")
             if tick := self._pipeline.tick(frame):
-                self.engine.process(tick)
+                self._process(tick)
                 self.on_tick(tick)
         except Exception as error:  # raised here, it would be taken for a fault of the feed that called
             self._fail(error)
+
+    def _process(self, tick: Tick) -> None:
+        """After a bug in the engine its state can't be trusted, so it gets no more. The journal can still go on."""
+        if self._engine_failure is None:
+            try:
+                self.engine.process(tick)
+            except Exception as error:
+                self._engine_failure = error
+                self.on_engine_failure(error)
 
     async def run(self) -> None:
         """Record until stopped, by `stop`, a signal or the end of `duration_s`.
@@ -100,11 +111,11 @@ class Runtime:
                 for task in sources:
                     task.cancel()
                 await asyncio.wait([*sources, *writers])
-                if self._failure is None or isinstance(self._failure, InplayError):
+                if self._engine_failure is None:
                     self.engine.finish()
                 history.write(self._drain())
-        if self._failure:
-            raise self._failure
+        if failure := self._failure or self._engine_failure:
+            raise failure
 
     def _start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         def finished(task: asyncio.Task[None]) -> None:

@@ -212,3 +212,16 @@ async def test_a_full_disk_ends_the_run_with_one_line_and_damages_nothing(bargai
     assert all(isinstance(frame, Frame) for frame in read_journal(runtime.journal.path)[1])
     with history:
         assert history.execute("select count(*) from quotes").fetchone() == (2,)
+
+
+async def test_the_journal_can_outlive_a_bug_in_the_engine(bargain, clock, data_dir):
+    runtime, heard, failures = Runtime(Settings(data_dir=str(data_dir), leagues=("nba",)), clock=clock), Heard(), []
+    runtime.engine.process = lambda tick: 1 / 0
+    runtime.on_tick, runtime.on_engine_failure = heard.extend, failures.append
+    running = asyncio.create_task(runtime.run())
+    await until(lambda: heard.of(Prices))
+    runtime.stop()
+    with pytest.raises(ZeroDivisionError):
+        await running
+    assert len(failures) == 1
+    assert [event for tick in open_journal(runtime.journal.path)[1] for event in tick] == heard
