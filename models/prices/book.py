@@ -124,7 +124,7 @@ def _exchange(quotes: list[Quote], size: int) -> list[_Reading] | str:
 
 
 def _bookmaker(quotes: list[Quote], size: int, method: str, score: tuple[int, int]) -> list[_Reading] | str:
-    """The error is half of the margin taken off each price, since nobody knows how the bookmaker spread it."""
+    """Nobody knows how a bookmaker spread its margin, so the error is at least what an even spread would change."""
     prices = {quote: quote.back for quote in quotes if quote.back and 1 < quote.back < inf}
     covered = 1.0
     if len(prices) != size and quotes[0].market.kind == "score":
@@ -147,7 +147,8 @@ def _bookmaker(quotes: list[Quote], size: int, method: str, score: tuple[int, in
     readings = []
     for (quote, price), share in zip(prices.items(), fair.probabilities, strict=True):
         p = share * covered
-        readings.append((quote, p, abs(1 / price - p) / 2 + (1 - covered) * p + MIN_ERROR))
+        doubt = max(abs(1 / price - p) / 2, abs(1 / price / (1 + fair.margin) - share))
+        readings.append((quote, p, doubt + (1 - covered) * p + MIN_ERROR))
     return readings
 
 

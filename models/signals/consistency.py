@@ -40,6 +40,7 @@ class Evidence:
     gaps: dict[str, Gap] = field(default_factory=dict)
     at_start: bool = False  # nothing can have happened yet
     mirrored: bool = False  # the prices fit the score better with its sides exchanged
+    agreed: bool = False  # one side leads clearly, and the prices say the same
     contradiction: bool = False  # and by too much for any difference of opinion
 
 
@@ -84,7 +85,7 @@ class Consistency:
     def __init__(self, sport: Sport) -> None:
         self.fault: str | None = None  # it stands until the score is corrected, whatever the prices do
         self._sport = sport
-        self._mirrored = False
+        self._mirrored = 0  # ticks that have looked mirrored; a spell of them is not forgotten when the score is level
         self._watches: dict[str, _Watch] = {}
         self._contradicted_ns = self._contradictions = 0
         self._corrected_ns = 0
@@ -112,7 +113,10 @@ class Consistency:
                     soccer, gap.size if evidence.at_start and abs(gap.size) < REACTION else 0.0
                 )
             self._watches[name].observe(gap, now_ns, scored_ns)
-        self._mirrored = evidence.mirrored or evidence.contradiction
+        if evidence.mirrored or evidence.contradiction:
+            self._mirrored += 1
+        elif evidence.agreed or (evidence.gaps and self._mirrored < FAULT_TICKS):
+            self._mirrored = 0
         if evidence.contradiction and not (soccer and now_ns - scored_ns < self._sport.cooling_s * SECOND_NS):
             self._contradicted_ns = self._contradicted_ns if self._contradictions else now_ns
             self._contradictions += 1

@@ -19,6 +19,7 @@ DISCORD: Final = "markets disagree"
 JUMP: Final = "unexplained price jump"
 JUST_SCORED: Final = "just after a score"
 NO_STATE: Final = "score or clock unsure"
+HINDSIGHT: Final = "hindsight"
 END_GAME: Final = "end game"
 
 # The edge
@@ -58,6 +59,7 @@ MEANINGS: Final = {
     JUMP: "the prices jumped and nothing in the game state explains it: a score or card we have not heard of",
     JUST_SCORED: "prices are still settling after a score or card",
     NO_STATE: "the score or clock is missing, inferred or out of date",
+    HINDSIGHT: "the pre-match model was fitted on this game or later ones",
     END_GAME: "the last minutes turn on added time, fouls and timeouts, which the feed does not show",
     TOO_LARGE: "an edge this large is far more often a data fault than a bargain",
     SCORE_MAY_LAG: "the market agreed with the model moments ago, so it may know of a score that we do not",

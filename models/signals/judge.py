@@ -1,7 +1,7 @@
 """From candidates to verdicts: the stake probability, and the gates that each must pass."""
 
 from collections.abc import Iterable
-from math import hypot
+from math import hypot, sqrt
 from statistics import NormalDist
 from typing import Final
 
@@ -24,6 +24,7 @@ LARGEST_EDGE: Final = 0.3
 LARGEST_ARBITRAGE: Final = 0.1
 TAIL: Final = 0.04
 WIDTH_ERROR: Final = 0.2  # of the sd of a distribution of points
+TOTAL_ERROR: Final = 0.1  # of a total, in its sds
 _NORMAL: Final = NormalDist()
 
 
@@ -112,9 +113,12 @@ def _weak(candidate: Candidate, situation: Situation, standing: float, staking: 
         if situation.in_play and not candidate.tested and _textbook_share(candidate, situation) - (1 - standing) < 0.5:
             return gates.TUNING
     book_error = candidate.offer.priced.error if candidate.offer.priced else 1.0
-    error = hypot(candidate.opinion_error, book_error, _shape_error(candidate, situation.coarseness))
-    # Among a game's dozens of markets, some will miss our own fit by one error with nothing wrong.
-    errors = 2 if candidate.ground == grounds.CROSS_MARKET else 1
+    error = hypot(candidate.opinion_error, book_error, _shape_error(candidate, situation))
+    if candidate.ground == grounds.CROSS_MARKET:  # a bookmaker's margin bends all of its markets the same way
+        bent = (o.priced.error for o in situation.offers if o.priced and not o.terms.exchange)
+        error = hypot(error, max(bent, default=0.0))
+    # Among a game's dozens of prices, some will be one error from the rest with nothing wrong.
+    errors = 1 if candidate.ground == grounds.MODEL else 2
     if candidate.direction * (candidate.opinion - candidate.market) < errors * error:
         return gates.WITHIN_ERROR
     if candidate.weight <= 0:
@@ -131,7 +135,7 @@ def weigh(candidate: Candidate, situation: Situation, weights: Weights) -> None:
     The model's comes from one distribution pooled over the whole game. Where our fit of the market misses this
     selection's own price, that would flatter one side, so it is held to what pooling the selection alone gives.
     """
-    weight = weights.get(situation.sport, candidate.offer.venue, candidate.ground)
+    weight = weights.get(situation.sport.name, candidate.offer.venue, candidate.ground)
     candidate.weight, candidate.tested, candidate.evidence = weight.value, weight.tested, weight.evidence
     candidate.fair = pool(candidate.market, candidate.opinion, weight.value)
     if situation.market is None or candidate.offer.problem or candidate.ground in situation.blocked:
@@ -150,16 +154,18 @@ def _textbook_share(candidate: Candidate, situation: Situation) -> float:
     return 0.0 if plain is None else (plain - candidate.market) / (candidate.opinion - candidate.market)
 
 
-def _shape_error(candidate: Candidate, coarseness: float) -> float:
+def _shape_error(candidate: Candidate, situation: Situation) -> float:
     """How far a smooth distribution of points may be off at one line, by its lumps and by its width.
 
-    The models are scored on who wins, so their moneyline needs no such allowance.
+    The models are scored on who wins, so their moneyline has no lumps to allow for. Their totals are the least exact.
     """
-    scored = candidate.ground == grounds.MODEL and candidate.offer.pick.market.kind == "moneyline"
-    if not coarseness or scored or candidate.ground == grounds.CROSS_VENUE:
+    sport, kind = situation.sport, candidate.offer.pick.market.kind
+    if not sport.grain or candidate.ground == grounds.CROSS_VENUE:
         return 0.0
+    own_ground = candidate.ground == grounds.MODEL and kind == "moneyline"
+    lumps = 0.0 if own_ground else sport.grain / (sport.margin_sd * sqrt(situation.left))
     z = _NORMAL.inv_cdf(candidate.opinion)
-    return _NORMAL.pdf(z) * hypot(coarseness, WIDTH_ERROR * z)
+    return _NORMAL.pdf(z) * hypot(lumps, WIDTH_ERROR * z, TOTAL_ERROR if kind == "total" else 0.0)
 
 
 def _implausible(candidate: Candidate) -> str | None:

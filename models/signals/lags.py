@@ -6,8 +6,10 @@ little while ago. So a disagreement counts only as far as it holds between their
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from math import sqrt
 from typing import Final, Generic, TypeVar
 
+from models.brownian.formulas import normal_cdf, probit
 from models.events import SECOND_NS
 from models.markets import Pick
 from models.outcomes import fair_probability
@@ -75,7 +77,7 @@ class Lags:
         models = self._models.since(candidate.offer.moved_ns - PRICE_LAG_NS)
         market_moved = max(sign * (p - fitted) for p in (fitted, *_probabilities(markets, pick)))
         model_moved = max(sign * (candidate.opinion - p) for p in (candidate.opinion, *_probabilities(models, pick)))
-        return _share_left(candidate, market_moved + model_moved)
+        return _share_left(candidate, market_moved + model_moved + _unreported_points(candidate, situation))
 
     def venue_share(self, candidate: Candidate, situation: Situation) -> float:
         """The share of a disagreement with other venues that is not just this one having moved first."""
@@ -89,6 +91,15 @@ class Lags:
         if situation.in_play and not (past and past[-1][0] <= situation.now_ns - WARM_UP_NS):
             return 0.0
         return _share_left(candidate, max([0.0] + [candidate.direction * (p - candidate.market) for _, p in past]))
+
+
+def _unreported_points(candidate: Candidate, situation: Situation) -> float:
+    """A score that is steadily late always hides a few points, which flatters the under and leaves no other trace."""
+    sport, selection = situation.sport, candidate.offer.pick.selection
+    if sport.model != "brownian" or selection != ("over" if candidate.lay else "under"):
+        return 0.0
+    hidden = sport.mean_total * SCORE_LAG_NS / SECOND_NS / sport.regulation_s / (sport.total_sd * sqrt(situation.left))
+    return abs(candidate.opinion - normal_cdf(probit(candidate.opinion) - candidate.direction * hidden))
 
 
 def _probabilities(views: Iterable[tuple[int, View]], pick: Pick) -> list[float]:

@@ -97,4 +97,5 @@ def risk_on_offer(quote: Quote, lay: bool) -> float | None:
     """The most that can be risked at the quote, in money; None where the venue doesn't say."""
     if not lay:
         return quote.back_size
-    return None if quote.lay_size is None or quote.lay is None else quote.lay_size * (quote.lay - 1)
+    size = quote.back_size if quote.lay_size is None else quote.lay_size  # a tick file has one size for both
+    return None if size is None or quote.lay is None else size * (quote.lay - 1)

@@ -7,6 +7,7 @@ from typing import Protocol
 from models.outcomes import Outcomes, toward
 from models.signals import grounds
 from models.signals.offers import Candidate, Offer
+from models.sports import Sport
 
 
 class View(Protocol):
@@ -19,7 +20,7 @@ class View(Protocol):
 @dataclass(slots=True)
 class Situation:
     now_ns: int
-    sport: str
+    sport: Sport
     in_play: bool
     offers: Sequence[Offer]
     heard_ns: Mapping[str, int]  # when each venue last spoke
@@ -27,7 +28,7 @@ class Situation:
     model: View | None = None
     decorrelated: Outcomes | None = None
     blocked: Mapping[str, str] = field(default_factory=dict)  # by ground: why the game allows it no stake
-    coarseness: float = 0.0  # the sport's grain over the sd of the margin still to come
+    left: float = 1.0  # the share of the game's scoring still to come
     textbook: View | None = None
     state_ns: int = 0  # when the game's state last changed
 

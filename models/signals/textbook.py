@@ -29,4 +29,11 @@ class Textbook:
             return score_grid(prior.home * left, prior.away * left, 0.0, home, away)
         margin, total = home - away + (prior.home - prior.away) * left, home + away + (prior.home + prior.away) * left
         root = sqrt(left)
-        return points(sport, margin, sport.margin_sd * root, total, sport.total_sd * root, points_so_far=home + away)
+        return points(
+            sport,
+            margin,
+            (prior.margin_sd or sport.margin_sd) * root,
+            total,
+            sport.total_sd * root,
+            points_so_far=home + away,
+        )

@@ -31,7 +31,7 @@ class Analyst:
         self.estimator = Estimator(sport, fitted)
         self.inference = Inference(self.estimator)
         self.consistency = Consistency(sport)
-        self.signaller = Signaller()
+        self.signaller = Signaller(sport)
         self._surveyor = Surveyor(sport)
         self._fitted = fitted
 

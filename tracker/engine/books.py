@@ -16,12 +16,13 @@ _UNREAD: Final = Book(problem="empty")
 class Pace:
     """How often one venue speaks of one game, which sets how long its prices are believed."""
 
-    __slots__ = ("_gap_s", "heard_ns", "lag_s", "limit_s")
+    __slots__ = ("_gap_s", "heard_ns", "lag_s", "limit_s", "repeats")
 
     def __init__(self) -> None:
         self.heard_ns = 0
         self.limit_s = LEAST_STALE_S
         self.lag_s = 0.0  # how old its latest prices were, by its own account, when they arrived
+        self.repeats = False  # it sends prices that have not changed, so one that it leaves out is no longer offered
         self._gap_s = 0.0
 
     def hear(self, ts_ns: int, source_ns: int | None = None) -> None:
@@ -83,6 +84,7 @@ class MarketBook:
             moved = old.back != quote.back or old.lay != quote.lay or old.last != quote.last
         self.moves += moved
         self.edits += moved or old != quote
+        self.pace.repeats |= old == quote and quote.back is not None
         return moved
 
     @property
@@ -114,7 +116,10 @@ class MarketBook:
 
     def current(self, now_ns: int, since_ns: int = 0, grace_s: float = 0.0) -> list[Quote]:
         """The quotes that still say what the market thinks, of those confirmed at or after `since_ns`."""
-        offers_ns = max(now_ns - (self.limit_s + grace_s) * SECOND_NS, since_ns, 1)
+        life_s, pace = self.limit_s, self.pace
+        if not (pace.repeats or self.terms.stale_after_s) and now_ns - pace.heard_ns <= life_s * SECOND_NS:
+            life_s = MOST_STALE_S  # only changes are sent: good enough to estimate from, though not to bet on
+        offers_ns = max(now_ns - (life_s + grace_s) * SECOND_NS, since_ns, 1)
         trades_ns = max(now_ns - (TRADE_LIFE_S + grace_s) * SECOND_NS, since_ns, 1)
         confirmed = self.confirmed_ns
         return [q for q in self.quotes.values() if confirmed(q) >= (offers_ns if q.last is None else trades_ns)]

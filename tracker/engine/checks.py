@@ -30,6 +30,8 @@ def gather(state: GameState, survey: Survey, estimator: Estimator, model: Result
     if estimator.sport.model == "skellam":
         _compare_rates(evidence, estimator)
         evidence.contradiction |= _loser_is_odds_on(state, survey, estimator)
+    if evidence.contradiction and estimator.source == FIRST_LIVE and estimator.left > 0.5:
+        evidence.mirrored, evidence.contradiction = True, False  # a strong enough side is odds-on though behind
     return evidence
 
 
@@ -50,6 +52,8 @@ def _compare_results(
     late, ahead = estimator.source == FIRST_LIVE, copysign(1, (state.home_score or 0) - (state.away_score or 0))
     leader_doubted = margin * ahead < UNKNOWN_TEAMS * sigma * estimator.left / 2 if late else gap * ahead < -jump / 2
     if state.home_score == state.away_score or not leader_doubted:
+        lead = abs((state.home_score or 0) - (state.away_score or 0))
+        evidence.agreed = lead > jump and gap * ahead > -lead / 2
         return
     exchanged = replace(state, home_score=state.away_score, away_score=state.home_score)
     as_reported = abs(margin - result_margin(_without_live_prices(estimator, state), sd) if late else gap)

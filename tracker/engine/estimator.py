@@ -44,6 +44,7 @@ class Estimator:
         self.source = ""
         self.prior: Prior | None = None  # that view, moved by a pre-match model where one knows the teams
         self.note = ""
+        self.hindsight = False  # that model was fitted on this game
         self.state_ns = 0  # when the model's inputs last changed
         self.left = 1.0  # the share of the game's scoring still to come
         self._decorrelated_prior: Prior | None = None
@@ -187,16 +188,13 @@ class Estimator:
         self._set_prior(prior, FIRST_LIVE, game)
 
     def _set_prior(self, prior: Prior, source: str, game: "Game") -> None:
-        self.closing, self.source, self._fitted_to = (
-            prior,
-            source,
-            self._fitted_to if game.state.status == "pre" else None,
-        )
-        self.prior, self._decorrelated_prior, self.note = prior, None, ""
-        listing = game.listing
+        if game.state.status != "pre":
+            self._fitted_to = None  # the live fit leans on the prior
+        self.closing, self.source = prior, source
+        self.prior, self._decorrelated_prior, self.note, self.hindsight = prior, None, "", False
+        listing, start_ns = game.listing, game.listing.start_ns or game.heard_ns
         if source == FIRST_LIVE:
             self.note = "joined late with no closing price, so the model set out from the first live prices"
-        elif moved := self._fitted.moved(
-            self.sport.name, prior, listing.home, listing.away, listing.start_ns or game.heard_ns
-        ):
-            self.prior, self._decorrelated_prior, self.note = moved
+        elif found := self._fitted.moved(self.sport.name, prior, listing.home, listing.away, start_ns):
+            (self.prior, self._decorrelated_prior, self.note), saw_game = found
+            self.hindsight = saw_game and self.prior != prior

@@ -27,8 +27,8 @@ class Fitted:
     def __deepcopy__(self, memo: object) -> "Fitted":
         return self  # nothing here depends on the events, so copies of an engine share it
 
-    def moved(self, sport: str, prior: Prior, home: str, away: str, start_ns: int) -> "Moved | None":
-        """The prior as the first pre-match model that knows both teams moves it."""
+    def moved(self, sport: str, prior: Prior, home: str, away: str, start_ns: int) -> "tuple[Moved, bool] | None":
+        """The prior as the first pre-match model that knows both teams moves it, and whether that saw the game."""
         names = sorted(name for name in self._setup.fitted if name.startswith("prematch-"))
         if names and self._prematch is None:
             from models.prematch.opinion import SavedPrematch
@@ -36,7 +36,7 @@ class Fitted:
             self._prematch = [saved for name in names if (saved := self._load(name, SavedPrematch))]
         for saved in self._prematch or ():
             if saved.sport == sport and (moved := saved.move(prior, home, away, start_ns, self._setup.aliases)):
-                return moved
+                return moved, saved.has_hindsight(start_ns)
         return None
 
     def margin(self, sport: str, p_home: float, home: str, away: str) -> float:

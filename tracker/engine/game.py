@@ -187,7 +187,7 @@ class Game:
         return book
 
     def _state_now(self, now_ns: int) -> GameState:
-        state = self.scoreboard.now(now_ns, self.sport)
+        state = self.scoreboard.clock.carried(self.scoreboard.state, now_ns, self.sport)
         if state.status == "pre" and self.in_play_ns:
             state = GameState(self.in_play_ns, self.id, "live", inferred=True)
         if self.released and self.in_play_ns and state.inferred and state.status not in OVER:

@@ -6,10 +6,9 @@ from msgspec.structs import replace
 
 from models.events import SECOND_NS, GameState
 from models.sports import Sport
+from tracker.engine.clock import MOST_ADDED_S, Clock
 
 SILENT_NS: Final = 600 * SECOND_NS  # a source this far behind the others no longer counts
-INTERVAL_NS: Final = 18 * 60 * SECOND_NS
-MOST_ADDED_S: Final = 900.0
 OVER: Final = ("final", "void")
 
 _DETAILS: Final = ("home_reds", "away_reds", "possession", "down", "to_go", "yards_to_goal")
@@ -38,8 +37,7 @@ class Scoreboard:
         self.scored_s = 0.0  # the game clock at the last change of score
         self.corrected_ns = 0  # the last time a score went down
         self.regulation_score: tuple[int, int] | None = None  # once extra time has begun
-        self.unsure_until_ns = 0  # the clock ran straight into the second half, so this may really be the interval
-        self.clock_ns = 0  # when the clock last showed a new reading
+        self.clock = Clock()
         self._scored_by_source: dict[str, int] = {}
 
     def report(self, new: GameState, sport: Sport | None) -> bool:
@@ -63,16 +61,6 @@ class Scoreboard:
             self._note_changes(merged, new.ts_ns, sport)
         self.state = merged
         return changed
-
-    def now(self, now_ns: int, sport: Sport | None) -> GameState:
-        """The state, with a clock that never stops carried forward to `now_ns`."""
-        state = self.state
-        if sport is None or not sport.clock_runs_on or state.status != "live" or state.elapsed_s is None:
-            return state
-        period = state.period or (1 if state.elapsed_s <= sport.period_s else 2)
-        elapsed_s = state.elapsed_s + max(now_ns - self.clock_ns, 0) // SECOND_NS
-        latest_s = max(period * sport.period_s + MOST_ADDED_S, state.elapsed_s)
-        return replace(state, period=period, elapsed_s=min(elapsed_s, latest_s))
 
     @property
     def result(self) -> tuple[int, int] | None:
@@ -120,11 +108,7 @@ class Scoreboard:
 
     def _note_changes(self, new: GameState, now_ns: int, sport: Sport | None) -> None:
         old, score = self.state, score_of(new)
-        if (old.elapsed_s, old.period, old.status) != (new.elapsed_s, new.period, new.status):
-            if sport and sport.clock_runs_on and old.status == "live" and (old.period, new.period) == (1, 2):
-                stopped_s = (now_ns - self.clock_ns) / SECOND_NS - (new.elapsed_s or 0) + (old.elapsed_s or 0)
-                self.unsure_until_ns = now_ns + INTERVAL_NS if stopped_s < INTERVAL_NS / SECOND_NS / 2 else 0
-            self.clock_ns = now_ns
+        self.clock.note(old, new, now_ns, sport)
         if score and self.score and score != self.score:
             self.scored_ns, self.scored_s = now_ns, new.elapsed_s or old.elapsed_s or 0.0
             if score[0] < self.score[0] or score[1] < self.score[1]:

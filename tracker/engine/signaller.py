@@ -1,7 +1,6 @@
 """Keeps one game's signals: finds, judges and sizes them, places paper orders, and writes a row when one changes."""
 
 from collections.abc import Sequence
-from math import sqrt
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -19,6 +18,7 @@ from models.signals.situation import Situation
 from models.signals.sizing import room_left, size_arbitrage, size_together, stake_alone
 from models.signals.textbook import Textbook
 from models.skellam import GoalFit
+from models.sports import Sport
 from tracker.engine.blocks import blocked_grounds
 from tracker.engine.estimator import Fit
 from tracker.engine.scoreboard import OVER
@@ -30,11 +30,11 @@ if TYPE_CHECKING:
 
 
 class Signaller:
-    def __init__(self) -> None:
+    def __init__(self, sport: Sport) -> None:
         self._flagged: dict[Key, tuple[SignalRow, Candidate]] = {}  # the row last written, and the verdict now
         self._standing: dict[Key, SignalRow] | None = {}
         self._staking = Staking()
-        self.situation = Situation(0, "", False, (), {})
+        self.situation = Situation(0, sport, False, (), {})
         self._judge = Judge()
         self._held_out: tuple[object, dict[Pick, tuple[float, float]]] = (None, {})
 
@@ -55,11 +55,11 @@ class Signaller:
     def update(self, game: "Game", analyst: "Analyst", now_ns: int, scored_ns: int, engine: "Engine") -> None:
         estimator, offers = analyst.estimator, analyst.survey.offers
         situation = self.situation = Situation(
-            now_ns, analyst.sport.name, game.state.status != "pre", offers,
+            now_ns, analyst.sport, game.state.status != "pre", offers,
             {venue: pace.heard_ns for venue, pace in game.paces.items()},
             estimator.fit, estimator.forecast, estimator.decorrelated,
             blocked_grounds(game, analyst, now_ns, scored_ns),
-            analyst.sport.grain / (analyst.sport.margin_sd * sqrt(estimator.left)),
+            estimator.left,
             estimator.prior and Textbook(analyst.sport, estimator.prior, game.state), estimator.state_ns,
         )  # fmt: skip
         singles: list[Candidate] = []

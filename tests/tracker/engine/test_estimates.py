@@ -182,3 +182,14 @@ def test_the_last_book_standing_at_kick_off_does_not_become_the_prior():
     script.send(*script.prices(-5, [*cleared, two_sided(SCORE, "0-0", 0.2), two_sided(SCORE, "1-0", 0.2)]))
     script.send(script.state(0))
     assert (script.game.row.prior_home, script.game.row.prior_away) == pytest.approx((1.5, 1.2), abs=0.06)
+
+
+@pytest.mark.parametrize("repeats", [False, True])
+def test_a_quote_left_out_still_counts_only_if_the_feed_sends_changes_alone(repeats):
+    script = Script("nba")
+    home, away = moneyline(0.6)
+    script.tick(0, [home, away])
+    for seconds in range(10, 100, 10):
+        quote = home if repeats else two_sided(TWO_WAY, "home", 0.6 + seconds / 1e5)
+        script.tick(seconds, [quote])
+    assert ("away" in script.game.books["x", TWO_WAY].probabilities) is not repeats

@@ -3,7 +3,7 @@ import pytest
 from msgspec.structs import replace
 from scipy.stats import poisson
 
-from models.events import BooksLost, Doubt, MarketListed, Pulse, Quote, StakingChanged, Terms, Timer
+from models.events import BooksLost, Doubt, MarketListed, Prices, Pulse, Quote, StakingChanged, Terms, Timer
 from models.markets import THREE_WAY, TWO_WAY, Pick, total
 from models.signals import gates
 from models.signals.weights import Weight, Weights
@@ -295,3 +295,42 @@ def test_a_lean_that_is_there_from_kick_off_is_an_opinion_and_not_a_card():
         left = 1 - 0.85 * seconds / 5700
         script.tick(seconds, soccer_quotes(1.9 * left, 0.93 * left))
     assert script.staked
+
+
+def test_a_proportional_margin_on_a_right_price_is_no_edge_at_another_venue():
+    script = Script("nba")
+    bookmaker = [Quote(TWO_WAY, side, 1 / (chance * 1.06)) for side, chance in (("home", 0.89), ("away", 0.11))]
+    script.send(*script.prices(-600, moneyline(0.89)), Prices(at(-600), "g", "book", bookmaker))
+    assert script.reasons == {gates.WITHIN_ERROR}
+
+
+@pytest.mark.parametrize(
+    ("sport", "clock"),
+    [
+        pytest.param("nba", lambda seconds: (3, 100 + seconds / 2), id="restarts each period"),
+        pytest.param("nba", lambda seconds: (1, 700 - seconds / 2), id="counts down"),
+        pytest.param("soccer", lambda seconds: (1, seconds // 60), id="in minutes"),
+    ],
+)
+def test_a_clock_given_the_wrong_way_is_not_trusted(sport, clock):
+    script = Script(sport)
+    script.send(*script.prices(-60, moneyline(0.5) if sport == "nba" else soccer_quotes(1.5, 1.2)))
+    for seconds in range(0, 900, 20):
+        period, elapsed = clock(seconds)
+        quotes, points = (
+            (moneyline(0.5 + seconds / 8000), seconds // 30) if sport == "nba" else (script.drifted(seconds), 0)
+        )
+        script.tick(seconds, quotes, score=(points, points), period=period, elapsed=elapsed)
+    assert script.reasons == {gates.NO_STATE}
+    assert not script.bets
+
+
+def test_a_score_that_is_steadily_late_makes_no_edge_on_the_under():
+    script = Script("nba")
+    script.send(*script.prices(-60, moneyline(0.5)))
+    for seconds in range(2000, 2500, 10):
+        points = round(225 / 2 * (seconds - 60) / 2880)
+        over = [two_sided(total(224.5), "over", 0.52 + seconds / 1e6), two_sided(total(224.5), "under", 0.48)]
+        script.tick(seconds, moneyline(0.5 + seconds / 1e6) + over, score=(points, points), period=seconds // 720 + 1)
+    assert gates.SCORE_MAY_LAG in script.reasons
+    assert not script.bets
