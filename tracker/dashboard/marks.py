@@ -32,7 +32,7 @@ def flashing(view: View, key: object, value: float, span: Span) -> Line:
     tint = f"on_{'good' if direction > 0 else 'bad'}_5"
     if not direction:
         return [span, Span(" ")]
-    return [span._replace(style=f"{span.style} {tint}"), Span("▲" if direction > 0 else "▼", tint)]
+    return [Span(span.text, f"{span.style} {tint}"), Span("▲" if direction > 0 else "▼", tint)]
 
 
 def believed(row: SignalRow) -> bool:

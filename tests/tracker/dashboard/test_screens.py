@@ -25,8 +25,15 @@ async def test_snapshots_at_80_by_24(using, paused):
         user.matches("ledger")
         await user.press("5")
         user.matches("feeds")
-        await user.press("question_mark")
-        user.matches("help")
+
+
+async def test_help_explains_the_boards_columns_and_goes_back(using, paused):
+    async with using(paused(tennis(), 600)) as user:
+        seen = await user.press("5", "question_mark")
+        for _ in range(5):
+            seen += await user.press("pagedown")
+        assert all(f"│ {name}  " in seen for name in ("Price", "Market", "Model", "Vol", "Edge", "Age", "≈"))
+        assert "▸5 Feeds" in await user.press("escape")
 
 
 async def test_snapshots_at_200_by_60(using, paused):

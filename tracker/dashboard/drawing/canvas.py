@@ -8,7 +8,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from tracker.cli.output import printable
-from tracker.dashboard.drawing.ink import Click, Line, text_width
+from tracker.dashboard.drawing.ink import Click, Line, Span, text_width
 from tracker.dashboard.drawing.theme import style_of
 
 
@@ -18,11 +18,11 @@ class Canvas(Widget):
     def __init__(self) -> None:
         super().__init__()
         self.lines: list[Line] = []
-        self._looks: list[list[tuple[str, str]]] = []
+        self._looks: list[Line] = []  # the lines without their clicks
         self._theme = "dark"
 
     def show(self, lines: list[Line], theme: str) -> None:
-        looks = [[span[:2] for span in line] for line in lines]
+        looks = [[Span(span.text, span.style) if span.click else span for span in line] for line in lines]
         if theme != self._theme or len(looks) != len(self._looks):
             self.refresh()
         elif changed := [y for y, look in enumerate(looks) if look != self._looks[y]]:
@@ -31,8 +31,8 @@ class Canvas(Widget):
 
     def render_line(self, y: int) -> Strip:
         look, theme = self._looks[y] if y < len(self._looks) else [], self._theme
-        runs = groupby(look, key=lambda span: style_of(theme, span[1]))
-        segments = [Segment(printable("".join([text for text, _ in run])), style) for style, run in runs]
+        runs = groupby(look, key=lambda span: style_of(theme, span.style))
+        segments = [Segment(printable("".join([span.text for span in run])), style) for style, run in runs]
         return Strip(segments).adjust_cell_length(self.size.width, style_of(theme, ""))
 
     def click_at(self, x: int, y: int) -> Click | None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
+from msgspec import Struct
 from rich.cells import cell_len, chop_cells, set_cell_size
 
 from tracker.cli.output import printable
@@ -11,7 +12,7 @@ Click: TypeAlias = Callable[[], object] | str  # something to call, or the name 
 Align: TypeAlias = Literal["<", ">", "^"]
 
 
-class Span(NamedTuple):
+class Span(Struct, frozen=True, gc=False):  # a frame has thousands, which would keep the collector busy
     text: str
     style: str = ""  # names from the theme, separated by spaces; the later wins
     click: Click | None = None
@@ -30,7 +31,7 @@ def text_width(text: str) -> int:
 
 
 def width_of(line: Line) -> int:
-    return sum(text_width(span.text) for span in line)
+    return text_width(line[0].text if len(line) == 1 else "".join([span.text for span in line]))
 
 
 def plain(line: Line) -> str:
@@ -45,8 +46,9 @@ def fit(cell: Cell, width: int, align: Align = "<") -> Line:
         return _cut(line, width)
     if spare == 0:
         return line
-    before = spare if align == ">" else spare // 2 if align == "^" else 0
-    return [span for span in (Span(" " * before), *line, Span(" " * (spare - before))) if span.text]
+    if align == "^":
+        return [Span(" " * (spare // 2)), *line, Span(" " * (spare - spare // 2))]
+    return [*line, Span(" " * spare)] if align == "<" else [Span(" " * spare), *line]
 
 
 def _cut(line: Line, width: int) -> Line:
@@ -54,7 +56,7 @@ def _cut(line: Line, width: int) -> Line:
     for span in line if width > 0 else ():
         size = text_width(span.text)
         if size >= width:
-            return [*kept, span._replace(text=set_cell_size(printable(span.text), width - 1) + "…")]
+            return [*kept, Span(set_cell_size(printable(span.text), width - 1) + "…", span.style, span.click)]
         kept.append(span)
         width -= size
     return kept

@@ -92,7 +92,9 @@ def _timeline(view: View, playback: Playback, width: int) -> Line:
             if mark.kind == kind:
                 cells[round(playback.share_at(mark.ts_ns) * (size - 1))] = sign
     cells[here] = Span("█", "accent")
-    track = [Span(*span[:2], partial(playback.seek_share, cell / (size - 1))) for cell, span in enumerate(cells)]
+    track = [
+        Span(span.text, span.style, partial(playback.seek_share, cell / (size - 1))) for cell, span in enumerate(cells)
+    ]
     return [*head, *track, Span("  " if playback.tape.ended else "… ", "dim")]
 
 

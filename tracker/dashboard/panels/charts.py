@@ -62,7 +62,8 @@ class _Course:
             at = moment.elapsed if self.clocked and moment.elapsed else self._x_at(moment.ts_ns)
             marks.append(Mark(at, label, _MOMENT_STYLES[moment.kind]))
         for row in story.staked.values() if signals else ():
-            marks.append(Mark(self._x_at(row.ts_ns), *signal_mark(row)[:2], rule=False))
+            sign = signal_mark(row)
+            marks.append(Mark(self._x_at(row.ts_ns), sign.text, sign.style, rule=False))
         return marks
 
     def _x_at(self, ts_ns: int) -> float:
@@ -175,7 +176,7 @@ def volatility(reading: Reading, width: int, height: int) -> Panel:
     top = min(_top([*guides, realised, implied], 0.1), 1.5 * _top([*guides, implied], 0.1))
     axes = clock_axis(sport, paths.elapsed[-1], width), round_axis(0, top, max(height // 2, 2))
     lines = plot([*guides, realised, implied], *axes, width, height)
-    return Panel(title, lines, notes, [implied.key, realised.key, guides[0].key._replace(style="dim")])
+    return Panel(title, lines, notes, [implied.key, realised.key, guides[0].key.text])
 
 
 def scoring_rates(reading: Reading, width: int, height: int) -> Panel:

@@ -75,7 +75,7 @@ def matrix(reading: Reading, width: int, height: int, first: int = 0) -> Panel:
         ]
         for home in range(rows):
             cells = [_cell(reading, name, market, model, grid, (home, away)) for away in range(columns)]
-            filled = [span._replace(text=f"{span.text:>{cell - 1}} "[-cell:]) for span in cells]
+            filled = [Span(f"{span.text:>{cell - 1}} "[-cell:], span.style) for span in cells]
             lines.append([*fit(Span(str(grid.home_score + home), "dim"), 2), *filled])
             lines += [[Span("  "), *(Span(" " * cell, span.style) for span in cells)]] * (tall - 1)
         blocks.append(block(lines, each if name != shown[-1] else each - 2, height))
@@ -95,7 +95,7 @@ def _cell(
         return Span("·", "faint")
     flaw = (reading.market[1] if at in market.quoted else INFERRED) if market and name == "market" else SOUND
     span = flawed(f"{100 * source.p[at]:.1f}", flaw)
-    return span._replace(style=f"{span.style} text {shade(name, (source.p[at] / source.p.max()) ** 0.7)}")
+    return Span(span.text, f"{span.style} text {shade(name, (source.p[at] / source.p.max()) ** 0.7)}")
 
 
 def _edge_cell(reading: Reading, pick: Pick) -> Span:
