@@ -2,6 +2,7 @@
 
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -35,11 +36,11 @@ def _volatility(path: Path) -> Iterator[Row]:
     for model, steps in (("svj", 120), *((model, 1500) for model in PARAMETERS)):
         prices = 100 * np.exp(np.cumsum([0, *simulate(model, Parameters(), steps).returns]))
         path.write_text("ts,price\n" + "".join(f"{step},{price}\n" for step, price in enumerate(prices)))
-        took = whole_process(*INPLAY, "volatility", path, "--model", model, repeats=1)
-        if steps == 1500:
-            yield Row(f"`inplay volatility --model {model}`, 1,500 steps", took, "the limit", 30.0, 1)
-        else:
-            yield Row(f"`inplay volatility --model {model}`, {steps} steps", took)
+        start = time.perf_counter()
+        summary = _run("volatility", path, "--model", model)
+        took = time.perf_counter() - start
+        work = f"`inplay volatility --model {model}`, {steps:,} steps" + ", not converged" * (b"NOT" in summary)
+        yield Row(work, took, "the limit", 30.0, 1) if steps == 1500 else Row(work, took)
 
 
 def _tipsters(path: Path) -> Iterator[Row]:
@@ -62,5 +63,5 @@ def _reports(folder: Path) -> Iterator[Row]:
         )
 
 
-def _run(*words: object) -> None:
-    subprocess.run([*INPLAY, *map(str, words)], check=True, capture_output=True)
+def _run(*words: object) -> bytes:
+    return subprocess.run([*INPLAY, *map(str, words)], check=True, capture_output=True).stdout

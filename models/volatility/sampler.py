@@ -17,7 +17,7 @@ from models.volatility.model import PARAMETERS, Model
 MAX_R_HAT: Final = 1.05
 MIN_EFFECTIVE: Final = 200
 DRAWS: Final = 800  # a chain, in each round
-MAX_ROUNDS: Final = 5
+MAX_ROUNDS: Final = 4
 _WARM_UP: Final = 400
 _STRIDES: Final = 3  # tries at the dynamics in each sweep
 _COLLAPSED: Final = -30.0  # log variance, where volatility is under a millionth of a typical return

@@ -64,7 +64,7 @@ def line(
     marks: Sequence[Mark] = (),
 ) -> Chart:
     """Any series on shared axes. `y_format` is a d3 format, such as ".0%"."""
-    traces = [trace for place, one in enumerate(series) for trace in _traces(one, place)]
+    traces = [trace for place, one in enumerate(series) for trace in _with_strays(_traces(one, place))]
     rules = _values([mark.x for mark in marks])
     layout: dict[str, Any] = {
         "xaxis": _axis(x_title) | {"showgrid": False, "showline": True},
@@ -164,9 +164,6 @@ def _traces(series: Series, place: int) -> list[dict[str, Any]]:
     trace |= {"legendgroup": str(place), "marker": {"color": colour, **style.get("marker", {})}}
     if "lines" in style.get("mode", ""):
         trace |= {"line": {"color": colour, "width": 2, **style.get("line", {})}, "fillcolor": tint}
-        known = np.pad(np.isfinite(np.asarray(series.y, dtype=np.float64)), 1)
-        if (alone := known[1:-1] & ~known[:-2] & ~known[2:]).any():  # a point between two gaps has no line to show it
-            trace |= {"mode": "lines+markers", "marker": {"color": colour, "size": (4 * alone).tolist()}}
     if series.notes is not None:
         trace["hovertext"] = [_text(note).replace("\n", "<br>") for note in series.notes]
     if series.band is None:
@@ -181,6 +178,18 @@ def _traces(series: Series, place: int) -> list[dict[str, Any]]:
     edge: Chart = {"x": _values(np.asarray(series.x)[known]), "mode": "lines", "legendgroup": str(place)}
     edge |= {"line": style.get("line", {}) | {"width": 0}, "showlegend": False, "hoverinfo": "skip"}
     return [edge | {"y": _values(low)}, edge | {"y": _values(high), "fill": "tonexty", "fillcolor": tint}, trace]
+
+
+def _with_strays(traces: list[Chart]) -> list[Chart]:
+    """A point between two gaps has no line to show it, so it gets a dot."""
+    drawn = traces[-1]
+    known = np.pad(np.isfinite(np.asarray(drawn["y"], dtype=np.float64)), 1)
+    alone = np.flatnonzero(known[1:-1] & ~known[:-2] & ~known[2:])
+    if "line" not in drawn or not len(alone):
+        return traces
+    dots: Chart = {axis: [drawn[axis][i] for i in alone] for axis in "xy"}
+    dots |= {"mode": "markers", "marker": drawn["marker"] | {"size": 3}, "legendgroup": drawn["legendgroup"]}
+    return [*traces, dots | {"showlegend": False, "hoverinfo": "skip"}]
 
 
 def _axis(title: str) -> dict[str, Any]:
