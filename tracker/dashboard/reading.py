@@ -180,6 +180,11 @@ class Reading:
         flaw = INFERRED if whose == "model" and self.in_play and self.game.state.inferred else flaw
         return {side: flawed(words.percent(value), flaw, whose) for side, value in results(row, whose).items()}
 
+    @cached_property
+    def modelled(self) -> bool:
+        """Whether there is, or was in play, more to show than the market's probability."""
+        return bool(self.game.sport and (self.analyst or any(row.model_home for row in self.story.during.rows)))
+
     @property
     def model(self) -> Outcomes | None:
         forecast = self.analyst.estimator.forecast if self.analyst else None

@@ -59,7 +59,9 @@ def selection_name(market: Market, selection: str, names: Teams, width: int = 10
     if market.kind == "btts":
         return text.replace("btts", "Both score:")
     if market.kind == "other":
-        return text if text_width(text) <= width else text.removeprefix(f"{market.label} ")
+        label = market.label.removesuffix(selection).rstrip()  # a market for each runner has its name already
+        rest = text.removeprefix(market.label)
+        return shortened(label, max(width - text_width(rest), 6)) + rest
     name = dict(zip(("home", "away"), sides(names), strict=True)).get(selection, selection.capitalize())
     rest = text.removeprefix(selection)
     if names.draws and market.kind == "moneyline" and not market.three_way:

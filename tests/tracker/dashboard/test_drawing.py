@@ -6,7 +6,7 @@ from rich.cells import cell_len
 
 from models.errors import InputError
 from models.events import GameState
-from models.markets import THREE_WAY, TWO_WAY, spread
+from models.markets import THREE_WAY, TWO_WAY, Market, spread
 from models.rows import SignalRow
 from models.sports import NBA, NFL, SOCCER
 from tracker.dashboard import words
@@ -76,6 +76,7 @@ def test_a_shortened_name_is_still_the_same_bet():
     teams = words.Teams("Manchester United", "Manchester City", draws=True)
     assert words.selection_name(spread("away", 1.5), "away", teams, 16) == "Manch… City +1.5"
     assert words.selection_name(TWO_WAY, "away", teams, 16) == "Manche… City DNB"
+    assert words.selection_name(Market("other", name="HALF_TIME"), "Manchester", teams, 16) == "HALF_… Manchester"
     assert words.selection_name(THREE_WAY, "away", teams, 16) == "Manchester City"
 
 

@@ -221,9 +221,9 @@ def _preview(reading: Reading, width: int, height: int) -> Layout:
     if width < 110:
         return "probability"
     if reading.over:
-        return across((3, "probability"), (2, "signals")) if reading.game.sport else "probability"
-    if reading.game.sport is None or height < 17:
-        return across((1, "probability"), (1 if reading.game.sport else 0.7, "prices"))
+        return across((3, "probability"), (2, "signals")) if reading.modelled else "probability"
+    if not reading.modelled or height < 17:
+        return across((1, "probability"), (1 if reading.modelled else 0.7, "prices"))
     if height < 30:
         return across((1, "probability"), (1, down((1, "prices"), (1, "signals"))))
     left = down((3, "probability"), (2, across((1, "volatility"), (1, "path"))))
@@ -278,7 +278,7 @@ def _best_edge(reading: Reading, width: int) -> tuple[Cell, Cell]:
         return [mark, Span(f" {edge}{bet}", "dim")], Span(best.reason, "dim")
     stake = f" stake {words.money(best.stake * view.staking.bankroll)}" * (width >= 30)
     paper = "" if best.tested else " paper only" if width >= 12 + len(f" {best.edge:+.1%}") else " paper"
-    price = f" {view.odds(best.odds)}" * (width >= 24) + f" {words.limit(best, view.odds_format)}" * (width >= 30)
+    price = f" @{view.odds(best.odds)}" * (width >= 24) + f" {words.limit(best, view.odds_format)}" * (width >= 30)
     top = [mark, Span(" "), signal_edge(best), Span(stake + paper, mark.style.split()[0])]
     price += f" {shortened(best.venue, 10)}" * (width >= 42)
     return top, [Span(words.bet_name(best, reading.teams, width - text_width(price))), Span(price, "dim")]

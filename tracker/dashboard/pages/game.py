@@ -13,7 +13,7 @@ from tracker.dashboard.view import View
 
 
 def _views(reading: Reading, width: int, height: int) -> dict[str, Layout]:
-    if reading.game.sport is None:
+    if not reading.modelled:
         both = ((3, "probability"), (2, "prices"))
         return {"Overview": across(*both) if width >= 160 else down(*both), "Prices": "prices"}
     soccer = is_soccer(reading)

@@ -12,7 +12,7 @@ from tracker.dashboard.view import View
 NUMBERS: Final = {
     "Price": "The best price to back, after fees, among the venues that you can use.",
     "Market": "The chance that the prices imply, with the overround removed and the venues combined.",
-    "Model": "The chance from the closing prices and the state of the game alone. It never sees live prices.",
+    "Model": "The chance from the state of the game and the closing prices (or the first ones seen, if joined late).",
     "Trend": "The market's chance of a home win since the start, from 0 to 100%.",
     "Vol": "Implied volatility: how far the market thinks the margin can swing. Points over a whole game, or in "
     "soccer the square root of the goals still expected.",

@@ -50,10 +50,17 @@ class _Course:
         return clock_axis(self.sport, self.x[-1], self._width, share)
 
     def series(self, name: str, field: str, style: str, *, dashed: bool = False, pattern: str = "{:.0%}") -> Series:
-        """A price holds through a suspension, so a gap of a few rows is bridged."""
         y = column(self.rows, field)
         label = pattern.format(y[-1]) if np.isfinite(y[-1]) else ""
-        return Series(name, self.x, _bridged(y), style, "dashed" if dashed else "solid", True, label)
+        return Series(
+            name,
+            self.x,
+            y if field == "model_home" else _bridged(y),
+            style,
+            "dashed" if dashed else "solid",
+            True,
+            label,
+        )
 
     def marks(self, *, signals: bool = False) -> list[Mark]:
         story, marks = self._reading.story, []
@@ -71,6 +78,7 @@ class _Course:
 
 
 def _bridged(y: Array, most: int = 8) -> Array:
+    """Hold the market's last view over a gap of a few rows, as in a suspension."""
     index = np.arange(len(y))
     last_known = np.maximum.accumulate(np.where(np.isfinite(y), index, 0))
     return np.where(index - last_known <= most, y[last_known], np.nan)
@@ -117,7 +125,7 @@ def probability(reading: Reading, width: int, height: int) -> Panel:
     if not course.rows:
         return Panel(title, notice("No price has given a probability yet.", width, height))
     series = [course.series("market", "market_home", "market")]
-    if course.sport and np.isfinite(column(course.rows, "model_home")).any():
+    if reading.modelled and np.isfinite(column(course.rows, "model_home")).any():
         series.insert(0, course.series("model", "model_home", "model", dashed=True))
     marks = course.marks(signals=True)
     legend: list[Cell] = [one.key for one in reversed(series)]
@@ -158,7 +166,7 @@ def volatility(reading: Reading, width: int, height: int) -> Panel:
     soccer = sport is not None and sport.model == "skellam"
     title, notes = f"Volatility to come, {'goals' if soccer else 'points'}", []
     if estimate and estimate.implied_vol:
-        figure = f"{estimate.implied_vol:.{1 + soccer}f} ± {estimate.implied_vol_se or 0:.{1 + soccer}f}"
+        figure = f"{estimate.implied_vol:.{1 + soccer}f} ± {max(estimate.implied_vol_se or 0, 0.01):.{1 + soccer}f}"
         notes.append(figure if soccer else f"whole game {figure}")
     paths = volatility_paths(story.before.rows[-1:] + story.during.rows, sport) if sport else None
     if paths is None or sport is None:
@@ -222,4 +230,6 @@ def fan(reading: Reading, width: int, height: int) -> Panel:
         reach = np.concatenate((leads, low, high))
     x_axis = clock_axis(sport, times.max(), width)
     y_axis = round_axis(min(reach.min(), -3), max(reach.max(), 3), max(height // 2, 2), words.signed)
-    return Panel(title, plot(series, x_axis, y_axis, width, height, bands=bands, level=0), ["simulated"], legend)
+    return Panel(
+        title, plot(series, x_axis, y_axis, width, height, bands=bands, level=0), ["simulated"] * bool(bands), legend
+    )

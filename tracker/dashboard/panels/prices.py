@@ -61,7 +61,7 @@ def market_chance(reading: Reading, pick: Pick) -> float | None:
 
 
 def prices(reading: Reading, width: int, height: int, cursor: Cursor[Pick] | None = None) -> Panel:
-    picks, game = picks_of(reading), reading.game
+    picks = picks_of(reading)
     shown = cursor.window(picks, height - 1) if cursor else picks[: height - 1]
     if not picks:
         return Panel("Prices", notice("The markets have closed." if reading.over else "No prices yet.", width, height))
@@ -70,14 +70,14 @@ def prices(reading: Reading, width: int, height: int, cursor: Cursor[Pick] | Non
     venues = sorted({book.venue for book in books}, key=lambda venue: (not reading.view.staking.allows(venue), venue))
     sizes = {venue: min(max(text_width(venue) + 1, _PRICE), 12) for venue in venues}
     crowded = 15 + 7 + sum(sizes.values()) + len(venues) > width or len(venues) > MOST_VENUES
-    columns = [Column("Selection", 14, grow=24 if game.sport is None else 14)]
+    columns = [Column("Selection", 14, grow=14 if reading.modelled else 24)]
     columns += [Column("Best", _PRICE, ">"), Column("At", 8, grow=6)] * crowded
     for number, venue in enumerate(venues[:MOST_VENUES]):
         columns.append(Column(f"back {venue}", sizes[venue], ">", rank=(3 + number) * crowded))
         columns += [Column(f"lay {venue}", 7, ">", rank=20 + number)] * (venue in lays)
         columns += [Column(f"size {venue}", 6, ">", rank=40 + number)] * (venue in lays)
     columns.append(Column("Market", 6, ">"))
-    columns += [Column("Model", 6, ">", rank=1), Column("Edge", 13, ">", rank=2)] * (game.sport is not None)
+    columns += [Column("Model", 6, ">", rank=1), Column("Edge", 13, ">", rank=2)] * reading.modelled
     table = Table(columns, width - 1)
     titles: dict[str, Cell] = {f"{kind} {venue}": f"{kind} " for venue in lays for kind in ("lay", "size")}
     titles |= {f"back {venue}": [*fit(venue, sizes[venue] - 1, ">"), Span(" ")] for venue in venues}

@@ -56,9 +56,9 @@ def _results(reading: Reading, width: int) -> Line:
     for side in market.sides:
         part = [Span(f"{side.capitalize()} ", "dim"), *reading.best_price(market, side)]
         part += [Span(" market " * roomy, "dim"), quoted[side]]
-        if reading.game.sport:
+        if reading.modelled:
             part += [Span("  model " if roomy else "/", "dim"), modelled[side]]
         parts.append(part)
     line = joined(parts, "  │  " if width > 90 else " │ ", width - 1)
     key = [Span("market" if width > 90 else "mkt", "market"), Span("/", "dim"), Span("model", "model")]
-    return joined([line, key if reading.game.sport and not roomy else ""], " " if width <= 90 else "   ", width - 1)
+    return joined([line, key if reading.modelled and not roomy else ""], " " if width <= 90 else "   ", width - 1)

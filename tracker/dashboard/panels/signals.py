@@ -51,7 +51,7 @@ def signal_cells(view: View, row: SignalRow, table: Table, *, past: bool = False
         "Market": Span(words.percent(row.market_prob), style or "market"),
         "View": Span(words.percent(row.model_prob), style or "model"),
         "Ground": Span(row.ground, "dim"),
-        "Stake": Span(row.reason or (f"was {stake}" if past else stake), style or mark.style),
+        "Stake": Span(row.reason or (f"was {stake.removesuffix(' only')}" if past else stake), style or mark.style),
     }
 
 

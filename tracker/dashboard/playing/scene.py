@@ -15,7 +15,7 @@ from tracker.engine import Engine, Game
 MOST_SIGNALS: Final = 1000  # staked ones, and as many refused
 MOST_BETS: Final = 10_000
 MOST_FINISHED: Final = 1000  # games that a replay keeps after the engine has let them go
-MOST_RUNNERS: Final = 40
+MOST_RUNNERS: Final = 160
 FEED_SAMPLES: Final = 120
 
 Row = TypeVar("Row", EstimateRow, QuoteRow)
@@ -65,8 +65,9 @@ class Story:
             self.priced = row
 
     def add_quote(self, row: QuoteRow) -> None:
-        self.market = self.market or row.market
-        if row.market == self.market and (row.selection in self.runners or len(self.runners) < MOST_RUNNERS):
+        market = row.market.removesuffix(row.selection).rstrip(": ")  # where many can win, each has its own market
+        self.market = self.market or market
+        if market == self.market and (row.selection in self.runners or len(self.runners) < MOST_RUNNERS):
             if row.selection not in self.runners:
                 self.runners[row.selection] = Trace(300)
             self.runners[row.selection].add(row)
