@@ -19,6 +19,7 @@ BASELINE_S: Final = 180.0  # the usual gap is averaged over about this long
 FALSE_ALARM_NS: Final = 150 * SECOND_NS  # a jump that reverses this soon, such as a missed penalty, is forgiven
 EXPLAINED_NS: Final = 300 * SECOND_NS  # and so is one that goes within this long of a reported score or card
 WARY_NS: Final = 120 * SECOND_NS  # after prices have jumped and come back unexplained
+MIRRORED_NS: Final = 600 * SECOND_NS  # after a tick or two that looked mirrored
 REACTION: Final = 1.5  # a gap that opens at the start or with a reported goal is opinion up to this size; a card is 2
 FAULT_NS: Final = 100 * SECOND_NS  # a contradiction that spans more than any ordinary lag is a fault,
 FAULT_TICKS: Final = 3  # if it shows on this many ticks
@@ -87,7 +88,7 @@ class Consistency:
         self._sport = sport
         self._mirrored = 0  # ticks that have looked mirrored; a spell of them is not forgotten when the score is level
         self._watches: dict[str, _Watch] = {}
-        self._contradicted_ns = self._contradictions = 0
+        self._mirrored_ns = self._contradicted_ns = self._contradictions = 0
         self._corrected_ns = 0
 
     def reason(self, now_ns: int) -> str | None:
@@ -114,8 +115,8 @@ class Consistency:
                 )
             self._watches[name].observe(gap, now_ns, scored_ns)
         if evidence.mirrored or evidence.contradiction:
-            self._mirrored += 1
-        elif evidence.agreed or (evidence.gaps and self._mirrored < FAULT_TICKS):
+            self._mirrored, self._mirrored_ns = self._mirrored + 1, now_ns
+        elif evidence.agreed or (self._mirrored < FAULT_TICKS and now_ns - self._mirrored_ns > MIRRORED_NS):
             self._mirrored = 0
         if evidence.contradiction and not (soccer and now_ns - scored_ns < self._sport.cooling_s * SECOND_NS):
             self._contradicted_ns = self._contradicted_ns if self._contradictions else now_ns

@@ -116,12 +116,12 @@ class MarketBook:
 
     def current(self, now_ns: int, since_ns: int = 0, grace_s: float = 0.0) -> list[Quote]:
         """The quotes that still say what the market thinks, of those confirmed at or after `since_ns`."""
-        life_s, pace = self.limit_s, self.pace
-        if not (pace.repeats or self.terms.stale_after_s) and now_ns - pace.heard_ns <= life_s * SECOND_NS:
-            life_s = MOST_STALE_S  # only changes are sent: good enough to estimate from, though not to bet on
-        offers_ns = max(now_ns - (life_s + grace_s) * SECOND_NS, since_ns, 1)
+        pace, confirmed = self.pace, self.confirmed_ns
+        offers_ns = max(now_ns - (self.limit_s + grace_s) * SECOND_NS, since_ns, 1)
         trades_ns = max(now_ns - (TRADE_LIFE_S + grace_s) * SECOND_NS, since_ns, 1)
-        confirmed = self.confirmed_ns
+        changes_only = not (pace.repeats or self.terms.streamed or self.terms.stale_after_s)
+        if changes_only and pace.heard_ns >= offers_ns and self.touched_ns >= trades_ns:
+            offers_ns = 1  # what was not sent has not changed: good enough to estimate from, though not to bet on
         return [q for q in self.quotes.values() if confirmed(q) >= (offers_ns if q.last is None else trades_ns)]
 
     def read(

@@ -116,13 +116,7 @@ class Signaller:
             found += grounds.against_markets(offers, self._held_out[1])
         if len(situation.heard_ns) > 1:
             found += grounds.against_venues(offers)
-        # An old price that nobody could take is worth a row only to say what became of a signal.
-        return [
-            candidate
-            for candidate in found
-            if (candidate.gap >= grounds.FLAG_GAP and candidate.offer.problem not in (gates.STALE, gates.FROZEN))
-            or candidate.key in self._flagged
-        ]
+        return [candidate for candidate in found if _worth_flagging(candidate) or candidate.key in self._flagged]
 
     def _drivers(self, analyst: "Analyst") -> tuple[str, ...]:
         estimator = analyst.estimator
@@ -197,6 +191,12 @@ def _held_out(fit: Fit) -> dict[Pick, tuple[float, float]]:
     judged = markets if len(sided) > (1 if isinstance(fit, GoalFit) else 2) else markets - sided
     estimates = zip(fit.priced, fit.held_out(), strict=True) if judged else ()
     return {priced.pick: estimate for priced, estimate in estimates if estimate and priced.pick.market in judged}
+
+
+def _worth_flagging(candidate: Candidate) -> bool:
+    """An old price that nobody could take is worth a row only to say what became of a signal."""
+    clear = candidate.gap >= max(grounds.FLAG_GAP, candidate.opinion_error)
+    return clear and candidate.offer.problem not in (gates.STALE, gates.FROZEN)
 
 
 def _changed(row: SignalRow, candidate: Candidate) -> bool:

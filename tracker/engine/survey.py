@@ -116,10 +116,10 @@ class Surveyor:
         }
 
     def _replaced_lines(self) -> list[MarketBook]:
-        """A bookmaker that quotes one line at a time has withdrawn the old one when it quotes another."""
+        """A venue that quotes one line at a time has withdrawn the old one when it quotes another."""
         lines: dict[tuple[str, str], list[MarketBook]] = defaultdict(list)
         for book in self._seen:
-            if book.market.line is not None and not (book.terms.exchange or book.terms.streamed):
+            if book.market.line is not None and not book.terms.streamed:
                 lines[book.venue, book.market.kind].append(book)
         replaced: list[MarketBook] = []
         for family, books in lines.items():

@@ -301,7 +301,8 @@ def test_a_proportional_margin_on_a_right_price_is_no_edge_at_another_venue():
     script = Script("nba")
     bookmaker = [Quote(TWO_WAY, side, 1 / (chance * 1.06)) for side, chance in (("home", 0.89), ("away", 0.11))]
     script.send(*script.prices(-600, moneyline(0.89)), Prices(at(-600), "g", "book", bookmaker))
-    assert script.reasons == {gates.WITHIN_ERROR}
+    assert script.game.books["book", TWO_WAY].probabilities["home"] > 0.92  # as the power method reads it
+    assert not script.staked
 
 
 @pytest.mark.parametrize(
