@@ -142,11 +142,13 @@ def soak(data_dir: Path) -> dict[str, float]:
             link.emit(channel, msgspec.json.encode(message))
             if link.messages == GAMES * MESSAGES_A_GAME // 2:
                 found["half_mb"] = peak_mb()
+        found["last_mb"] = peak_mb()
         runtime.stop()
 
     runtime.transports = [lambda link, decoder: link.spawn("generator", send_all)]
     asyncio.run(runtime.run())
     assert not runtime.engine.damage and not link.error, (runtime.engine.damage, link.error)
+    assert "last_mb" in found, "the soak was interrupted"
     stored = sum(path.stat().st_size for path in data_dir.rglob("*") if path.is_file())
     return found | {"messages": link.messages, "cpu_s": time.process_time(), "end_mb": peak_mb(), "bytes": stored}
 
@@ -156,7 +158,8 @@ def rows() -> Iterator[Row]:
     found = json.loads(subprocess.run([sys.executable, "-m", __name__], check=True, stdout=subprocess.PIPE).stdout)
     work = f"soak, {GAMES} games and {found['messages']:,} messages"
     yield Row(f"{work}: peak memory at half way", found["half_mb"], unit="MB")
-    yield Row(f"{work}: peak memory at the end (limit 400)", found["end_mb"], unit="MB")
+    yield Row(f"{work}: peak memory at the last message", found["last_mb"], unit="MB")
+    yield Row(f"{work}: peak memory after closing the history (limit 400)", found["end_mb"], unit="MB")
     yield Row(f"{work}: CPU a message, generating it included", found["cpu_s"] / found["messages"])
     yield Row(f"{work}: disk a message, journal and history", found["bytes"] / found["messages"], unit="bytes")
 
