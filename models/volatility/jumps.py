@@ -131,9 +131,12 @@ def _toggle_lifts(chains: Chains, density: Array, width: int) -> None:
 
     old = chains.lifts.take(picked)
     removed = (old > 0) & (random.random(old.shape) < 0.5)
+    resized = (old > 0) & ~removed
     new = np.where(removed, 0.0, random.exponential(chains.vol_jump_mean, old.shape))
+    new = np.where(resized, old * np.exp(0.35 * random.standard_normal(old.shape)), new)
     forth, back = weights.take(picked), np.where(removed, vacant.take(picked), width)
     hastings = np.log(back / (totals - forth + back) * totals / forth) + np.log(2) * (removed * 1.0 - (old == 0))
+    hastings += np.where(resized, np.log(new / old) - (new - old) / chains.vol_jump_mean, 0.0)
 
     lifts = chains.lifts.copy()
     lifts.put(picked, new)
