@@ -96,7 +96,7 @@ class Estimator:
             if discord := isinstance(self.fit, GoalFit) and self.fit.misfit > DISCORD:
                 self.fit = None
             self.discord = discord
-            if before and self._may_close(game, len(priced), now_ns):
+            if before and self.fit and self._may_close(game, len(priced), now_ns):
                 self._close(self.fit, game)
         if self.closing is None and not before:
             self._start_late(game)
@@ -114,9 +114,7 @@ class Estimator:
         A feed can go on saying "not started" after kick-off, and venues clear their books one by one as it comes.
         """
         start_ns, (most, most_ns) = game.listing.start_ns, self._most_prices
-        if self.closing and (
-            (start_ns and now_ns > start_ns) or (prices < most / 2 and now_ns - most_ns < CLEARING_NS)
-        ):
+        if (start_ns and now_ns > start_ns) or (prices < most / 2 and now_ns - most_ns < CLEARING_NS):
             return False
         if prices >= most or now_ns - most_ns >= CLEARING_NS:
             self._most_prices = (prices, now_ns)

@@ -193,3 +193,12 @@ def test_a_quote_left_out_still_counts_only_if_the_feed_sends_changes_alone(repe
         quote = home if repeats else two_sided(TWO_WAY, "home", 0.6 + seconds / 1e5)
         script.tick(seconds, [quote])
     assert ("away" in script.game.books["x", TWO_WAY].probabilities) is not repeats
+
+
+def test_prices_first_seen_after_the_scheduled_start_do_not_pass_as_closing_prices():
+    script = Script()
+    script.send(
+        GameListed(at(600), "g", "soccer", start_ns=at(0)), *script.prices(600, soccer_quotes(1.5, 1.2, (1, 0)))
+    )
+    script.send(ClosingPrices(at(601), "g", "x", soccer_quotes(1.5, 1.2)), script.state(602, score=(1, 0)))
+    assert script.game.row.prior_home == pytest.approx(1.5, abs=0.06)
