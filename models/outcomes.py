@@ -127,6 +127,8 @@ def score_shares(picks: tuple[Pick, ...], home_score: int, away_score: int) -> t
 @lru_cache(maxsize=2048)
 def _points_grades(pick: Pick) -> Array:
     """Grades over margins and then totals, zero along the one that doesn't settle the pick."""
+    if pick.market.kind in ("score", "btts"):  # neither one settles it alone, so it gets no probability
+        return np.zeros(len(MARGINS) + len(TOTALS))
     if pick.market.kind == "total":
         return np.concatenate((np.zeros(len(MARGINS)), settle(pick.market, pick.selection, 0, TOTALS)))
     return np.concatenate((settle(pick.market, pick.selection, MARGINS, 0), np.zeros(len(TOTALS))))

@@ -35,7 +35,7 @@ class _Trail(Generic[T]):
 
     def add(self, value: T, now_ns: int, keep_from_ns: int) -> None:
         values = self._values
-        if not values or (value is not values[-1][1] and now_ns - values[-1][0] >= STEP_NS):
+        if not values or now_ns - values[-1][0] >= STEP_NS:
             values.append((now_ns, value))
         while len(values) > 1 and values[1][0] <= keep_from_ns:
             values.popleft()
@@ -48,20 +48,32 @@ class _Trail(Generic[T]):
                 return
 
 
+class _Recalled(dict[Pick, float | None]):
+    """A past view, which is asked about the same picks on tick after tick."""
+
+    def __init__(self, view: View) -> None:
+        self.view = view
+
+    def __missing__(self, pick: Pick) -> float | None:
+        return self.setdefault(pick, fair_probability(self.view.outcomes, pick))
+
+
 class Lags:
     """One game's recent past."""
 
     def __init__(self) -> None:
-        self._markets = _Trail[View]()
-        self._models = _Trail[View]()
+        self._markets = _Trail[_Recalled]()
+        self._models = _Trail[_Recalled]()
         self._offers = _Trail[Sequence[Offer]]()
 
     def remember(self, situation: Situation) -> None:
         now_ns = situation.now_ns
         if situation.market:  # a state that has stopped changing may be a feed that has stuck
-            self._markets.add(situation.market, now_ns, max(situation.state_ns, now_ns - STUCK_NS) - SCORE_LAG_NS)
+            self._markets.add(
+                _Recalled(situation.market), now_ns, max(situation.state_ns, now_ns - STUCK_NS) - SCORE_LAG_NS
+            )
         if situation.model:
-            self._models.add(situation.model, now_ns, now_ns - SCORE_LAG_NS - PRICE_LAG_NS)
+            self._models.add(_Recalled(situation.model), now_ns, now_ns - SCORE_LAG_NS - PRICE_LAG_NS)
         if len(situation.heard_ns) > 1:
             self._offers.add(
                 situation.offers, now_ns, now_ns - (VENUE_LAG_NS if situation.in_play else PRE_GAME_LAG_NS)
@@ -102,8 +114,8 @@ def _unreported_points(candidate: Candidate, situation: Situation) -> float:
     return abs(candidate.opinion - normal_cdf(probit(candidate.opinion) - candidate.direction * hidden))
 
 
-def _probabilities(views: Iterable[tuple[int, View]], pick: Pick) -> list[float]:
-    return [p for _, view in views if (p := fair_probability(view.outcomes, pick)) is not None]
+def _probabilities(views: Iterable[tuple[int, _Recalled]], pick: Pick) -> list[float]:
+    return [p for _, view in views if (p := view[pick]) is not None]
 
 
 def _share_left(candidate: Candidate, moved: float) -> float:

@@ -31,11 +31,14 @@ class Situation:
     left: float = 1.0  # the share of the game's scoring still to come
     textbook: View | None = None
     state_ns: int = 0  # when the game's state last changed
+    _pooled: dict[float, Outcomes] = field(default_factory=dict, init=False)
 
     def pooled(self, weight: float) -> Outcomes | None:
         """The market's distribution moved toward the model's, or whichever of the two there is."""
         if self.market and self.model and weight:
-            return toward(self.market.outcomes, self.model.outcomes, weight)
+            if weight not in self._pooled:
+                self._pooled[weight] = toward(self.market.outcomes, self.model.outcomes, weight)
+            return self._pooled[weight]
         view = self.market or self.model
         return view.outcomes if view else None
 

@@ -6,8 +6,9 @@ import json
 import math
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from itertools import chain, islice
-from typing import Final, TypeVar
+from typing import Final, TextIO, TypeVar
 
 T = TypeVar("T")
 
@@ -18,6 +19,11 @@ _CONTROL: Final = dict.fromkeys((*range(32), *range(127, 160)), " ")
 
 def add_format_option(parser: argparse.ArgumentParser, formats: Sequence[str] = FORMATS) -> None:
     parser.add_argument("--format", choices=formats, default="table", help="how to print the result (default: table)")
+
+
+def open_output(path: str | None) -> AbstractContextManager[TextIO]:
+    """The file that `--output` names, or standard output."""
+    return open(path, "w", encoding="utf-8", newline="") if path else nullcontext(sys.stdout)
 
 
 def printable(text: str) -> str:

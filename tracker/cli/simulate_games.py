@@ -1,7 +1,6 @@
 """`inplay simulate games`: a tick file of generated games."""
 
 import argparse
-import sys
 from dataclasses import replace
 from itertools import chain
 
@@ -9,7 +8,7 @@ from feeds.files.ticks import write_ticks
 from models.simulation import BOOKMAKER, EXCHANGE, World, simulate
 from models.sports import SPORTS
 from tracker.cli.limits import check_limits
-from tracker.cli.output import progress
+from tracker.cli.output import open_output, progress
 
 VENUES = {venue.name: venue for venue in (EXCHANGE, BOOKMAKER)}
 LIMITS = {
@@ -55,9 +54,6 @@ def run(args: argparse.Namespace) -> int:
     )
     games = progress(simulate(SPORTS[args.sport], args.games, world, args.seed), "Simulating", args.games)
     ticks = chain.from_iterable(ticks for _, ticks in games)
-    if args.output:
-        with open(args.output, "w", encoding="utf-8", newline="") as stream:
-            write_ticks(ticks, stream)
-    else:
-        write_ticks(ticks, sys.stdout)
+    with open_output(args.output) as stream:
+        write_ticks(ticks, stream)
     return 0

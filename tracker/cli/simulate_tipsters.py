@@ -1,13 +1,13 @@
 """`inplay simulate tipsters`: a tips file from a population whose skill is known."""
 
 import argparse
-import sys
 from typing import Final
 
 from feeds.files.tips import MAX_TIPS, write_tips
 from models.errors import InputError
 from models.tipsters.simulation import Population, simulate_tips
 from tracker.cli.limits import check_limits
+from tracker.cli.output import open_output
 
 OPTIONS: Final = {
     "games": (1, 200_000, "how many"),
@@ -41,9 +41,6 @@ def run(args: argparse.Namespace) -> int:
     if not 0 < tipsters * args.games <= MAX_TIPS:
         raise InputError(f"that is {tipsters * args.games:,} tips; there must be from 1 to {MAX_TIPS:,}")
     tips = simulate_tips(Population(**{name: getattr(args, name) for name in OPTIONS}), args.seed)
-    if args.output:
-        with open(args.output, "w", encoding="utf-8", newline="") as stream:
-            write_tips(tips, stream)
-    else:
-        write_tips(tips, sys.stdout)
+    with open_output(args.output) as stream:
+        write_tips(tips, stream)
     return 0
