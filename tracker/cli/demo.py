@@ -14,6 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("sport", nargs="?", choices=SPORTS, help="one game (default: all three at once)")
     parser.add_argument("--speed", type=parse_speed, metavar="N|max", help="times real time (default: 20)")
     parser.add_argument("--headless", action="store_true", help="no dashboard: print a summary of each game")
+    parser.add_argument("--data-dir", help=argparse.SUPPRESS)  # accepted as everywhere else, and left alone
 
 
 def run(args: argparse.Namespace) -> int:

@@ -92,7 +92,7 @@ class Analyst:
                 implied_vol=fit.implied_vol,
                 implied_vol_raw=fit.implied_vol_raw,
                 implied_vol_se=fit.implied_vol_se,
-                margin=fit.mean,
+                margin=(state.status == "pre" and estimator.predicted_margin) or fit.mean,
             )
         if fit is None:
             return row

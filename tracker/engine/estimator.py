@@ -42,6 +42,7 @@ class Estimator:
         self.decorrelated: Outcomes | None = None  # it says which sides may be bet
         self.closing: Prior | None = None  # the market's own view before the start
         self.source = ""
+        self.predicted_margin: float | None = None  # the margin predictor's, where that view had no spread
         self.prior: Prior | None = None  # that view, moved by a pre-match model where one knows the teams
         self.note = ""
         self.hindsight = False  # that model was fitted on this game
@@ -148,18 +149,14 @@ class Estimator:
         if isinstance(fit, GoalFit):
             self._set_prior(Prior(fit.rate_home, fit.rate_away, fit.dependence), CLOSING, game)
         elif fit is not None:
-            margin, sd = self._predicted_margin(fit, game) or (fit.mean, fit.sd)
+            margin, sd = fit.mean, fit.sd
+            if (chance := _lone_moneyline(fit)) is not None:
+                predicted = self._fitted.margin(self.sport.name, chance, game.listing.home, game.listing.away)
+                # The model must still give the price back, which a margin far from the usual one can't.
+                if 0.8 < predicted / (probit(chance) or inf) / self.sport.margin_sd < 1.25:
+                    margin, sd = predicted, predicted / probit(chance)
+            self.predicted_margin = None if chance is None else predicted
             self._set_prior(Prior((fit.total + margin) / 2, (fit.total - margin) / 2, 0.0, sd), CLOSING, game)
-
-    def _predicted_margin(self, fit: MarginFit, game: "Game") -> tuple[float, float] | None:
-        """With a moneyline and no spread: the margin predictor's margin, and the sd that gives the price back."""
-        chances = [item.probability for item in fit.priced if item.pick == Pick(TWO_WAY, "home")]
-        if not chances or any(item.pick.market.kind == "spread" for item in fit.priced):
-            return None
-        chance = sum(chances) / len(chances)
-        margin = self._fitted.margin(self.sport.name, chance, game.listing.home, game.listing.away)
-        sd = margin / (probit(chance) or inf)
-        return (margin, sd) if 0.8 < sd / self.sport.margin_sd < 1.25 else None
 
     def _start_late(self, game: "Game") -> None:
         """With no closing price, find the prior under which the model agrees with the live prices."""
@@ -196,3 +193,11 @@ class Estimator:
         elif found := self._fitted.moved(self.sport.name, prior, listing.home, listing.away, start_ns):
             (self.prior, self._decorrelated_prior, self.note), saw_game = found
             self.hindsight = saw_game and self.prior != prior
+
+
+def _lone_moneyline(fit: MarginFit) -> float | None:
+    """The home side's chance, in a game that has a moneyline and no spread."""
+    chances = [item.probability for item in fit.priced if item.pick == Pick(TWO_WAY, "home")]
+    if not chances or any(item.pick.market.kind == "spread" for item in fit.priced):
+        return None
+    return sum(chances) / len(chances)

@@ -72,6 +72,7 @@ def test_a_moneyline_alone_gives_a_margin_that_reproduces_it():
     script = Script("afl")
     script.send(*script.prices(-60, moneyline(0.75)))
     assert script.game.estimate.implied_vol_raw is None  # it would be circular
+    assert script.game.estimate.margin == pytest.approx(21 * math.log(3))
     script.tick(0, moneyline(0.75))
     row = script.game.row
     assert row.prior_home - row.prior_away == pytest.approx(21 * math.log(3), rel=0.15)
