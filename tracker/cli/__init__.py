@@ -27,7 +27,7 @@ COMMANDS: Final[Commands] = {
     "fit": (
         "fit a model",
         {
-            "live": ("the in-play models and stake weights, from recorded games", "fit_live"),
+            "live": ("the in-play models and stake weights, from recorded games (the default)", "fit_live"),
             "prematch": ("a decorrelated pre-match model, from imported results", "fit_prematch"),
             "margin": ("a margin predictor, from imported results", "fit_margin"),
         },
@@ -38,7 +38,7 @@ COMMANDS: Final[Commands] = {
     "simulate": (
         "generate data with a known truth",
         {
-            "games": ("games and prices, as a tick file", "simulate_games"),
+            "games": ("games and prices, as a tick file (the default)", "simulate_games"),
             "tipsters": ("a population of tipsters, as a tips file", "simulate_tipsters"),
         },
     ),
@@ -65,11 +65,26 @@ def _add_commands(parser: argparse.ArgumentParser, commands: Commands, words: Se
             command.set_defaults(run=module.run)
 
 
+def _spelt_out(words: list[str]) -> list[str]:
+    """Let `--data-dir` come before the command, and a command's first subcommand go unsaid."""
+    if words[0].partition("=")[0] == "--data-dir":
+        length = 1 if "=" in words[0] else 2
+        words = words[length:] + words[:length]
+    choices = COMMANDS.get(words[0], ("", ""))[1]
+    if isinstance(choices, dict) and not {*words[1:2]} & {*choices, "-h", "--help"}:
+        return [words[0], next(iter(choices)), *words[1:]]
+    return words
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     # The matrices here are tiny, so BLAS threads only add start-up time and contention.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    words = list(sys.argv[1:] if argv is None else argv) or ["--help"]
+    words = _spelt_out(list(sys.argv[1:] if argv is None else argv) or ["--help"])
     parser = _Parser(prog="inplay", description="Track in-play odds. Start with: inplay demo")
+    parser.add_argument("--version", action="store_true", help="show the version and exit")
+    if words == ["--version"]:
+        print("inplay", import_module("importlib.metadata").version("inplay-tracker"))
+        return 0
     _add_commands(parser, COMMANDS, words)
     args = parser.parse_args(words)
     try:

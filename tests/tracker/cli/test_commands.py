@@ -2,6 +2,7 @@ import csv
 import io
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 
@@ -56,3 +57,12 @@ def test_simulated_games_replay_with_their_scores_and_leave_no_bet_open(inplay, 
 
 def test_an_impossible_simulation_is_refused(inplay):
     assert inplay("simulate", "games", "--step", 0) == (2, "", "inplay: --step is 0.0; it must be from 1 to 600\n")
+
+
+def test_the_default_subcommand_and_the_place_of_data_dir_may_be_left_to_guess(inplay, tmp_path):
+    short = inplay("simulate", "nba", "--games", 1, "--step", 600)
+    assert short == inplay("simulate", "games", "nba", "--games", 1, "--step", 600)
+    (tmp_path / "game.csv").write_text(short[1])
+    assert inplay("--data-dir", tmp_path / "other", "replay", tmp_path / "game.csv")[0] == 0
+    assert "sim-nba-0-1" in inplay("games", "--data-dir", tmp_path / "other")[1]
+    assert inplay("--version") == (0, f"inplay {version('inplay-tracker')}\n", "")
