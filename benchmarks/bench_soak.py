@@ -22,11 +22,11 @@ import numpy as np
 
 from benchmarks.measure import Row
 from feeds.live.clock import Clock
-from feeds.live.reading import HOUR_NS
 from models.events import SECOND_NS, GameState
 from models.markets import BTTS, THREE_WAY, TWO_WAY, Pick, spread, total
 from models.simulation import Match, World, play, random_match
 from models.sports import NBA, SOCCER
+from models.times import HOUR_NS
 from tests.servers import polymarket as wire
 from tracker.live.runtime import Runtime
 from tracker.settings import Settings

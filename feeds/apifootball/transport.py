@@ -7,12 +7,13 @@ import msgspec
 
 from feeds.apifootball.decoder import LEAGUE_IDS, STALE_S, ApiFootballDecoder, Match
 from feeds.apifootball.wire import Envelope
-from feeds.common.budget import DAY_NS, Budget, count_of, playing_s
+from feeds.common.budget import Budget, count_of, playing_s
 from feeds.live.http import Http
 from feeds.live.link import Link
 from feeds.live.protocols import Refused, Retry
-from feeds.live.reading import HOUR_NS, MINUTE_NS, iso_time
+from feeds.live.reading import iso_time
 from models.events import SECOND_NS
+from models.times import DAY_NS, HOUR_NS, MINUTE_NS
 
 URL: Final = "https://v3.football.api-sports.io"
 DAILY_SHARE: Final = 0.9  # of the requests that are left today

@@ -7,7 +7,7 @@ from typing import Final, NamedTuple
 from msgspec import Struct, field
 
 from feeds.betfair.wire import CatalogueEntry
-from feeds.live.reading import HOUR_NS
+from models.times import HOUR_NS
 
 
 class Competition(NamedTuple):

@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from feeds.betfair.cache import VENUE, GameCache, MarketCache, Stream
 from feeds.betfair.wire import CatalogueEntry, Definition, MarketChange, RunnerDefinition
 from models.events import SECOND_NS, Damage, Event, GameReleased, Prices, Pulse
+from models.times import MINUTE_NS
 
-TRADE_AGE_NS: Final = 60 * SECOND_NS  # a BASIC file reports once a minute, and a trade may be that old
+TRADE_AGE_NS: Final = MINUTE_NS  # a BASIC file reports once a minute, and a trade may be that old
 CLOSED_REMEMBERED: Final = 4096  # ids only, so that a late or repeated message can't open a market again
 
 

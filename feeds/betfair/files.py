@@ -17,8 +17,8 @@ from feeds.betfair.wire import BAD_MESSAGE, MAX_LINE_BYTES, Message, Time, decod
 from feeds.files.merging import merge
 from feeds.files.sources import Scratch, Source, Unreadable, read_blocks
 from models.events import SECOND_NS, Damage, Event, Tick
+from models.times import MILLISECOND_NS
 
-MILLISECOND_NS: Final = 1_000_000
 _SIGNATURE: Final = re.compile(rb'^\s*\{.{0,400}?"(op"\s*:\s*"(mc|connection|status)|mc"\s*:\s*\[)', re.MULTILINE)
 _BOM: Final = b"\xef\xbb\xbf"
 

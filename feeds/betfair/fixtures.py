@@ -1,13 +1,12 @@
 """Which game a market belongs to: its sport, its teams and which of them is at home."""
 
 import re
-from datetime import UTC, datetime
 from typing import Final
 
 from msgspec import Struct
 
 from feeds.betfair.wire import Definition
-from models.events import SECOND_NS
+from feeds.live.reading import time_ns
 
 _SPORTS: Final = {
     "1": "soccer", "2": "tennis", "3": "golf", "4": "cricket", "5": "rugby union", "7": "horse racing",
@@ -46,7 +45,8 @@ def read_fixture(definition: Definition, league: str = "") -> Fixture:
     home, between, away = match.groups() if (match := _VERSUS.fullmatch(name)) else (name, "", "")
     if between == "@":
         home, away = away, home
-    return Fixture(_sport(definition, home, away, league), home, away, league, _start_ns(definition), between == "@")
+    start_ns = time_ns(definition.open_date or definition.market_time)
+    return Fixture(_sport(definition, home, away, league), home, away, league, start_ns, between == "@")
 
 
 def _sport(definition: Definition, home: str, away: str, league: str) -> str:
@@ -64,11 +64,3 @@ def _sport(definition: Definition, home: str, away: str, league: str) -> str:
     if words == ["NBA"] or (major and (not league or "NBA" in words) and "SUMMER" not in words):
         return "nba"
     return "ncaab" if "NCAA" in league.upper() and "WOMEN" not in league.upper() else "basketball"
-
-
-def _start_ns(definition: Definition) -> int | None:
-    try:
-        start = datetime.fromisoformat(definition.open_date or definition.market_time or "")
-    except ValueError:
-        return None
-    return int(start.replace(tzinfo=start.tzinfo or UTC).timestamp()) * SECOND_NS if 1970 < start.year < 2200 else None

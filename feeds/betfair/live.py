@@ -19,8 +19,9 @@ from feeds.betfair.decoder import BetfairDecoder
 from feeds.betfair.wire import BAD_MESSAGE, CatalogueEntry, decode_message
 from feeds.common.backlog import Backlog
 from feeds.live.leagues import LEAGUES
-from feeds.live.reading import HOUR_NS, MINUTE_NS, records, time_ns
+from feeds.live.reading import records, time_ns
 from models.events import BooksLost, Damage, Doubt, Event, Frame, GameListed, GameReleased
+from models.times import HOUR_NS, MINUTE_NS
 
 STREAM: Final = "stream"
 DELAYED_S: Final = 2.0  # we ask for no merging of updates, so this much means a delayed key

@@ -13,7 +13,8 @@ from feeds.betfair.session import SESSION_ERRORS, Session
 from feeds.common.games import LOOK_AHEAD_NS, LOOK_BACK_NS
 from feeds.live.link import Link
 from feeds.live.protocols import Refused, Retry
-from feeds.live.reading import MINUTE_NS, iso_time
+from feeds.live.reading import iso_time
+from models.times import MINUTE_NS
 
 API_URL: Final = "https://api.betfair.com/exchange/betting/json-rpc/v1"
 LIST_EVERY_S: Final = 300.0

@@ -3,6 +3,7 @@
 from typing import Final
 
 from models.events import SECOND_NS
+from models.times import MILLISECOND_NS
 
 BEHIND_NS: Final = 5 * SECOND_NS
 
@@ -17,7 +18,7 @@ class Backlog:
         """Why a message is too late to trust; empty if it is not."""
         if not sent_ms:
             return ""
-        delay_ns = ts_ns - sent_ms * 1_000_000
+        delay_ns = ts_ns - sent_ms * MILLISECOND_NS
         self._least_ns = delay_ns if self._least_ns is None else min(self._least_ns, delay_ns)
         late_ns = delay_ns - self._least_ns
         return f"prices arrived {late_ns / SECOND_NS:.0f} s late" if late_ns > BEHIND_NS else ""

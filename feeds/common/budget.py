@@ -6,10 +6,9 @@ from typing import Final
 from feeds.common.games import WARM_UP_NS, Game
 from feeds.live.link import Link
 from feeds.live.protocols import Refused
-from feeds.live.reading import HOUR_NS, MINUTE_NS
 from models.events import SECOND_NS
+from models.times import DAY_NS, MINUTE_NS
 
-DAY_NS: Final = 24 * HOUR_NS
 _MINUTES: Final = {"soccer": 115, "nba": 140, "ncaab": 130, "afl": 170, "nfl": 195, "ncaaf": 215}  # start to end
 _OVERRUN_NS: Final = 15 * MINUTE_NS  # a game that is still on may go on for this much longer
 _RESULTS_SHARE: Final = 0.1  # of what is left, kept out of the pace for lists and final scores

@@ -5,8 +5,8 @@ from typing import Final, Generic, TypeVar
 
 from msgspec.structs import replace
 
-from feeds.live.reading import HOUR_NS, MINUTE_NS
 from models.events import SECOND_NS, Doubt, Event, GameListed, GameReleased, GameState
+from models.times import HOUR_NS, MINUTE_NS
 
 LOOK_BACK_NS: Final = 8 * HOUR_NS
 LOOK_AHEAD_NS: Final = 24 * HOUR_NS

@@ -9,7 +9,7 @@ from feeds.espn.lines import closing_quotes
 from feeds.espn.states import read_state
 from feeds.espn.wire import Competitor, EspnEvent, GameStatus, Odds, Scoreboard, Summary
 from feeds.live.leagues import LEAGUES, League
-from feeds.live.reading import HOUR_NS, MINUTE_NS, records, time_ns
+from feeds.live.reading import records, time_ns
 from models.events import (
     SECOND_NS,
     ClosingPrices,
@@ -23,6 +23,7 @@ from models.events import (
     Quote,
 )
 from models.sports import SPORTS
+from models.times import HOUR_NS, MINUTE_NS
 
 SOURCE: Final = "espn"
 STALE_NS: Final = 30 * SECOND_NS  # a score in play that has not been confirmed for this long is in doubt

@@ -11,8 +11,8 @@ from feeds.live.http import Http
 from feeds.live.leagues import League
 from feeds.live.link import Link
 from feeds.live.protocols import Retry
-from feeds.live.reading import HOUR_NS, MINUTE_NS
 from models.events import SECOND_NS
+from models.times import HOUR_NS, MINUTE_NS
 
 URL: Final = "https://site.api.espn.com/apis/site/v2/sports"
 PATHS: Final = {

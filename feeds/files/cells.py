@@ -9,10 +9,9 @@ from functools import cached_property
 from typing import Final
 
 from models.errors import InputError
+from models.times import EPOCH, to_ns
 
-_EPOCH: Final = datetime(1970, 1, 1, tzinfo=UTC)
 _SERIAL_EPOCH: Final = datetime(1899, 12, 30, tzinfo=UTC)
-_MICROSECOND: Final = timedelta(microseconds=1)
 _MISSING: Final = frozenset(("", "-", "na", "n/a", "#n/a", "nan", "null", "none"))
 _MONTHS: Final = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
@@ -111,7 +110,7 @@ class CellParser:
     def time_ns(self, text: str) -> int | None:
         """Read as `moment` does, in nanoseconds since the UTC epoch."""
         moment = self.moment(text)
-        return None if moment is None else (moment - _EPOCH) // _MICROSECOND * 1000
+        return None if moment is None else to_ns(moment)
 
     def _spelt_moment(self, text: str) -> datetime | None:
         if is_missing(text):
@@ -178,5 +177,5 @@ def _counted_moment(count: float) -> datetime:
         return _SERIAL_EPOCH + timedelta(milliseconds=round(count * 86_400_000))
     for per_second in (1, 1e3, 1e6, 1e9):
         if 1e8 <= count / per_second < 1e10:
-            return _EPOCH + timedelta(microseconds=round(count / per_second * 1e6))
+            return EPOCH + timedelta(microseconds=round(count / per_second * 1e6))
     raise ValueError(count)

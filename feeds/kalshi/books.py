@@ -8,6 +8,7 @@ from feeds.common.backlog import Backlog
 from feeds.kalshi.game import VENUE, Contract, prices_of, sizes, top_of
 from feeds.kalshi.wire import Body, SocketMessage
 from models.events import SECOND_NS, BooksLost, Damage, Event, Frame, Pulse, Quote
+from models.times import MILLISECOND_NS
 
 UNAUTHORISED: Final = 9
 _DEAD: Final = (7, 10, 17, 25)  # errors after which the subscription sends no more
@@ -77,7 +78,7 @@ class Books:
         elif contract and contract.book is not None and message.type == "orderbook_delta":
             if fault := self._backlog.fault(ts_ns, body.ts_ms) or _change(contract.book, body):
                 return self._fail(fault, ts_ns)
-            events = prices_of([self.quote(contract)], ts_ns, body.ts_ms * 1_000_000 if body.ts_ms else None)
+            events = prices_of([self.quote(contract)], ts_ns, body.ts_ms * MILLISECOND_NS if body.ts_ms else None)
         if ts_ns - self._pulsed_ns < SECOND_NS:
             return events
         self._pulsed_ns = ts_ns  # with no gap, one message vouches for every book

@@ -9,8 +9,8 @@ from feeds.common.contracts import NO_PRICES, Announcer, BinaryContract, Top
 from feeds.common.games import Game
 from feeds.kalshi.catalogue import Meaning, Teams
 from feeds.kalshi.wire import Levels, Listed
-from feeds.live.reading import HOUR_NS
 from models.events import Event, GameListed, MarketStatus, Prices, Quote, Terms
+from models.times import HOUR_NS
 
 VENUE: Final = "kalshi"
 FEE_RATE: Final = 0.07  # a taker pays this x the series' multiplier x P x (1 - P) for a contract, win or lose

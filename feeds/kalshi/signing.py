@@ -11,6 +11,7 @@ from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
 from feeds.live.link import Link
 from feeds.live.protocols import Refused
+from models.times import MILLISECOND_NS
 
 
 class Signer:
@@ -30,7 +31,7 @@ class Signer:
 
     def headers(self, url: str) -> dict[str, str]:
         """For one GET or handshake. The signature covers the time and the path, without host or query."""
-        stamp = str(self._clock.now_ns() // 1_000_000)
+        stamp = str(self._clock.now_ns() // MILLISECOND_NS)
         text = f"{stamp}GET{urlsplit(url).path}".encode()
         if isinstance(self._key, rsa.RSAPrivateKey):
             signature = self._key.sign(text, padding.PSS(padding.MGF1(SHA256()), salt_length=32), SHA256())

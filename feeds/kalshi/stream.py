@@ -12,9 +12,9 @@ from feeds.kalshi.decoder import SOCKET, KalshiDecoder
 from feeds.kalshi.signing import Signer
 from feeds.live.link import Link
 from feeds.live.protocols import Refused, Retry
-from feeds.live.reading import HOUR_NS
 from feeds.live.sockets import pump, websocket
 from models.events import SECOND_NS
+from models.times import HOUR_NS
 
 URL: Final = "wss://external-api-ws.kalshi.com/trade-api/ws/v2"
 PROBE_AFTER_NS: Final = 3 * SECOND_NS

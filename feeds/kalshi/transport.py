@@ -14,8 +14,8 @@ from feeds.kalshi.stream import Stream
 from feeds.live.leagues import League
 from feeds.live.link import Job, Link
 from feeds.live.protocols import Retry
-from feeds.live.reading import HOUR_NS, MINUTE_NS
 from models.events import SECOND_NS
+from models.times import HOUR_NS, MINUTE_NS
 
 LIST_EVERY_S: Final = 300.0
 BOOKS_EVERY_S: Final = 2.0

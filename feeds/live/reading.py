@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Final, TypeVar
 
 import msgspec
@@ -10,11 +10,10 @@ import msgspec
 from models.events import SECOND_NS, Damage, Event, Frame, Quote
 from models.markets import Market
 from models.sports import Sport
+from models.times import to_iso, to_ns
 
 T = TypeVar("T")
 
-MINUTE_NS: Final = 60 * SECOND_NS
-HOUR_NS: Final = 60 * MINUTE_NS
 
 _LEAST_PRICE: Final = 1e-6
 _MINUTE: Final = re.compile(r"(\d{1,3})(?::(\d\d))?'?(?: ?\+ ?(\d{1,2})'?)?")
@@ -27,13 +26,12 @@ def time_ns(text: str | None) -> int | None:
         moment = datetime.fromisoformat(text or "")
     except ValueError:
         return None
-    if not 2000 <= moment.year < 2100:
-        return None
-    return round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1e6) * 1000
+    return to_ns(moment) if 2000 <= moment.year < 2100 else None
 
 
 def iso_time(ts_ns: int) -> str:
-    return datetime.fromtimestamp(ts_ns // SECOND_NS, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    """To the second, as services want it."""
+    return to_iso(ts_ns - ts_ns % SECOND_NS)
 
 
 def match_clock_s(text: str) -> float | None:

@@ -16,11 +16,12 @@ import msgspec
 from feeds.common.board import IN_PLAY_DELAY_S, Board, Offered
 from feeds.common.games import EXTRA_TIME_LEAGUES, Game, Roster
 from feeds.live.leagues import LEAGUES
-from feeds.live.reading import MINUTE_NS, records, time_ns
+from feeds.live.reading import records, time_ns
 from feeds.oddsapi.markets import Seen, read_markets
 from feeds.oddsapi.wire import Bookmaker, Historical, Match
 from models.events import SECOND_NS, ClosingPrices, Damage, Event, Frame, GameListed, GameState, Terms
 from models.markets import Market
+from models.times import MINUTE_NS
 
 SOURCE: Final = "oddsapi"
 SPORT_KEYS: Final = {

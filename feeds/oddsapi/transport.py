@@ -9,14 +9,15 @@ from typing import Final
 
 import msgspec
 
-from feeds.common.budget import DAY_NS, Budget, count_of, playing_s
+from feeds.common.budget import Budget, count_of, playing_s
 from feeds.live.http import Http, Reply, failure_of
 from feeds.live.link import Link
 from feeds.live.protocols import Refused, Retry
-from feeds.live.reading import HOUR_NS, MINUTE_NS, iso_time
+from feeds.live.reading import iso_time
 from feeds.oddsapi.decoder import FROZEN_IN_PLAY_S, SPORT_KEYS, OddsApiDecoder
 from feeds.oddsapi.wire import Failure
 from models.events import SECOND_NS
+from models.times import DAY_NS, HOUR_NS, MINUTE_NS
 
 URL: Final = "https://api.the-odds-api.com/v4"
 MARKETS: Final = ("h2h", "spreads", "totals")

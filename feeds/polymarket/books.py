@@ -10,10 +10,10 @@ from feeds.polymarket.contract import Contract, best_prices
 from feeds.polymarket.game import VENUE, Game
 from feeds.polymarket.wire import BookMessage
 from models.events import SECOND_NS, Damage, Event, Frame, Prices
+from models.times import MILLISECOND_NS
 
 ASTRAY_NS: Final = 2 * SECOND_NS  # around a trade, a book can differ for a moment from the stated best prices
 _PRE_GAME_PULSE_NS: Final = 5 * SECOND_NS
-_MILLISECOND_NS: Final = 1_000_000
 
 _MESSAGES: Final = msgspec.json.Decoder(BookMessage | list[BookMessage], strict=False)
 
@@ -44,7 +44,7 @@ class Books:
         sent_ms = max(stamps)
         if fault := self._backlogs[socket].fault(ts_ns, sent_ms):
             return self.fail(socket, ts_ns, fault)
-        return self._publish(touched, ts_ns, sent_ms * _MILLISECOND_NS or None)
+        return self._publish(touched, ts_ns, sent_ms * MILLISECOND_NS or None)
 
     def compare(self, frame: Frame) -> list[Event]:
         """Take books fetched for quiet games. They confirm the socket's, or show that it has stalled."""

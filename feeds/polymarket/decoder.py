@@ -15,13 +15,14 @@ from typing import Final
 import msgspec
 
 from feeds.live.leagues import LEAGUES, League
-from feeds.live.reading import HOUR_NS, MINUTE_NS, records, time_ns
+from feeds.live.reading import records, time_ns
 from feeds.polymarket import catalogue
 from feeds.polymarket.books import Books
 from feeds.polymarket.contract import Contract
 from feeds.polymarket.game import MAX_CONTRACTS, VENUE, Game
 from feeds.polymarket.wire import GammaEvent, GammaMarket, History, Page, ScoreFrame, SportEntry
 from models.events import Damage, Event, Frame, GameListed, GameReleased, Prices
+from models.times import HOUR_NS, MINUTE_NS
 
 SCORES: Final = "scores"
 _EARLY_NS: Final = MINUTE_NS  # how long a score is kept for a game that is not listed yet

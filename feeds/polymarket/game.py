@@ -3,11 +3,11 @@
 from typing import Final
 
 from feeds.common.contracts import Announcer
-from feeds.live.reading import HOUR_NS, MINUTE_NS
 from feeds.polymarket.contract import Contract
 from feeds.polymarket.scores import Scorekeeper
 from feeds.polymarket.wire import Point
 from models.events import SECOND_NS, BooksLost, ClosingPrices, Event, GameListed, Pulse, Quote
+from models.times import HOUR_NS, MINUTE_NS
 
 VENUE: Final = "polymarket"
 MAX_CONTRACTS: Final = 200  # so that a game fits on one socket

@@ -5,11 +5,12 @@ from typing import Any, Final
 
 from msgspec.structs import replace
 
-from feeds.live.reading import MINUTE_NS, countdown_s, match_clock_s, played_s
+from feeds.live.reading import countdown_s, match_clock_s, played_s
 from feeds.polymarket.catalogue import side_of
 from feeds.polymarket.wire import Report, ScoreFrame
 from models.events import Doubt, Event, GameListed, GameState, Status
 from models.sports import SPORTS, Sport
+from models.times import MINUTE_NS
 
 SOURCE: Final = "polymarket"
 LATE_START_NS: Final = 5 * MINUTE_NS

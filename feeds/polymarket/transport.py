@@ -11,12 +11,13 @@ from feeds.live.http import Http
 from feeds.live.leagues import League
 from feeds.live.link import Job, Link
 from feeds.live.protocols import Retry
-from feeds.live.reading import HOUR_NS, iso_time
+from feeds.live.reading import iso_time
 from feeds.live.sockets import pump, websocket
 from feeds.polymarket.catalogue import LEAGUE_CODES
 from feeds.polymarket.decoder import SCORES, PolymarketDecoder
 from feeds.polymarket.game import Game
 from models.events import SECOND_NS
+from models.times import HOUR_NS
 
 GAMMA_URL: Final = "https://gamma-api.polymarket.com"
 CLOB_URL: Final = "https://clob.polymarket.com"

@@ -8,7 +8,6 @@ import numpy as np
 from msgspec import Struct, field
 
 from models.brownian import win_probability
-from models.events import SECOND_NS
 from models.markets import Prior
 from models.outcomes import Array
 from models.prematch import features
@@ -18,8 +17,7 @@ from models.prematch.ratings import ABSENT_DAYS, LAST_DAY, rested
 from models.skellam import result_chances, score_grid
 from models.sports import SPORTS
 from models.teams import Aliases, find_team
-
-DAY_NS: Final = 86_400 * SECOND_NS
+from models.times import DAY_NS
 
 # Points per unit of log odds: the published 21 for AFL, and round figures that `python -m studies.margins` scores.
 _SHIPPED_SCALES: Final = {"afl": 21.0, "nfl": 7.0, "nba": 7.0}

@@ -12,9 +12,10 @@ from models.markets import Market
 from models.simulation.matches import Match, random_match
 from models.simulation.venues import EXCHANGE, SCORES, Venue
 from models.sports import Sport
+from models.times import HOUR_NS
 
 START_NS: Final = 946_728_000 * SECOND_NS  # noon on 1 January 2000, well clear of any real recording
-BETWEEN_GAMES_NS: Final = 4 * 3600 * SECOND_NS
+BETWEEN_GAMES_NS: Final = 4 * HOUR_NS
 BIAS_BUILDS_S: Final = 900.0
 PRE_GAME_S: Final = 60.0
 

@@ -5,10 +5,11 @@ import json
 import math
 
 from feeds.live.clock import Clock
-from feeds.live.reading import HOUR_NS, time_ns
+from feeds.live.reading import time_ns
 from feeds.live.registry import FEEDS
 from models.events import SECOND_NS, ClosingPrices, Damage, FeedStatus, Frame, MarketListed, Prices
 from models.rows import EstimateRow, GameRow, QuoteRow, SignalRow, StateRow
+from models.times import HOUR_NS
 from storage.history import connect, read_rows
 from storage.journal import read_journal
 from tests.servers.base import Heard, mutations, until

@@ -7,7 +7,8 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import padding, rsa
 
-from feeds.live.reading import HOUR_NS, iso_time
+from feeds.live.reading import iso_time
+from models.times import HOUR_NS
 from tests.servers.base import Server
 
 KEY = "ka15h1-0000-0000-0000-000000000001"

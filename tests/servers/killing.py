@@ -8,8 +8,8 @@ import time
 from itertools import count
 from typing import NamedTuple
 
-from feeds.live.reading import HOUR_NS
 from models.events import Frame
+from models.times import HOUR_NS
 from storage.history import connect
 from storage.journal import read_journal
 from tests.servers.base import until

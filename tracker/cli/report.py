@@ -8,6 +8,7 @@ from pathlib import Path
 
 from models.errors import InputError
 from models.rows import BetRow, GameRow
+from models.times import to_datetime
 from storage.history import connect, read_rows
 from tracker.cli.limits import check_limits
 from tracker.cli.output import print_rows, printable
@@ -17,7 +18,6 @@ from tracker.reports.game import game_figures, game_page
 from tracker.reports.page import Figures, Page
 from tracker.reports.record import GROUND_COLUMNS, NO_BETS, books, ground_rows, record_figures, record_page
 from tracker.reports.stored import load_game, title
-from tracker.reports.wording import moment
 from tracker.settings import Settings, add_data_dir_option, load_settings
 
 
@@ -58,7 +58,7 @@ def _record(args: argparse.Namespace, settings: Settings) -> tuple[Page, str]:
         bets = read_rows(connection, BetRow)
     if args.sport:
         bets = [bet for bet in bets if bet.game in games and games[bet.game].sport == args.sport]
-    kept = books([bet for bet in bets if moment(bet.ts_ns).date() >= (args.since or date.min)])
+    kept = books([bet for bet in bets if to_datetime(bet.ts_ns).date() >= (args.since or date.min)])
     for name, (_, record, grounds) in kept.items():
         print(f"{name.title()} bets. {record.verdict}")
         _print_figures(record_figures(record))

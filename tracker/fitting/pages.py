@@ -5,7 +5,7 @@ import numpy as np
 from models import scoring
 from models.prematch.betting import UNIT
 from models.prematch.games import Whole
-from models.prematch.opinion import DAY_NS
+from models.times import DAY_NS
 from tracker.fitting.backtest import Backtest
 from tracker.fitting.findings import Findings
 from tracker.fitting.margins import MarginTest

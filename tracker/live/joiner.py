@@ -7,14 +7,14 @@ from typing import Final
 
 from msgspec.structs import replace
 
-from feeds.live.reading import HOUR_NS
 from models.events import Doubt, Event, GameListed, GameReleased, GameState
 from models.teams import Aliases
+from models.times import DAY_NS, HOUR_NS
 from tracker.live.matching import Fixture, KnownGame, Match, find_match
 from tracker.live.sides import flip
 
 REMEMBER_NS: Final = 48 * HOUR_NS  # after the start, for a game that has its result
-AWAIT_RESULT_NS: Final = 30 * 24 * HOUR_NS  # and for one on which an earlier run left a bet open
+AWAIT_RESULT_NS: Final = 30 * DAY_NS  # and for one on which an earlier run left a bet open
 STATE_TOPICS: Final = ("score", "clock")  # doubts about one feed's reports, which another feed's can make good
 
 

@@ -6,9 +6,10 @@ from typing import Final, NamedTuple
 
 from msgspec import Struct
 
-from feeds.live.reading import HOUR_NS, iso_time
+from feeds.live.reading import iso_time
 from models.events import GameListed
 from models.teams import Aliases, Likeness, likeness, team_key
+from models.times import HOUR_NS
 
 SAME_START_NS: Final = 6 * HOUR_NS  # feeds differ by hours on a start that was moved or is only estimated
 NEAR_START_NS: Final = 18 * HOUR_NS  # beyond this, two teams can be meeting again

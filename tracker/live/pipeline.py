@@ -7,9 +7,9 @@ import msgspec
 from msgspec.structs import replace
 
 from feeds.live.protocols import LOST, STATUS, Decoder
-from feeds.live.reading import MINUTE_NS
 from feeds.live.registry import FEEDS
 from models.events import SECOND_NS, BetEntered, Damage, Event, FeedStatus, Frame, Prices, StakingChanged, Timer
+from models.times import MINUTE_NS
 from tracker.live.joiner import Joiner
 
 OWN: Final = "inplay"  # the `feed` of frames that the program itself writes

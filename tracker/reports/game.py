@@ -8,12 +8,13 @@ from models.forecast import LiveModels
 from models.record import paper_and_real, summarise
 from models.rows import SignalRow
 from models.signals.gates import GONE
+from models.times import to_datetime
 from tracker.reports.game_moment import add_moment, snapshot
 from tracker.reports.game_paths import add_probabilities, add_rates, add_volatility, last_known
 from tracker.reports.page import Figures, Page
 from tracker.reports.record import add_bets
 from tracker.reports.stored import StoredGame, title
-from tracker.reports.wording import count, moment, percent, pick_name
+from tracker.reports.wording import count, percent, pick_name
 
 MAX_SIGNALS: Final = 200  # in each table
 
@@ -21,7 +22,7 @@ MAX_SIGNALS: Final = 200  # in each table
 def game_page(game: StoredGame, models: LiveModels, minutes: Sequence[float] = ()) -> Page:
     """`minutes` are the moments at which to show the whole distribution: by default, the start and half-time."""
     row, sport = game.row, game.sport
-    when = f"{moment(row.start_ns or game.in_play_ns[0]):%d %B %Y, %H:%M} UTC".lstrip("0")
+    when = f"{to_datetime(row.start_ns or game.in_play_ns[0]):%d %B %Y, %H:%M} UTC".lstrip("0")
     page = Page(title(row), " · ".join(filter(None, (row.league, row.sport, when, f"game {row.game}"))))
     if row.fault:
         page.warning(f"This game's data is not to be trusted: {row.fault}")
@@ -99,7 +100,7 @@ def _add_signals(page: Page, game: StoredGame) -> None:
 def _add_table(page: Page, game: StoredGame, signals: Sequence[SignalRow], outcome: str) -> None:
     rows = [
         (
-            f"{moment(signal.ts_ns):%H:%M:%S}",
+            f"{to_datetime(signal.ts_ns):%H:%M:%S}",
             pick_name(signal, game.row),
             signal.venue,
             f"{signal.odds:.2f}",

@@ -10,6 +10,7 @@ from models.outcomes import Array
 from models.rows import EstimateRow, SignalRow
 from models.sports import Sport
 from models.timeline import VolatilityPaths, column, constant_rate_curves, on_the_clock
+from models.times import MINUTE_NS
 from tracker.reports.charts import GREY, Mark, Series, line, times
 from tracker.reports.page import Page
 from tracker.reports.stored import StoredGame
@@ -102,7 +103,7 @@ def _signal_marks(game: StoredGame, rows: Sequence[EstimateRow]) -> list[Series]
     firsts: dict[Any, SignalRow] = {}
     for signal in game.signals:
         if signal.stake > 0 and signal.ts_ns >= known[0].ts_ns:
-            minute = signal.ts_ns // (60 * SECOND_NS)
+            minute = signal.ts_ns // MINUTE_NS
             firsts.setdefault((minute, signal.venue, signal.market, signal.selection, signal.line), signal)
     at = [signal.ts_ns for signal in firsts.values()]
     height = column(known, "market_home")[np.searchsorted([row.ts_ns for row in known], at, side="right") - 1]

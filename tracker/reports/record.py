@@ -7,11 +7,12 @@ from typing import Final
 from models.record import Record, bankroll_curve, by_ground, calibration, paper_and_real, summarise
 from models.rows import BetRow, GameRow
 from models.scoring import Interval
+from models.times import to_datetime
 from tracker.reports import charts
 from tracker.reports.charts import Series
 from tracker.reports.page import Figures, Page
 from tracker.reports.stored import title
-from tracker.reports.wording import bounds, count, moment, percent, pick_name
+from tracker.reports.wording import bounds, count, percent, pick_name
 
 MAX_BETS: Final = 500  # listed on a page
 NO_BETS: Final = "There are no bets to report. Paper bets come from signals, while you watch, record or replay games."
@@ -27,7 +28,7 @@ def books(bets: Sequence[BetRow]) -> dict[str, Book]:
 
 
 def record_page(kept: Mapping[str, Book], games: Mapping[str, GameRow]) -> Page:
-    days = [moment(bet.ts_ns) for bets, _, _ in kept.values() for bet in bets]
+    days = [to_datetime(bet.ts_ns) for bets, _, _ in kept.values() for bet in bets]
     page = Page("Betting record", f"{min(days):%Y-%m-%d} to {max(days):%Y-%m-%d}" if days else NO_BETS)
     for name, (bets, record, grounds) in kept.items():
         page.heading(f"{name.title()} bets")
@@ -78,7 +79,7 @@ def add_bets(page: Page, bets: Sequence[BetRow], games: Mapping[str, GameRow]) -
     """The latest bets, newest first."""
     rows = [
         (
-            f"{moment(bet.ts_ns):%Y-%m-%d %H:%M}",
+            f"{to_datetime(bet.ts_ns):%Y-%m-%d %H:%M}",
             title(games[bet.game]) if bet.game in games else bet.game,
             pick_name(bet, games.get(bet.game)),
             bet.venue,

@@ -7,6 +7,7 @@ import numpy as np
 
 from models.events import SECOND_NS
 from models.timeline import Moment
+from models.times import to_iso
 from models.volatility.analysis import Analysis
 from models.volatility.realised import realised_volatility
 from models.volatility.sampler import MAX_R_HAT, MIN_EFFECTIVE
@@ -15,7 +16,7 @@ from tracker.reports.charts import Mark, Series, line, times
 from tracker.reports.game_paths import add_volatility
 from tracker.reports.page import Figures, Page
 from tracker.reports.stored import StoredGame
-from tracker.reports.wording import bounds, count, iso
+from tracker.reports.wording import bounds, count
 
 PARAMETER_COLUMNS: Final = ("parameter", "estimate", "low", "high", "r_hat", "effective_draws")
 JUMP_COLUMNS: Final = ("ts", "from", "to", "jump_probability", "event")
@@ -24,7 +25,7 @@ _REALISED_STEPS: Final = 20
 
 
 def stamp(series: PriceSeries, ts_ns: int) -> str:
-    return iso(ts_ns) if series.dated else f"{ts_ns / SECOND_NS:.15g}"
+    return to_iso(ts_ns) if series.dated else f"{ts_ns / SECOND_NS:.15g}"
 
 
 def parameter_rows(analysis: Analysis) -> list[tuple[object, ...]]:

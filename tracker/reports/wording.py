@@ -1,21 +1,10 @@
 """Figures as the reports and their terminal summaries write them."""
 
-from datetime import UTC, datetime, timedelta
 from math import isfinite
 
 from models.markets import market_of
 from models.rows import BetRow, GameRow, SignalRow
 from models.scoring import Interval
-
-
-def moment(ts_ns: int) -> datetime:
-    return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(microseconds=int(ts_ns) // 1000)
-
-
-def iso(ts_ns: int) -> str:
-    return (
-        moment(ts_ns).isoformat(timespec="milliseconds" if ts_ns % 10**9 and not ts_ns % 10**6 else "auto")[:-6] + "Z"
-    )
 
 
 def percent(share: float | None, *, signed: bool = False) -> str:

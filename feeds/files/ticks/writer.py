@@ -2,14 +2,13 @@
 
 import csv
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime, timedelta
 from typing import Final, TextIO
 
 from feeds.files.ticks.columns import FORMULA_STARTS, GAME_COLUMNS, PICK_COLUMNS, PRICE_COLUMNS, STATE_COLUMNS
 from models.events import GameListed, GameReleased, GameState, MarketListed, Prices, Tick
 from models.markets import TWO_WAY, Market, spread
+from models.times import to_iso
 
-_EPOCH: Final = datetime(1970, 1, 1, tzinfo=UTC)
 _NO_QUOTE: Final = (None,) * (len(PICK_COLUMNS) + len(PRICE_COLUMNS))
 _NO_STATE: Final = (None,) * len(STATE_COLUMNS)
 
@@ -41,7 +40,7 @@ def write_ticks(ticks: Iterable[Tick], stream: TextIO) -> None:
                     quotes.setdefault(event.game, []).extend(
                         _quote_cells(event, _names(names, event.game)[0], suspended)
                     )
-        ts = (_EPOCH + timedelta(microseconds=tick[0].ts_ns // 1000)).isoformat().replace("+00:00", "Z")
+        ts = to_iso(tick[0].ts_ns)
         for game in {**states, **quotes}:
             start, state, rows = (ts, _as_text(game), *_names(names, game)), states.get(game), quotes.get(game, [])
             if state and all(halted for _, halted in rows):

@@ -2,8 +2,8 @@ import pytest
 from aiohttp import web
 
 from feeds.live.clock import Clock
-from feeds.live.reading import HOUR_NS, MINUTE_NS
 from models.events import SECOND_NS, ClosingPrices, GameState
+from models.times import HOUR_NS, MINUTE_NS
 from tests.feeds.keyed import afternoon, backs, errors, leaks, record_and_replay
 from tests.servers.apifootball import KEY, ApiFootball, envelope
 from tests.servers.base import point_at, running, until

@@ -1,11 +1,11 @@
 import pytest
 
-from feeds.common.budget import DAY_NS, Budget, playing_s
+from feeds.common.budget import Budget, playing_s
 from feeds.common.games import Game
 from feeds.live.link import Link
 from feeds.live.protocols import Refused
-from feeds.live.reading import HOUR_NS, MINUTE_NS
 from models.events import GameListed
+from models.times import DAY_NS, HOUR_NS, MINUTE_NS
 from tests.feeds.keyed import NOW
 
 

@@ -7,9 +7,10 @@ from aiohttp import web
 from feeds.espn.decoder import EspnDecoder
 from feeds.espn.transport import eastern_day
 from feeds.live.clock import Clock
-from feeds.live.reading import HOUR_NS, MINUTE_NS, time_ns
+from feeds.live.reading import time_ns
 from models.events import SECOND_NS, ClosingPrices, Damage, Frame, GameListed, GameReleased, GameState, Prices
 from models.markets import THREE_WAY, TWO_WAY, spread, total
+from models.times import HOUR_NS, MINUTE_NS
 from tests.servers.base import Heard, mutations, point_at, running, until
 from tests.servers.espn import LINE, Espn, game
 from tracker.engine import Engine

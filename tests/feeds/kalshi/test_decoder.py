@@ -4,10 +4,11 @@ import json
 import pytest
 
 from feeds.kalshi.catalogue import SERIES_STEMS
-from feeds.live.reading import HOUR_NS, iso_time
+from feeds.live.reading import iso_time
 from models.events import SECOND_NS, BooksLost, Damage, GameListed, GameReleased, GameState, MarketListed, Prices, Pulse
 from models.markets import SCORE, THREE_WAY, TWO_WAY, spread, total
 from models.prices.fees import net_odds
+from models.times import HOUR_NS
 from tests.feeds.keyed import NOW, Tape, backs, check_mutations, terms
 from tests.servers.kalshi import ALTON, BRILL, GAME, PLAYING, SPREAD, TOTAL, contract, page, usual_contracts
 from tracker.engine import Engine

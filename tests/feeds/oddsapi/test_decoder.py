@@ -3,10 +3,11 @@ import json
 
 import pytest
 
-from feeds.live.reading import HOUR_NS, MINUTE_NS, iso_time, time_ns
+from feeds.live.reading import iso_time, time_ns
 from feeds.oddsapi.decoder import SPORT_KEYS
 from models.events import SECOND_NS, ClosingPrices, Damage, GameListed, GameReleased, GameState, Prices
 from models.markets import THREE_WAY, TWO_WAY, spread, total
+from models.times import HOUR_NS, MINUTE_NS
 from tests.feeds.keyed import NOW, Tape, backs, check_mutations, terms
 from tests.servers.oddsapi import AWAY, HOME, book, match, usual_books
 from tracker.engine import Engine

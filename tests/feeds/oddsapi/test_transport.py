@@ -2,9 +2,9 @@ import pytest
 from aiohttp import web
 
 from feeds.live.clock import Clock
-from feeds.live.reading import HOUR_NS
 from models.events import SECOND_NS, ClosingPrices, Damage, GameListed, GameState
 from models.markets import TWO_WAY, spread
+from models.times import HOUR_NS
 from tests.feeds.keyed import afternoon, backs, errors, leaks, record_and_replay
 from tests.servers.base import point_at, running, until
 from tests.servers.oddsapi import KEY, OddsApi, failure

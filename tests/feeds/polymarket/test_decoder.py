@@ -6,7 +6,7 @@ from itertools import permutations
 
 import pytest
 
-from feeds.live.reading import HOUR_NS, MINUTE_NS, time_ns
+from feeds.live.reading import time_ns
 from feeds.polymarket.decoder import PolymarketDecoder
 from models.events import (
     SECOND_NS,
@@ -22,6 +22,7 @@ from models.events import (
     Pulse,
 )
 from models.markets import BTTS, SCORE, THREE_WAY, TWO_WAY, settle, spread, total
+from models.times import HOUR_NS, MINUTE_NS
 from tests.servers.base import Heard, mutations
 from tests.servers.polymarket import book, event, market, price_change, score, soccer_game, token, us_game
 from tracker.engine import Engine

@@ -4,10 +4,10 @@ import pytest
 from aiohttp import web
 
 from feeds.live.clock import Clock
-from feeds.live.reading import HOUR_NS
 from feeds.polymarket import transport
 from models.events import BooksLost, ClosingPrices, GameListed, GameReleased, GameState, Prices
 from models.markets import TWO_WAY
+from models.times import HOUR_NS
 from tests.servers.base import point_at, running, until
 from tests.servers.polymarket import Polymarket, score, token, us_game
 

@@ -11,9 +11,10 @@ from models.errors import NoEstimate
 from models.markets import Prior
 from models.prematch.final import final_model
 from models.prematch.learners import predict
-from models.prematch.opinion import DAY_NS, SavedMargin, SavedPrematch, default_margin
+from models.prematch.opinion import SavedMargin, SavedPrematch, default_margin
 from models.prematch.walk import Dataset, Recipe
 from models.signals.weights import Weight
+from models.times import DAY_NS
 from tests.models.prematch.leagues import box_scores, league_games
 
 LEVEL = {"soccer": Prior(1.3, 1.3), "nba": Prior(100.0, 100.0)}

@@ -4,8 +4,7 @@ import pytest
 from scipy.special import expit, ndtr
 
 from models.signals.weights import UNTESTED_WEIGHT, Evidence, Weights, fit_weights
-
-MINUTE_NS = 60 * 10**9
+from models.times import MINUTE_NS
 
 
 def games(count, true_weight, seed, gap=0.5):

@@ -3,7 +3,7 @@
 import pytest
 
 from feeds.live.clock import Clock
-from feeds.live.reading import HOUR_NS
+from models.times import HOUR_NS
 from storage.history import connect
 from tests.servers.base import point_at, until
 from tests.servers.polymarket import Polymarket, token, us_game

@@ -8,11 +8,10 @@ from models.rows import GameRow, Rows, SignalRow, StateRow
 from models.signals import gates
 from models.signals.weights import Weights
 from models.sports import SOCCER
+from models.times import HOUR_NS
 from storage.fitted import load_model, model_names
 from storage.history import HistoryWriter
 from tracker.fitting.live import stored
-
-HOUR_NS = 3600 * 10**9
 
 
 def row(kind, **given):

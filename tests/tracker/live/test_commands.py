@@ -10,8 +10,8 @@ from functools import partial
 import pytest
 from aiohttp import web
 
-from feeds.live.reading import HOUR_NS
 from models.rows import EstimateRow, SignalRow
+from models.times import HOUR_NS
 from storage.history import connect, read_rows
 from tests.servers import espn as espn_server
 from tests.servers.base import until

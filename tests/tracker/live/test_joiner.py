@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from feeds.live.reading import HOUR_NS, time_ns
+from feeds.live.reading import time_ns
 from models.events import Doubt, GameListed, GameReleased, GameState, MarketListed, Prices, Quote
 from models.markets import BTTS, SCORE, THREE_WAY, TWO_WAY, Market, settle, spread, total
+from models.times import HOUR_NS
 from tests.servers.base import Heard
 from tracker.live.joiner import Joiner
 from tracker.live.matching import KnownGame

@@ -11,11 +11,11 @@ from aiohttp import web
 from feeds.common import backlog
 from feeds.live import sockets
 from feeds.live.clock import Clock
-from feeds.live.reading import HOUR_NS
 from models.errors import InplayError
 from models.events import SECOND_NS, BetEntered, BooksLost, FeedStatus, Frame, Prices, StakingChanged
 from models.markets import TWO_WAY
 from models.rows import BetRow, Rows
+from models.times import HOUR_NS
 from storage.history import connect, read_rows
 from storage.journal import read_journal
 from tests.servers import espn as espn_server
