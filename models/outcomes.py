@@ -13,7 +13,10 @@ from models.markets import THREE_WAY, Pick, settle
 Array: TypeAlias = NDArray[np.float64]
 
 MAX_GOALS: Final = 12  # a score grid holds 0 to this many further goals a side
+# Each side's further goals in each cell of a flattened score grid.
+FURTHER_GOALS: Final = np.indices((MAX_GOALS + 1, MAX_GOALS + 1), dtype=np.float64).reshape(2, -1)
 MARGINS: Final = np.arange(-200.0, 201.0)  # the final margins of a points distribution
+LEVEL: Final = len(MARGINS) // 2  # the index of a margin of 0
 TOTALS: Final = np.arange(0.0, 401.0)
 
 
@@ -113,7 +116,7 @@ def fair_probability(outcomes: Outcomes, pick: Pick) -> float | None:
 @lru_cache(maxsize=8192)
 def score_grades(pick: Pick, home_score: int, away_score: int) -> Array:
     """The pick's grade in each cell of a flattened score grid."""
-    home, away = np.indices((MAX_GOALS + 1, MAX_GOALS + 1)).reshape(2, -1) + np.array([[home_score], [away_score]])
+    home, away = FURTHER_GOALS + np.array([[home_score], [away_score]])
     grades: Array = settle(pick.market, pick.selection, home - away, home + away, pick.listed)
     return grades
 

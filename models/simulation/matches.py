@@ -12,7 +12,7 @@ from typing import Final, NamedTuple
 import numpy as np
 
 from models.events import GameState, Status
-from models.outcomes import MARGINS, TOTALS, Array, Outcomes, Points
+from models.outcomes import LEVEL, MARGINS, TOTALS, Array, Outcomes, Points
 from models.skellam import score_grid
 from models.sports import Sport
 
@@ -105,9 +105,8 @@ class Match:
         exponent = left * ((waves - 1) @ (home_rates + away_rates) + (waves**2 - 1) @ both_rates)
         totals = _chances(exponent, TOTALS - now.home - now.away) * (now.home + now.away <= TOTALS)
         if self.sport.overtime_s:
-            level = len(MARGINS) // 2
-            margins[[level - OVERTIME_POINTS, level + OVERTIME_POINTS]] += margins[level] / 2
-            margins[level] = 0.0
+            margins[[LEVEL - OVERTIME_POINTS, LEVEL + OVERTIME_POINTS]] += margins[LEVEL] / 2
+            margins[LEVEL] = 0.0
         return Points(margins / margins.sum(), totals / totals.sum())
 
     def left(self, played_s: float) -> float:

@@ -1,6 +1,7 @@
 """One game: its books, its state, its bets and what has been estimated from them."""
 
 from collections.abc import Mapping
+from math import inf
 from typing import TYPE_CHECKING, Final
 
 from msgspec.structs import replace
@@ -213,14 +214,21 @@ class Game:
                 )  # fmt: skip
 
     def _follow_moneyline(self, now_ns: int, engine: "Engine") -> None:
-        """With nothing to model, the estimate is the market's own probability, from the venue that moved last."""
-        for book in list(self.books.values()) if self._news else self._moved:
+        """With nothing to model, the estimate is the market's own probability, from the tightest moneyline."""
+        if not (self._news or any(book.market.kind == "moneyline" for book in self._moved)):
+            return
+        best, least_error, moved = None, inf, False
+        for book in self.books.values():
             if book.market.kind == "moneyline" and book.market.modelled:
                 book.read(now_ns, engine.staking.overround, grace_s=self.grace_s)
-                home, draw = book.probabilities.get("home"), book.probabilities.get("draw")
-                self.estimate = EstimateRow(now_ns, self.id, None, home, draw, indicative=book.reading.indicative)
-                if home is not None and book in self._moved:
-                    engine.rows.estimates.append(self.estimate)
+                if "home" in book.probabilities and (error := book.reading.priced[0].error) < least_error:
+                    best, least_error, moved = book, error, book in self._moved
+        chances, indicative = (best.probabilities, best.reading.indicative) if best else ({}, False)
+        self.estimate = EstimateRow(
+            now_ns, self.id, None, chances.get("home"), chances.get("draw"), indicative=indicative
+        )
+        if moved:
+            engine.rows.estimates.append(self.estimate)
 
     def _write_state(self, now_ns: int, rows: Rows) -> None:
         state, listing = self.state, self.listing

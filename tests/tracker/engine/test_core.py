@@ -120,3 +120,10 @@ def test_a_feed_gets_a_row_when_its_state_changes_and_once_a_minute():
     states = [(0, "live"), (5, "live"), (61, "live"), (62, "down")]
     engine = played([[FeedStatus(at(seconds), "espn", state)] for seconds, state in states])
     assert [row.ts_ns for row in engine.rows.feeds] == [at(0), at(61), at(62)]
+
+
+def test_with_no_model_the_estimate_follows_the_tightest_venue():
+    script = Script("tennis")
+    script.send(*script.prices(0, moneyline(0.7), "tight"))
+    script.send(*script.prices(1, [two_sided(TWO_WAY, side, 0.5, 0.05) for side in ("home", "away")], "wide"))
+    assert script.game.estimate.market_home == pytest.approx(0.7)
