@@ -7,6 +7,7 @@ from msgspec import Struct
 Kind = Literal["moneyline", "spread", "total", "score", "btts", "other"]
 
 FULL_TIME: Final = "full"
+MAX_LINE: Final = 1000.0
 OTHER_SCORES: Final = ("other_home", "other_draw", "other_away")
 
 
@@ -69,6 +70,7 @@ _SIDES: Final[dict[str, tuple[str, ...]]] = {
 
 TWO_WAY: Final = Market("moneyline")
 THREE_WAY: Final = Market("moneyline", three_way=True)
+REGULATION: Final = Market("moneyline", period="regulation", three_way=True)  # a 1X2 where overtime follows a draw
 SCORE: Final = Market("score")
 BTTS: Final = Market("btts")
 
@@ -105,6 +107,11 @@ def spread(selection: str, line: float, period: str = FULL_TIME) -> Market:
 
 def total(line: float, period: str = FULL_TIME) -> Market:
     return Market("total", 0.0 + line, period)
+
+
+def is_line(line: float) -> bool:
+    """Whether a handicap or a total is one that could be offered: in steps of 0.25, and not absurd or NaN."""
+    return abs(line) <= MAX_LINE and line * 4 % 1 == 0
 
 
 def market_of(label: str, selection: str, line: float | None, three_way: bool = False) -> Market:

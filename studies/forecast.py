@@ -9,10 +9,9 @@ from msgspec.structs import replace
 from models.brownian import win_probability
 from models.events import GameState
 from models.forecast import LiveModels, forecast
-from models.forecast.predict import result_chances
 from models.forecast.training import PlayedGame
 from models.markets import TWO_WAY, Pick, total
-from models.outcomes import Array, fair_probability
+from models.outcomes import Array, Result, fair_probability
 from models.scoring import bootstrap_interval, brier, calibration_error, log_loss
 from models.signals.weights import UNTESTED_WEIGHT, Evidence, fit_weights
 from models.skellam import score_grid
@@ -52,7 +51,7 @@ def score(models: LiveModels, sport: Sport, games: Sequence[PlayedGame]) -> Scor
             line = state.home_score + state.away_score + int((game.prior.home + game.prior.away) * left) + 0.5
             over = fair_probability(outcomes, Pick(total(line), "over"))
             result = 1 - np.sign(game.home - game.away)
-            rows.append((result_chances(outcomes), result, index, state.elapsed_s, over, game.home + game.away > line))
+            rows.append((Result.of(outcomes), result, index, state.elapsed_s, over, game.home + game.away > line))
             states.append((game, state))
     return Scored(states, *map(np.array, zip(*rows, strict=True)))
 
@@ -100,7 +99,7 @@ def soccer(models: LiveModels) -> Iterator[Line]:
     for game, state in ours.states:
         left = 1 - state.elapsed_s / SOCCER.regulation_s
         grid = score_grid(game.prior.home * left, game.prior.away * left, 0, state.home_score, state.away_score)
-        constant.append(result_chances(grid))
+        constant.append(Result.of(grid))
     losses, plain, late = log_loss(ours.chances, ours.result), log_loss(constant, ours.result), ours.elapsed == 5100
     yield ratio("soccer", "log loss over constant rates", losses, plain, ours.game)
     yield ratio("soccer", "the same, minute 85", losses[late], plain[late], ours.game[late])

@@ -6,9 +6,9 @@ from math import nan
 from typing import Final
 
 from feeds.apifootball.wire import Bet, Bookmaker, Row
-from feeds.common.board import is_line, usable_odds
+from feeds.common.board import usable_odds
 from models.events import Quote
-from models.markets import BTTS, SCORE, THREE_WAY, TWO_WAY, Market, parse_score, spread, total
+from models.markets import BTTS, SCORE, THREE_WAY, TWO_WAY, Market, is_line, parse_score, spread, total
 
 # The ids of live bets. Before the match, the same ids mean other bets.
 _PLAIN: Final = {59: THREE_WAY, 23: SCORE, 69: BTTS, 48: TWO_WAY}

@@ -8,7 +8,6 @@ from models.markets import Market
 
 IN_PLAY_DELAY_S: Final = 5.0  # no service says how long a bookmaker holds a bet in play; this is usual
 MAX_ODDS: Final = 10_001.0
-MAX_LINE: Final = 1000.0
 
 
 class Offered(NamedTuple):
@@ -22,10 +21,6 @@ class Offered(NamedTuple):
 def usable_odds(price: float | None) -> float | None:
     """A suspended or decided selection can show 0 or 1 in place of a price."""
     return price if price is not None and 1 < price <= MAX_ODDS else None
-
-
-def is_line(line: float) -> bool:
-    return abs(line) < MAX_LINE and line * 4 % 1 == 0
 
 
 class Board:

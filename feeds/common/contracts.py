@@ -2,17 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import TypeAlias
+from typing import Final, TypeAlias
 
 from msgspec.structs import replace
 
-from feeds.live.reading import contract_quote
 from models.events import Event, MarketListed, MarketStatus, Quote, Terms
 from models.markets import Market
 
 Top: TypeAlias = tuple[float, float, float, float]  # best bid and its size, best ask and its size
 
 NO_PRICES: Top = (0.0, 0.0, 1.0, 0.0)
+_LEAST_PRICE: Final = 1e-6
+
+
+def contract_quote(market: Market, selection: str, bid: float, bid_size: float, ask: float, ask_size: float) -> Quote:
+    """A contract that pays 1, as an exchange quote: buying backs it and selling lays it. 0 and 1 are no price."""
+    back, back_size = (1 / ask, round(ask * ask_size, 4)) if _LEAST_PRICE <= ask < 1 else (None, None)
+    lay, lay_size = (1 / bid, round(bid * bid_size, 4)) if _LEAST_PRICE <= bid < 1 else (None, None)
+    return Quote(market, selection, back, lay, back_size, lay_size)
 
 
 class BinaryContract:

@@ -12,8 +12,23 @@ LOOK_BACK_NS: Final = 8 * HOUR_NS
 LOOK_AHEAD_NS: Final = 24 * HOUR_NS
 WARM_UP_NS: Final = 10 * MINUTE_NS  # a game is followed closely from this long before its start
 LINGER_NS: Final = 10 * MINUTE_NS  # after the end, for a corrected score
-EXTRA_TIME_LEAGUES: Final = frozenset({"ucl", "uel", "mls"})
+EXTRA_TIME_LEAGUES: Final = frozenset({"ucl", "uel", "mls"})  # where a final score may include extra time
 MAX_NAME_CHARS: Final = 100
+
+
+class Doubts:
+    """The doubts that a feed has raised about one game."""
+
+    def __init__(self, game: str) -> None:
+        self._game = game
+        self._reasons: dict[str, str] = {}
+
+    def say(self, ts_ns: int, topic: str, reason: str) -> list[Event]:
+        """Raise a doubt or, with no reason, lift it. Nothing is said twice."""
+        if self._reasons.get(topic, "") == reason:
+            return []
+        self._reasons[topic] = reason
+        return [Doubt(ts_ns, self._game, topic, reason)]
 
 
 class Game:
@@ -22,7 +37,7 @@ class Game:
         self.key = listing.game
         self.state = GameState(0, self.key, "pre")  # the last one reported
         self.ended_ns = 0
-        self.doubts: dict[str, str] = {}
+        self.doubts = Doubts(self.key)
 
     @property
     def start_ns(self) -> int:
@@ -41,14 +56,7 @@ class Game:
         """Take a fresh state, and any reason to distrust its score."""
         self.state = state
         self.ended_ns = (self.ended_ns or state.ts_ns) if state.status in ("final", "void") else 0
-        return [state, *self.doubt(state.ts_ns, "score", doubt)]
-
-    def doubt(self, ts_ns: int, topic: str, reason: str) -> list[Event]:
-        """Raise a doubt or, with no reason, lift it. Nothing is said twice."""
-        if self.doubts.get(topic, "") == reason:
-            return []
-        self.doubts[topic] = reason
-        return [Doubt(ts_ns, self.key, topic, reason)]
+        return [state, *self.doubts.say(state.ts_ns, "score", doubt)]
 
     def finished(self, now_ns: int) -> bool:
         return bool(self.ended_ns) and now_ns - self.ended_ns > LINGER_NS
@@ -94,7 +102,7 @@ class Roster(Generic[G]):
             elif game.start_ns - ts_ns <= 2 * LOOK_AHEAD_NS:  # else it has been put off, and will be listed again
                 due_ns = max(game.state.ts_ns, game.start_ns if game.state.status == "pre" else 0)
                 if not game.ended_ns and ts_ns - due_ns > self._score_life_ns:
-                    events += game.doubt(ts_ns, "score", self._old_score)
+                    events += game.doubts.say(ts_ns, "score", self._old_score)
                 continue
             del self.games[game.key]
             events.append(GameReleased(ts_ns, game.key))

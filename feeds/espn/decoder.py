@@ -5,6 +5,7 @@ from typing import Final
 
 import msgspec
 
+from feeds.common.games import LINGER_NS, MAX_NAME_CHARS, Doubts
 from feeds.espn.lines import closing_quotes
 from feeds.espn.states import read_state
 from feeds.espn.wire import Competitor, EspnEvent, GameStatus, Odds, Scoreboard, Summary
@@ -14,7 +15,6 @@ from models.events import (
     SECOND_NS,
     ClosingPrices,
     Damage,
-    Doubt,
     Event,
     Frame,
     GameListed,
@@ -23,11 +23,10 @@ from models.events import (
     Quote,
 )
 from models.sports import SPORTS
-from models.times import HOUR_NS, MINUTE_NS
+from models.times import HOUR_NS
 
 SOURCE: Final = "espn"
 STALE_NS: Final = 30 * SECOND_NS  # a score in play that has not been confirmed for this long is in doubt
-LINGER_NS: Final = 10 * MINUTE_NS  # after the end, for a corrected score
 UNLISTED_NS: Final = HOUR_NS
 _DONE_NS: Final = 48 * HOUR_NS  # how long a released game is kept from being listed again
 
@@ -36,10 +35,10 @@ _DONE_NS: Final = 48 * HOUR_NS  # how long a released game is kept from being li
 class Game:
     listing: GameListed
     state: GameState  # its time is that of the last poll
+    doubts: Doubts
     day: str = ""  # of the scoreboard that has it
     line: list[Quote] = field(default_factory=list)  # the last seen before the start
     needs_closing: bool = True
-    doubted: bool = False
     ended_ns: int = 0
 
     @property
@@ -80,9 +79,8 @@ class EspnDecoder:
                 self._done[key, game.listing.start_ns] = ts_ns
             elif unheard_ns <= UNLISTED_NS:
                 due = game.playing or (not game.ended_ns and ts_ns > (game.listing.start_ns or 0) + STALE_NS)
-                if due and unheard_ns > STALE_NS and not game.doubted:
-                    game.doubted = True
-                    events.append(Doubt(ts_ns, key, "score", "ESPN's score is out of date"))
+                if due and unheard_ns > STALE_NS:
+                    events += game.doubts.say(ts_ns, "score", "ESPN's score is out of date")
                 continue
             del self.games[key]
             events.append(GameReleased(ts_ns, key))
@@ -101,9 +99,9 @@ class EspnDecoder:
         blank = GameState(ts_ns, key, "pre", source=SOURCE)
         game = self.games.get(key)
         if game is None or game.listing.start_ns != start_ns:
-            names = home.team.display_name[:100], away.team.display_name[:100]
+            names = home.team.display_name[:MAX_NAME_CHARS], away.team.display_name[:MAX_NAME_CHARS]
             listing = GameListed(ts_ns, key, league.sport, *names, league.key, start_ns, _others(home), _others(away))
-            game = self.games.setdefault(key, Game(listing, blank))
+            game = self.games.setdefault(key, Game(listing, blank, Doubts(key)))
             game.listing = listing
             events.append(listing)
         status = competition.status or event.status or GameStatus()
@@ -115,9 +113,7 @@ class EspnDecoder:
                 game.needs_closing = False
                 events.append(ClosingPrices(ts_ns, key, SOURCE, game.line))
         events.append(game.state)
-        if game.doubted:
-            game.doubted = False
-            events.append(Doubt(ts_ns, key, "score", ""))
+        events += game.doubts.say(ts_ns, "score", "")
 
 
 def _line(offers: list[msgspec.Raw] | None, game: Game, frame: Frame, events: list[Event]) -> list[Quote]:
@@ -127,4 +123,4 @@ def _line(offers: list[msgspec.Raw] | None, game: Game, frame: Frame, events: li
 
 def _others(side: Competitor) -> tuple[str, ...]:
     team = side.team
-    return tuple(name[:100] for name in (team.short_display_name, team.location, team.abbreviation) if name)
+    return tuple(name[:MAX_NAME_CHARS] for name in (team.short_display_name, team.location, team.abbreviation) if name)

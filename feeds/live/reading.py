@@ -1,4 +1,4 @@
-"""Small readers that the live decoders share: times, game clocks, lists of records and contract prices."""
+"""Small readers that the live decoders share: times, game clocks and lists of records."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -7,15 +7,13 @@ from typing import Final, TypeVar
 
 import msgspec
 
-from models.events import SECOND_NS, Damage, Event, Frame, Quote
-from models.markets import Market
+from models.events import SECOND_NS, Damage, Event, Frame
 from models.sports import Sport
 from models.times import to_iso, to_ns
 
 T = TypeVar("T")
 
 
-_LEAST_PRICE: Final = 1e-6
 _MINUTE: Final = re.compile(r"(\d{1,3})(?::(\d\d))?'?(?: ?\+ ?(\d{1,2})'?)?")
 _COUNTDOWN: Final = re.compile(r"(?:(\d{1,2}):)?(\d{1,2}(?:\.\d+)?)")
 
@@ -63,10 +61,3 @@ def records(items: Iterable[msgspec.Raw], kind: type[T], frame: Frame, events: l
             yield msgspec.json.decode(item, type=kind, strict=False)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             events.append(Damage(frame.ts_ns, frame.feed, None, "unreadable item in a list", str(error)))
-
-
-def contract_quote(market: Market, selection: str, bid: float, bid_size: float, ask: float, ask_size: float) -> Quote:
-    """A contract that pays 1, as an exchange quote: buying backs it and selling lays it. 0 and 1 are no price."""
-    back, back_size = (1 / ask, round(ask * ask_size, 4)) if _LEAST_PRICE <= ask < 1 else (None, None)
-    lay, lay_size = (1 / bid, round(bid * bid_size, 4)) if _LEAST_PRICE <= bid < 1 else (None, None)
-    return Quote(market, selection, back, lay, back_size, lay_size)

@@ -194,5 +194,7 @@ def _read_score(match: Match, game: OddsGame, ts_ns: int) -> list[Event]:
     if (old.home_score or 0, old.away_score or 0) != (home, away) and old.ts_ns and game.listing.sport in _LUMPY_SPORTS:
         game.scored_ns = min(seen_ns or ts_ns, ts_ns)
     state = GameState(ts_ns, game.key, "final" if match.completed else "live", home, away, source=SOURCE)
-    events = game.report(state) + game.doubt(ts_ns, "clock", "" if match.completed else "The Odds API has no clock")
+    events = game.report(state) + game.doubts.say(
+        ts_ns, "clock", "" if match.completed else "The Odds API has no clock"
+    )
     return events + game.show({}, ts_ns) if match.completed else events

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import Final, NamedTuple
 
-from feeds.common.board import is_line, usable_odds
+from feeds.common.board import usable_odds
 from feeds.live.reading import time_ns
 from feeds.oddsapi.wire import Book, Bookmaker, Outcome
 from models.events import GameListed, Quote
-from models.markets import THREE_WAY, TWO_WAY, Market, spread, total
+from models.markets import REGULATION, THREE_WAY, TWO_WAY, Market, is_line, spread, total
+from models.prices.odds import from_american
 from models.sports import SPORTS
 
-_REGULATION: Final = Market("moneyline", period="regulation", three_way=True)
 _OTHER_NAMES: Final = {"Draw": "draw", "Over": "over", "Under": "under"}
 
 
@@ -42,7 +42,7 @@ def _prices(key: str, book: Book, listing: GameListed) -> Iterator[tuple[tuple[M
     for outcome in outcomes:
         side, price = sides.get(outcome.name, ""), outcome.price
         if american and price:
-            price = 1 + (price / 100 if price > 0 else -100 / price)
+            price = from_american(price)
         market, odds = _market(key, outcome, side, len(outcomes), listing.sport), usable_odds(price)
         if market and odds and side in market.sides:
             yield (market, side), odds
@@ -54,6 +54,6 @@ def _market(key: str, outcome: Outcome, side: str, outcomes: int, sport: str) ->
             return None
         return spread(side, outcome.point) if key == "spreads" else total(outcome.point)
     if outcomes == 3:
-        return _REGULATION if SPORTS[sport].overtime_s else THREE_WAY
+        return REGULATION if SPORTS[sport].overtime_s else THREE_WAY
     # Two outcomes in soccer may be "draw no bet", "to qualify" or a book with one outcome taken down.
     return TWO_WAY if outcomes == 2 and key == "h2h" and sport != "soccer" else None

@@ -5,6 +5,7 @@ from typing import Any, Final, NamedTuple
 
 import msgspec
 
+from feeds.common.games import MAX_NAME_CHARS
 from feeds.live.leagues import League
 from feeds.live.reading import time_ns
 from feeds.polymarket.wire import GammaEvent, GammaMarket, Team
@@ -57,7 +58,7 @@ def read_listing(event: GammaEvent, league: League, away_first: bool, ts_ns: int
     if start_ns is None or not event.slug:
         return None
     (home_name, *home_others), (away_name, *away_others) = (
-        [name[:100] for name in (team.name, team.alias, team.abbreviation) if name] for team in (home, away)
+        [name[:MAX_NAME_CHARS] for name in (team.name, team.alias, team.abbreviation) if name] for team in (home, away)
     )
     return GameListed(
         ts_ns, game_slug(event), league.sport, home_name, away_name, league.key, start_ns,
@@ -71,7 +72,7 @@ def side_of(name: str, game: GameListed) -> Side | None:
     at_home, is_away = (name.casefold() in map(str.casefold, names) for names in (home, away))
     if at_home != is_away:
         return "home" if at_home else "away"
-    found = find_team(name[:100], (game.home, game.away), sport=game.sport)
+    found = find_team(name[:MAX_NAME_CHARS], (game.home, game.away), sport=game.sport)
     return None if found is None else "home" if found == game.home else "away"
 
 

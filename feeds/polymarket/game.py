@@ -3,6 +3,7 @@
 from typing import Final
 
 from feeds.common.contracts import Announcer
+from feeds.common.games import LINGER_NS
 from feeds.polymarket.contract import Contract
 from feeds.polymarket.scores import Scorekeeper
 from feeds.polymarket.wire import Point
@@ -11,7 +12,6 @@ from models.times import HOUR_NS, MINUTE_NS
 
 VENUE: Final = "polymarket"
 MAX_CONTRACTS: Final = 200  # so that a game fits on one socket
-LINGER_NS: Final = 10 * MINUTE_NS  # after the end, for a corrected score
 RESOLUTION_NS: Final = 4 * HOUR_NS  # or, with no score, for its markets to resolve
 UNLISTED_NS: Final = HOUR_NS
 LONGEST_GAME_NS: Final = 12 * HOUR_NS

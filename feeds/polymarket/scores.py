@@ -5,10 +5,11 @@ from typing import Any, Final
 
 from msgspec.structs import replace
 
+from feeds.common.games import EXTRA_TIME_LEAGUES, Doubts
 from feeds.live.reading import countdown_s, match_clock_s, played_s
 from feeds.polymarket.catalogue import side_of
 from feeds.polymarket.wire import Report, ScoreFrame
-from models.events import Doubt, Event, GameListed, GameState, Status
+from models.events import Event, GameListed, GameState, Status
 from models.sports import SPORTS, Sport
 from models.times import MINUTE_NS
 
@@ -21,7 +22,6 @@ _OVERTIME: Final = re.compile(r"(?:end )?(\d?)ot(\d?)")
 _VOID: Final = {"canceled", "cancelled", "postponed", "forfeit", "awarded", "notnecessary", "can", "post"}
 _STOPPED: Final = {"suspended", "delayed", "sus"}
 _FINAL: Final = {"final", "finished", "f/ot", "ft", "vft", "ft ot"}
-_CUPS: Final = ("ucl", "uel", "mls")  # where a listed final score may include extra time
 _BEYOND_NINETY: Final = {"et", "pk", "aet", "f/ot", "ft ot", "f/so", "penaltyshootout"}
 
 
@@ -35,7 +35,7 @@ class Scorekeeper:
         self._away_first = away_first
         self._pushed = False
         self._settled_at_ninety = False
-        self._doubts: dict[str, str] = {}
+        self._doubts = Doubts(game.game)
         self._clock: tuple[int, float] | None = None  # the last period and reading
         self._falls_needed = 0  # before a clock that rose is believed again
 
@@ -71,7 +71,7 @@ class Scorekeeper:
             score_doubt = "Polymarket's score feed and its listing differ on which side is at home"
             state = replace(state, home_score=None, away_score=None)
         self.state = state
-        return [state, *self._doubt(ts_ns, "score", score_doubt), *self._doubt(ts_ns, "clock", clock_doubt)]
+        return [state, *self._doubts.say(ts_ns, "score", score_doubt), *self._doubts.say(ts_ns, "clock", clock_doubt)]
 
     def read_listing(self, report: Report, ts_ns: int, winner: str) -> list[Event]:
         """Take the catalogue's copy, which can be minutes old. `winner` is the moneyline's, if it has resolved."""
@@ -84,28 +84,26 @@ class Scorekeeper:
         if ended and state.home_score is not None and state.away_score is not None:
             lead = state.home_score - state.away_score
             implied = "home" if lead > 0 else "away" if lead < 0 else "draw"
-            if winner != implied and (winner or self._game.league in _CUPS):  # turned round, or after extra time
+            if winner != implied and (
+                winner or self._game.league in EXTRA_TIME_LEAGUES
+            ):  # turned round, or after extra time
                 state = replace(state, home_score=None, away_score=None)
         self.state = state
         old = self.playing and state.home_score is not None
         reason = "the score is from Polymarket's listing, which can be 5 minutes old" if old else ""
-        return [state, *self._doubt(ts_ns, "score", reason), *self._doubt(ts_ns, "clock", "")]
+        return [state, *self._doubts.say(ts_ns, "score", reason), *self._doubts.say(ts_ns, "clock", "")]
 
     def lose(self, ts_ns: int) -> list[Event]:
         self._clock = None
-        return self._doubt(ts_ns, "score", "Polymarket's score feed was cut off") if self.playing else []
+        return self._doubts.say(ts_ns, "score", "Polymarket's score feed was cut off") if self.playing else []
 
     def advance(self, ts_ns: int, start_ns: int) -> list[Event]:
         if self.status != "pre":
             return []
         late = ts_ns > start_ns + LATE_START_NS
-        return self._doubt(ts_ns, "score", "the game is past its start, and Polymarket has no score" if late else "")
-
-    def _doubt(self, ts_ns: int, topic: str, reason: str) -> list[Event]:
-        if self._doubts.get(topic, "") == reason:
-            return []
-        self._doubts[topic] = reason
-        return [Doubt(ts_ns, self._game.game, topic, reason)]
+        return self._doubts.say(
+            ts_ns, "score", "the game is past its start, and Polymarket has no score" if late else ""
+        )
 
     def _beyond_ninety(self, report: Report) -> bool:
         return self._sport.name == "soccer" and bool(_words(report) & _BEYOND_NINETY)

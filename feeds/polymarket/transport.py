@@ -7,6 +7,7 @@ from typing import Final
 
 import msgspec
 
+from feeds.common.games import LOOK_AHEAD_NS, LOOK_BACK_NS
 from feeds.live.http import Http
 from feeds.live.leagues import League
 from feeds.live.link import Job, Link
@@ -25,8 +26,6 @@ MARKET_URL: Final = "wss://ws-subscriptions-clob.polymarket.com/ws/market"
 SPORTS_URL: Final = "wss://sports-api.polymarket.com/ws"
 
 LIST_EVERY_S: Final = 120.0
-LOOK_BACK_NS: Final = 8 * HOUR_NS
-LOOK_AHEAD_NS: Final = 24 * HOUR_NS
 MAX_PAGES: Final = 50
 TOKENS_PER_SOCKET: Final = 200  # no more games are added past this; snapshots stop coming at about 500
 MAX_SOCKETS: Final = 40

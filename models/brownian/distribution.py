@@ -7,10 +7,8 @@ from typing import Final
 import numpy as np
 
 from models.brownian.formulas import normal_cdf
-from models.outcomes import MARGINS, TOTALS, Array, Points
+from models.outcomes import LEVEL, MARGINS, TOTALS, Array, Points
 from models.sports import Sport
-
-LEVEL: Final = len(MARGINS) // 2  # the index of a margin of 0
 
 # Interpolating a table spares importing scipy. It is good to 1e-7.
 _Z: Final = np.linspace(-9.0, 9.0, 12001)
@@ -32,11 +30,16 @@ def points(
 
     A level game goes to `overtime`. The total is taken to include overtime, and can't end below `points_so_far`.
     """
-    totals = bell(TOTALS, total_mean, total_sd)
+    return Points(overtime(sport, bell(MARGINS, mean, sd), drift), total_chances(total_mean, total_sd, points_so_far))
+
+
+def total_chances(mean: float, sd: float, points_so_far: int) -> Array:
+    """The chances of `TOTALS`, none of which is below the points so far."""
+    totals = bell(TOTALS, mean, sd)
     if reached := min(points_so_far, len(TOTALS) - 1):
         totals[reached] = totals[: reached + 1].sum()
         totals[:reached] = 0.0
-    return Points(overtime(sport, bell(MARGINS, mean, sd), drift), totals)
+    return totals
 
 
 def bell(values: Array, mean: float, sd: float) -> Array:

@@ -7,7 +7,7 @@ from typing import Final, NamedTuple
 import numpy as np
 
 from models.brownian import points as rounded
-from models.brownian.distribution import bell
+from models.brownian.distribution import total_chances
 from models.forecast.clock import Spot
 from models.forecast.parameters import Terms
 from models.forecast.tilt import Piece, within
@@ -139,10 +139,7 @@ def overtime_total(sport: Sport, now: Walk) -> Array:
     """The total if a period of overtime follows."""
     share, scatter = _OVERTIME_POINTS[sport.forecaster]
     mean = now.total + share * now.expected * sport.overtime_s / sport.regulation_s
-    chances, so_far = bell(TOTALS, mean, hypot(now.total_sd, scatter)), min(now.spot.home + now.spot.away, _MOST_POINTS)
-    chances[so_far] += chances[:so_far].sum()
-    chances[:so_far] = 0.0
-    return chances
+    return total_chances(mean, hypot(now.total_sd, scatter), now.spot.home + now.spot.away)
 
 
 @lru_cache(maxsize=512)

@@ -4,7 +4,7 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from models.brownian.distribution import LEVEL, overtime, with_home_chance
+from models.brownian.distribution import overtime, with_home_chance
 from models.events import GameState
 from models.forecast.clock import Spot, locate
 from models.forecast.explain import explain
@@ -26,15 +26,14 @@ from models.forecast.margins import (
     walk,
 )
 from models.forecast.parameters import LiveModels, SportModel
-from models.forecast.soccer import GOALS, goals_piece
+from models.forecast.soccer import goals_piece
 from models.forecast.tilt import Piece, dial, tilt, within
-from models.markets import THREE_WAY, Pick, Prior
-from models.outcomes import MARGINS, MAX_GOALS, TOTALS, Array, Outcomes, Points, ScoreGrid
+from models.markets import Prior
+from models.outcomes import FURTHER_GOALS, LEVEL, MARGINS, MAX_GOALS, TOTALS, Array, Outcomes, Points, ScoreGrid
 from models.skellam import score_grid
 from models.sports import Sport
 
 _PIECES: Final = {"nfl": football_piece, "nba": basketball_piece, "afl": afl_piece}
-_RESULTS: Final = tuple(Pick(THREE_WAY, side) for side in THREE_WAY.sides)
 _PLAIN: Final = SportModel()
 _MARGIN_SIGNS: Final = np.sign(MARGINS)
 
@@ -84,7 +83,7 @@ def _goals(model: SportModel, sport: Sport, prior: Prior, spot: Spot) -> tuple[S
     if not spot.left:
         return score_grid(0.0, 0.0, 0.0, spot.home, spot.away), (0.0, 0.0)
     chances = tilt(goals_piece(sport, prior, spot), model.coefficients)
-    home, away = GOALS.dot(chances).tolist()
+    home, away = FURTHER_GOALS.dot(chances).tolist()
     return ScoreGrid(spot.home, spot.away, chances.reshape(MAX_GOALS + 1, -1)), (home, away)
 
 
@@ -136,17 +135,13 @@ def _sudden_death_total(spot: Spot, margin: Array) -> Array:
     return np.bincount(totals.astype(np.intp), margin, len(TOTALS)).astype(np.float64)
 
 
-def result_chances(outcomes: Outcomes) -> Array:
-    """The chances of a home win, a draw and an away win."""
-    wins, _ = outcomes.chances(_RESULTS)
-    return wins
-
-
 def _result_signs(outcomes: Outcomes) -> tuple[Array, Array]:
     """The chance of each end, and whether it is a home win (1), a draw (0) or an away win (-1)."""
     if isinstance(outcomes, Points):
         return outcomes.margin, _MARGIN_SIGNS
-    return outcomes.p.ravel(), np.sign(GOALS[0] - GOALS[1] + (outcomes.home_score - outcomes.away_score))
+    return outcomes.p.ravel(), np.sign(
+        FURTHER_GOALS[0] - FURTHER_GOALS[1] + (outcomes.home_score - outcomes.away_score)
+    )
 
 
 def side_features(sport: Sport, prior: Prior, spot: Spot) -> dict[str, float]:

@@ -12,9 +12,9 @@ from scipy.optimize import minimize
 from models import decorrelation
 from models.forecast.clock import locate
 from models.forecast.parameters import LiveModels, SportModel
-from models.forecast.predict import forecast, result_chances, side_features
+from models.forecast.predict import forecast, side_features
 from models.forecast.training import PlayedGame
-from models.outcomes import Array
+from models.outcomes import Array, Result
 from models.scoring import Interval, bootstrap_interval
 from models.sports import Sport
 
@@ -83,7 +83,7 @@ def _collect(models: LiveModels, sport: Sport, games: Sequence[PlayedGame]) -> t
         for state, market in zip(game.states, game.market, strict=True):
             if market:
                 features = side_features(sport, game.prior, locate(models, sport, state))
-                chances = result_chances(forecast(models, sport, game.prior, state).outcomes)
+                chances = Result.of(forecast(models, sport, game.prior, state).outcomes)
                 rows.append((index, list(features.values()), chances, (*market, 1 - sum(market)), result))
     which, values, model, prices, results = (np.array(column) for column in zip(*rows, strict=True))
     return list(features), _Quotes(which, values, np.log(np.maximum(model, 1e-9)), prices, 1.0 * results)

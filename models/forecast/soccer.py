@@ -9,14 +9,12 @@ import numpy as np
 from models.forecast.clock import Spot
 from models.forecast.tilt import Piece, within
 from models.markets import Prior
-from models.outcomes import MAX_GOALS, Array
+from models.outcomes import FURTHER_GOALS, MAX_GOALS, Array
 from models.skellam import score_grid
 from models.sports import Sport
 
 _GAMMA_SHAPE: Final = 10.0  # of the prior on a side's rate; the fitted coefficients say how much of the update to take
-_HOME, _AWAY = np.indices((MAX_GOALS + 1, MAX_GOALS + 1), dtype=np.float64).reshape(2, -1)
-GOALS: Final = np.array([_HOME, _AWAY])
-"""Each side's further goals in each cell of a flattened score grid."""
+_HOME, _AWAY = FURTHER_GOALS
 
 
 def goals_piece(sport: Sport, prior: Prior, spot: Spot) -> Piece:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from models.brownian.distribution import LEVEL
 from models.events import GameState
 from models.forecast.clock import Spot, locate
 from models.forecast.fitting import fit_coefficients
@@ -16,7 +15,7 @@ from models.forecast.predict import forecast, margin_piece, points_piece, sudden
 from models.forecast.soccer import goals_piece
 from models.forecast.tilt import Piece
 from models.markets import Prior
-from models.outcomes import MAX_GOALS, TOTALS, Array, Points
+from models.outcomes import LEVEL, MAX_GOALS, TOTALS, Array, Points
 from models.scoring import FLOOR
 from models.sports import Sport
 

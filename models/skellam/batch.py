@@ -5,11 +5,11 @@ from typing import Final, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from models.markets import THREE_WAY, Pick, total
-from models.outcomes import Array, score_shares
+from models.markets import Pick, total
+from models.outcomes import RESULTS, Array, score_shares
 from models.skellam.grid import DEPENDENCE_SD, FACTORIALS, GOALS, LOW_SCORES, MAX_RATE, USUAL_DEPENDENCE
 
-_PICKS: Final = (*(Pick(THREE_WAY, side) for side in THREE_WAY.sides), Pick(total(2.5), "over"))
+_PICKS: Final = (*RESULTS, Pick(total(2.5), "over"))
 _ERRORS: Final = np.array([0.007, 0.007, 0.007, 0.01])  # of a sharp bookmaker's closing probabilities
 _CHUNK: Final = 2048  # matches at a time, which keeps the arrays in the cache
 

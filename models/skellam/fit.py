@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from models.errors import NoEstimate
 from models.markets import Market, Pick, Priced
-from models.outcomes import MAX_GOALS, Array, ScoreGrid, score_shares
+from models.outcomes import FURTHER_GOALS, Array, ScoreGrid, score_shares
 from models.skellam.grid import (
     DEPENDENCE_SD,
     FACTORIALS,
@@ -33,10 +33,9 @@ DISCORD: Final = 3.0  # a misfit that sound prices do not reach
 MIN_RATE: Final = 1e-4
 
 _LOG_MIN, _LOG_MAX = log(MIN_RATE), log(MAX_RATE)
-_FURTHER: Final = np.indices((MAX_GOALS + 1, MAX_GOALS + 1), dtype=np.float64).reshape(2, -1)
-_EXPONENTS: Final = np.vstack((_FURTHER, -np.log(np.outer(FACTORIALS, FACTORIALS)).ravel()))
+_EXPONENTS: Final = np.vstack((FURTHER_GOALS, -np.log(np.outer(FACTORIALS, FACTORIALS)).ravel()))
 _LOW: Final = LOW_SCORES.ravel()
-_MOMENTS: Final = np.vstack((np.ones_like(_LOW), _FURTHER, np.zeros_like(_LOW)))
+_MOMENTS: Final = np.vstack((np.ones_like(_LOW), FURTHER_GOALS, np.zeros_like(_LOW)))
 
 
 class _Prior(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from models.errors import InputError
-from models.outcomes import MAX_GOALS, Array, ScoreGrid
+from models.outcomes import MAX_GOALS, Array, Result, ScoreGrid
 
 GOALS: Final = np.arange(MAX_GOALS + 1.0)
 FACTORIALS: Final = np.array([float(factorial(goals)) for goals in range(MAX_GOALS + 1)])
@@ -45,10 +45,9 @@ def score_grid(
     return ScoreGrid(home_score, away_score, p / p.sum())
 
 
-def result_chances(grid: ScoreGrid) -> tuple[float, float, float]:
+def result_chances(grid: ScoreGrid) -> Result:
     """Home, draw and away."""
-    margins, chances = grid.margin_chances()
-    return float(chances[margins > 0].sum()), float(chances[margins == 0].sum()), float(chances[margins < 0].sum())
+    return Result.of(grid)
 
 
 def score_grids(rate_home: ArrayLike, rate_away: ArrayLike, dependence: ArrayLike = 0.0) -> Array:

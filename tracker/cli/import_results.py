@@ -31,13 +31,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from feeds.files.results import Options, read_results
-    from tracker.fitting.importing import files_in
+    from tracker.fitting.importing import tables_in
 
     data_dir = load_settings(args).data_path
     day_first = args.date_order == "day-first" if args.date_order else None
     options = Options(sport=args.sport, league=args.league, day_first=day_first, early_odds=args.early_odds)
     batches, failures = [], []
-    for path in progress(list(files_in(args.paths)), "Reading"):
+    for path in progress(list(tables_in(args.paths, warn)), "Reading"):
         try:
             batches.append(read_results(path, options))
         except (InputError, OSError) as error:

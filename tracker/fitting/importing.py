@@ -1,13 +1,14 @@
 """Adding files of results to the history, so that a game is stored once however many files hold it."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Final
 
 import pandas as pd
 
+from feeds.files.archives import files_in
 from feeds.files.results import Batch, Options
 from feeds.files.results.layouts import BOX_COLUMNS, OWN_LAYOUT, UNKNOWN_SPORT
 from models.errors import InputError
@@ -22,14 +23,15 @@ _CLOSING: Final = ["odds_home", "odds_draw", "odds_away"]
 _KNOWN: Final = ["game", "sport", *_IDENTITY, *_SCORE, *_CLOSING, "source"]
 
 
-def files_in(paths: Iterable[Path]) -> Iterator[Path]:
+def tables_in(paths: Iterable[Path], warn: Callable[[str], None]) -> Iterator[Path]:
     """The files named, and the tables in and below the folders named."""
     for path in paths:
         if not path.is_dir():
             yield path
             continue
-        tables = (file for file in sorted(path.rglob("[!.~]*")) if SUFFIXES & set(map(str.lower, file.suffixes)))
-        if not (found := [file for file in tables if file.is_file()]):
+        files = sorted(map(Path, files_in(str(path), warn)))
+        tables = (file for file in files if SUFFIXES & set(map(str.lower, file.suffixes)))
+        if not (found := [file for file in tables if not file.name.startswith("~")]):  # Excel's lock files
             raise InputError(f"{path}: the folder has no CSV, Parquet or workbook files")
         yield from found
 

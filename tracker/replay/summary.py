@@ -8,7 +8,7 @@ from typing import Final
 from msgspec import Struct, field
 
 from models.events import Damage
-from models.rows import BetRow, GameRow, Rows
+from models.rows import USER, BetRow, GameRow, Rows
 from tracker.cli.output import print_rows, printable, warn
 from tracker.engine import Engine
 
@@ -84,7 +84,7 @@ class Summary(Struct):
         warn_all(self.damage_lines())
         bets: dict[str, list[BetRow]] = {}
         for bet in self.bets.values():
-            if bet.ground != "user":
+            if bet.ground != USER:
                 bets.setdefault(bet.game, []).append(bet)
         games = sorted(self.games.values(), key=lambda row: (row.start_ns or row.ts_ns, row.game))
         if style != "table":

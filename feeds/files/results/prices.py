@@ -9,7 +9,7 @@ from feeds.files.cells import CellParser, is_missing
 from feeds.files.results.columns import Columns
 from feeds.files.tables import column_key
 from models.outcomes import Array
-from models.prices.odds import parse_odds
+from models.prices.odds import parse_odds, parse_signless
 
 BOOK_SUMS: Final = (0.9, 1.35)  # the best prices of many bookmakers sum to a little under 1, the meanest to about 1.2
 
@@ -43,6 +43,4 @@ def _price(parser: CellParser, american: bool, cell: str) -> float | None:
     """In a column of American odds, the plus sign may be missing."""
     if is_missing(cell):
         return None
-    text = parser.with_point(cell)
-    digits = text.partition(".")[0]
-    return parse_odds(f"+{text}" if american and digits.isdecimal() and len(digits) > 2 else text)
+    return (parse_signless if american else parse_odds)(parser.with_point(cell))

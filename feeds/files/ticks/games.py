@@ -1,7 +1,5 @@
 """One game of a tick file: gathers the rows of a tick and turns them into events."""
 
-from typing import Final
-
 from feeds.betfair.cache import USUAL_TERMS, VENUE
 from feeds.files.cells import Ambiguous, CellParser, clean
 from feeds.files.tables import column_key
@@ -10,11 +8,8 @@ from feeds.files.ticks.states import NOTHING, Reported, combine, next_state
 from feeds.files.ticks.survey import Survey
 from models.errors import InputError
 from models.events import Event, GameListed, GameState, MarketListed, Prices, Quote, Terms
-from models.markets import BTTS, SCORE, THREE_WAY, TWO_WAY, Market, spread, total
+from models.markets import BTTS, REGULATION, SCORE, THREE_WAY, TWO_WAY, Market, is_line, spread, total
 from models.sports import SPORTS
-
-MAX_LINE: Final = 1000
-_REGULATION: Final = Market("moneyline", period="regulation", three_way=True)
 
 
 class Book:
@@ -123,9 +118,7 @@ class GameRows:
             sport = SPORTS.get(self._listed.sport)
             if self._listed.sport != "soccer" and (self.id, venue) not in self._found.draws:
                 return TWO_WAY
-            return (
-                _REGULATION if sport and sport.overtime_s else THREE_WAY
-            )  # where overtime follows, a draw excludes it
+            return REGULATION if sport and sport.overtime_s else THREE_WAY
         if kind in ("score", "btts"):
             return SCORE if kind == "score" else BTTS
         if kind not in ("spread", "total"):
@@ -136,6 +129,6 @@ class GameRows:
             raise
         except InputError as error:
             raise BadCell("bad line", str(error)) from None
-        if line is None or abs(line) > MAX_LINE or (line * 4) % 1 or (kind == "total" and line <= 0):
+        if line is None or not is_line(line) or (kind == "total" and line <= 0):
             raise BadCell("bad line", f"a {kind} needs a line in steps of 0.25, not {line_text[:40]!r}")
         return spread(selection, line) if kind == "spread" else total(line)

@@ -26,7 +26,7 @@ from feeds.files.ticks.states import NOTHING, StateReader
 from feeds.files.ticks.survey import Survey, survey
 from models.errors import InputError
 from models.events import Damage, Event, GameReleased, Quote, Tick
-from models.prices.odds import parse_odds
+from models.prices.odds import parse_odds, parse_signless
 
 _REMEMBERED_CELLS: Final = 20_000
 _TimedRow = tuple[int, int, list[str]]  # time, line and cells
@@ -95,7 +95,8 @@ class _Pass:
         )
         game_at = table.columns["game"]
         decimal_odds = _Remembered("odds", lambda text: parse_odds(table.parse.with_point(text)))
-        american_odds, lost_plus = _Remembered("odds", self._signless_american), self._found.lost_plus
+        american_odds = _Remembered("odds", lambda text: parse_signless(table.parse.with_point(text)))
+        lost_plus = self._found.lost_plus
         sizes, states = _Remembered("size", self._size), StateReader(table.parse)
         ticking: dict[str, GameRows] = {}  # by the cell as typed
         last_state: Cells | None = None
@@ -195,11 +196,6 @@ class _Pass:
             ties = "desc" if self._found.newest_first else "asc"
             for ts_ns, line, cells in database.execute(f"select * from rows order by ts, line {ties}"):
                 yield ts_ns, line, msgspec.msgpack.decode(cells)
-
-    def _signless_american(self, text: str) -> float:
-        text = self._table.parse.with_point(text)
-        whole = text.removesuffix(".0")
-        return parse_odds(f"+{whole}" if whole.isdecimal() and len(whole) > 2 else text)
 
     def _size(self, text: str) -> float | None:
         size = self._table.parse.number(text)

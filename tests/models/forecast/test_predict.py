@@ -11,9 +11,8 @@ from scipy.stats import norm, skellam
 from models.brownian import points
 from models.events import GameState
 from models.forecast import LiveModels, forecast, scoring_left, shipped
-from models.forecast.predict import result_chances
 from models.markets import Pick, Prior, total
-from models.outcomes import MARGINS, TOTALS, Points, fair_probability
+from models.outcomes import MARGINS, TOTALS, Points, Result, fair_probability
 from models.skellam import score_grid
 from models.sports import AFL, NBA, NCAAB, NFL, SOCCER, SPORTS
 
@@ -30,7 +29,7 @@ def at(sport, home, away, period, elapsed, status="live", prior=None, models=Non
 
 
 def home_wins(*args, **kwargs):
-    return result_chances(at(*args, **kwargs).outcomes)[0]
+    return Result.of(at(*args, **kwargs).outcomes)[0]
 
 
 @pytest.mark.parametrize("status", ["pre", "live"])
@@ -105,7 +104,7 @@ def test_football_overtime_can_end_level_and_seldom_ends_wide():
     early, late = (at(NFL, 20, 20, 5, elapsed).outcomes.margin for elapsed in (3600, 4180))
     assert early[abs(MARGINS) > 8].sum() == 0
     assert 0.02 < early[MARGINS == 0] < 0.1 < late[MARGINS == 0]
-    assert result_chances(at(NFL, 20, 20, 5, 4200).outcomes)[1] == 1
+    assert Result.of(at(NFL, 20, 20, 5, 4200).outcomes)[1] == 1
 
 
 def test_basketball_leads_revert():
@@ -115,7 +114,7 @@ def test_basketball_leads_revert():
 
 def test_a_level_basketball_game_goes_to_overtime():
     got = at(NBA, 100, 100, 4, 2880)
-    assert result_chances(got.outcomes) == pytest.approx([0.5, 0, 0.5])
+    assert Result.of(got.outcomes) == pytest.approx([0.5, 0, 0.5])
     assert fair_probability(got.outcomes, Pick(total(210.5), "over")) > 0.85
     assert 0.6 < home_wins(NBA, 107, 105, 5, 3030) < 0.8
     assert home_wins(NBA, 117, 115, 6, 3330) == pytest.approx(home_wins(NBA, 107, 105, 5, 3030))
@@ -125,7 +124,7 @@ def test_a_level_basketball_game_goes_to_overtime():
 @pytest.mark.parametrize(("home", "away", "chances"), [(3, 2, [1, 0, 0]), (2, 2, [0, 1, 0])])
 def test_a_final_score_is_certain(sport, home, away, chances):
     got = at(sport, home, away, None, None, "final")
-    assert result_chances(got.outcomes) == pytest.approx(chances)
+    assert Result.of(got.outcomes) == pytest.approx(chances)
     assert got.expected == pytest.approx((0, 0), abs=1e-9)
 
 
@@ -144,7 +143,7 @@ def test_missing_state_widens_the_error():
 def test_only_the_nba_ships_a_decorrelated_model():
     got = at(NBA, 60, 50, 3, 1500, prior=Prior(108, 114))
     assert 0 < got.gamma < 1
-    assert result_chances(got.decorrelated)[0] != pytest.approx(result_chances(got.outcomes)[0], abs=1e-3)
+    assert Result.of(got.decorrelated)[0] != pytest.approx(Result.of(got.outcomes)[0], abs=1e-3)
     for sport in (SOCCER, NFL, AFL, NCAAB):
         assert at(sport, 1, 0, 1, 600)[3:5] == (None, 0)
 

@@ -4,10 +4,10 @@ from scipy.stats import norm
 
 from models.events import GameState
 from models.forecast import LiveModels, forecast, scoring_left, shipped
-from models.forecast.predict import result_chances
 from models.forecast.sides import fit_sides
 from models.forecast.training import PlayedGame, fit_sport, game_losses
 from models.markets import Prior
+from models.outcomes import Result
 from models.sports import AFL, NBA, SOCCER
 
 PLAIN = LiveModels(shipped().curve, {})
@@ -76,7 +76,7 @@ def test_the_decorrelated_output_leans_further_from_a_market_that_is_wrong():
     assert sweep[0.4].low > 0
     if model.gamma:
         got = forecast(PLAIN.with_sport("nba", model), NBA, Prior(112, 112), GameState(0, "", "live", 64, 56, 3, 1440))
-        assert result_chances(got.decorrelated)[0] > result_chances(got.outcomes)[0]
+        assert Result.of(got.decorrelated)[0] > Result.of(got.outcomes)[0]
     assert bool(model.gamma) == (max(gain.value for gain in sweep.values()) > sweep[0.0].value)
 
 
