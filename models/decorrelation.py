@@ -66,9 +66,3 @@ def derivatives(
     gradient = t * (slope - (slope * t).sum(axis=1, keepdims=True))
     hessian = bend * t**2 * (1 - 2 * t + (t**2).sum(axis=1, keepdims=True))
     return gradient, np.maximum(hessian, _FLOOR)
-
-
-def overstate(p: Array, m: Array, gamma: float = DEFAULT_GAMMA) -> Array:
-    """What minimises the market form when the truth is p: m + (p - m) / (1 - γ), kept inside (0, 1)."""
-    t = np.clip(m + (p - m) / (1 - check_gamma(gamma)), _FLOOR, 1 - _FLOOR)
-    return t if t.ndim == 1 else t / t.sum(axis=1, keepdims=True)

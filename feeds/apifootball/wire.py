@@ -109,5 +109,4 @@ class Bookmaker(Struct):
 
 
 class PreMatchOdds(Struct):
-    update: str | None = None
     bookmakers: list[Bookmaker] | None = None

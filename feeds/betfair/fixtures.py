@@ -34,7 +34,6 @@ class Fixture(Struct, frozen=True):
     sport: str
     home: str = ""
     away: str = ""
-    league: str = ""
     start_ns: int | None = None
     away_first: bool = False  # "A @ B", where the first runner too is the away side
 
@@ -46,7 +45,7 @@ def read_fixture(definition: Definition, league: str = "") -> Fixture:
     if between == "@":
         home, away = away, home
     start_ns = time_ns(definition.open_date or definition.market_time)
-    return Fixture(_sport(definition, home, away, league), home, away, league, start_ns, between == "@")
+    return Fixture(_sport(definition, home, away, league), home, away, start_ns, between == "@")
 
 
 def _sport(definition: Definition, home: str, away: str, league: str) -> str:

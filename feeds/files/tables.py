@@ -5,7 +5,6 @@ import io
 import os
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from datetime import date, datetime
 from itertools import chain, islice
 from typing import Final, TypeVar
 
@@ -30,26 +29,23 @@ def column_key(name: str) -> str:
 class Table:
     """A table whose header has been found. Iterate it for `Row`s, any number of times.
 
-    The header is the first line that has every `required` column; with none required, it is the first of the widest
-    lines. `aliases` gives a column's other names. `day_first` says how to read `03/04/2021`; by default the file's
-    other dates decide. A malformed row raises `InputError`, or is skipped if there is an `on_damage` to tell.
-    `extra_cells` lets a row run on beyond the header.
+    The header is the first line that has every `required` column. `aliases` gives a column's other names. `day_first`
+    says how to read `03/04/2021`; by default the file's other dates decide. `extra_cells` lets a row run on beyond the
+    header. A malformed row raises `InputError`.
     """
 
     def __init__(
         self,
         file: str | os.PathLike[str] | Source,
-        required: Collection[str] = (),
+        required: Collection[str],
         *,
         aliases: Mapping[str, Collection[str]] | None = None,
         day_first: bool | None = None,
         extra_cells: bool = False,
-        on_damage: OnDamage | None = None,
     ) -> None:
         self.source = file if isinstance(file, Source) else Source.of(file)
         self.name = self.source.name
         self._extra_cells = extra_cells
-        self._on_damage = on_damage or self._refuse
         self._aliases = aliases or {}
         self.header_line, self._separator, self.header = self._find_header(required)
         self.columns = self._index(self.header)
@@ -59,8 +55,11 @@ class Table:
         return (Row(self, line, cells) for line, cells in self.cells())
 
     def cells(self, on_damage: OnDamage | None = None) -> Iterator[tuple[int, list[str]]]:
-        """The fast way through: each row's line number and untrimmed cells, as many as the header has."""
-        report = on_damage or self._on_damage
+        """The fast way through: each row's line number and untrimmed cells, as many as the header has.
+
+        With an `on_damage` to tell, a malformed row is skipped.
+        """
+        report = on_damage or self._refuse
         lines = _Lines(self.source)
         rows = csv.reader(islice(lines, self.header_line, None), delimiter=self._separator, skipinitialspace=True)
         width, header, skipped = len(self.header), self.header, self.header_line
@@ -111,8 +110,6 @@ class Table:
         return columns
 
     def _find_header(self, required: Collection[str]) -> tuple[int, str, list[str]]:
-        best: tuple[int, str, list[str]] | None = None
-        best_rank = (0, 0)
         missing = list(required)
         empty = True
         for number, line in enumerate(islice(_Lines(self.source), HEADER_LINES), 1):
@@ -126,21 +123,11 @@ class Table:
                     continue
                 columns = self._index(header)
                 lacking = [name for name in required if name not in columns]
-                if required and not lacking:
+                if not lacking:
                     return number, separator, header
                 missing = min(missing, lacking, key=len)
-                if not required and not line.startswith(("#", "sep=")) and (rank := _rank(header)) > best_rank:
-                    best, best_rank = (number, separator, header), rank
-        if best is None:
-            cause = "the file is empty" if empty else f"found no header row with the column {', '.join(missing)}"
-            raise Unreadable(self.name, cause)
-        return best
-
-
-def _rank(header: list[str]) -> tuple[int, int]:
-    """How like a header a line is: how many cells are words rather than figures, then whether it has any cell."""
-    names = [name for name in map(str.strip, header) if name]
-    return sum(not name[0].isdecimal() and name[0] not in "+-" for name in names), bool(names)
+        cause = "the file is empty" if empty else f"found no header row with the column {', '.join(missing)}"
+        raise Unreadable(self.name, cause)
 
 
 class _Lines:
@@ -182,15 +169,6 @@ class Row:
 
     def number(self, column: str) -> float | None:
         return self.read(column, self._table.parse.number)
-
-    def integer(self, column: str) -> int | None:
-        return self.read(column, self._table.parse.integer)
-
-    def day(self, column: str) -> date | None:
-        return self.read(column, self._table.parse.day)
-
-    def moment(self, column: str) -> datetime | None:
-        return self.read(column, self._table.parse.moment)
 
     def time_ns(self, column: str) -> int | None:
         return self.read(column, self._table.parse.time_ns)

@@ -77,10 +77,10 @@ class Link:
     def setting(self, name: str, default: str = "") -> str:
         return os.environ.get(self.variable(name), "").strip() or default
 
-    def secret(self, name: str, *, required: bool = True) -> str:
-        """A setting that is hidden from every frame and message."""
+    def secret(self, name: str) -> str:
+        """A setting that the feed needs, and that is hidden from every frame and message."""
         value = self.setting(name)
-        if required and not value:
+        if not value:
             raise Refused(f"set {self.variable(name)} in the environment")
         return self.hide(value)
 

@@ -50,4 +50,3 @@ class Historical(Struct):
 
 class Failure(Struct):
     error_code: str = ""
-    message: str = ""

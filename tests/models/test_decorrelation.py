@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import approx_fprime, minimize
 
-from models.decorrelation import derivatives, loss, overstate, probabilities
+from models.decorrelation import derivatives, loss, probabilities
 from models.errors import InputError
 
 TRUTH, MARKET = np.array([[0.5, 0.3, 0.2]]), np.array([[0.44, 0.3, 0.26]])
@@ -30,13 +30,8 @@ def test_gradient_matches_finite_differences(form, r, m):
 def test_the_minimum_overstates_the_edge_and_the_hessian_is_exact_there():
     best = minimize(lambda x: loss(probabilities(x[None]), TRUTH, MARKET)[0], np.zeros(3), tol=1e-10).x
     assert probabilities(best[None])[0] == pytest.approx([0.54, 0.3, 0.16], abs=1e-5)  # 0.06 / (1 - 0.4) = 0.1
-    assert overstate(TRUTH, MARKET)[0] == pytest.approx([0.54, 0.3, 0.16])
     numeric = approx_fprime(best, lambda x: derivatives(x[None], TRUTH, MARKET)[0][0])
     assert derivatives(best[None], TRUTH, MARKET)[1][0] == pytest.approx(np.diag(numeric), abs=1e-5)
-
-
-def test_overstating_stays_a_probability():
-    assert 0.999 < overstate(np.array([0.95]), np.array([0.6]), 0.8)[0] < 1
 
 
 @pytest.mark.parametrize("gamma", [1.0, -0.1, float("nan")])

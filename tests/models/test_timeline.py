@@ -24,8 +24,10 @@ def test_goals_cards_and_corrections_are_marked_once():
         state(5, 1, 0, reds=1),
     ]
     assert [moment[2:] for moment in moments(states, SOCCER)] == [
-        ("goal", "1-1"), ("correction", "back to 1-0"), ("red", "red (away)"),
-    ]  # fmt: skip
+        ("goal", "1-1"),
+        ("correction", "back to 1-0"),
+        ("red", "red (away)"),
+    ]
 
 
 def test_basketball_marks_periods_and_not_baskets():

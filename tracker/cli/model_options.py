@@ -37,18 +37,21 @@ def add_learner_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--odds", choices=_ODDS, default="without", help="odds as a feature (default: without)")
     group.add_argument("--gamma", type=float, default=0.4, help="decorrelation, from 0 to below 1 (default: 0.4)")
     group.add_argument(
-        "--select", choices=("calibration", "decorrelated"), default="calibration",
+        "--select",
+        choices=("calibration", "decorrelated"),
+        default="calibration",
         help="choose among models by calibration error (the default) or by the decorrelated loss",
-    )  # fmt: skip
+    )
     group.add_argument("--seed", type=int, default=0, help="for the learners that draw at random (default: 0)")
 
 
 def add_margin_options(parser: argparse.ArgumentParser, default: str) -> None:
     group = parser.add_argument_group("margin predictors")
     group.add_argument(
-        "--objective", metavar="NAME",
+        "--objective",
+        metavar="NAME",
         help=f"error or line, alone or with -worst-season or -best-season; or error-worst-game (default: {default})",
-    )  # fmt: skip
+    )
     group.add_argument("--from-round", type=int, default=1, metavar="N", help="leave out each season's earlier rounds")
 
 

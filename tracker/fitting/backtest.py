@@ -143,12 +143,14 @@ class Backtest:
     def _gamma(self) -> Section:
         rows: list[list[object]] = [
             [
-                str(recipe), gamma, Figure(_called(chances, self.result).mean(), ".1%"),
+                str(recipe),
+                gamma,
+                Figure(_called(chances, self.result).mean(), ".1%"),
                 Figure(self._correlation(chances), ".3f"),
                 *(Figure(gain, PERCENT) for gain in self.sweep[recipe, gamma].values()),
             ]
             for (recipe, gamma), chances in self._candidates.items()
-        ]  # fmt: skip
+        ]
         note = "Returns at real odds when each model's own output sets the stakes."
         return Section("Decorrelation", ("model", "gamma", "accuracy", "correlation", "sharpe", "uniform"), rows, note)
 

@@ -78,9 +78,11 @@ def load_box_scores(data_dir: Path, games: Games, aliases: Aliases | None = None
     if frame.empty:
         return None
     return BoxScores(
-        day=_days(frame), team=frame.team.to_numpy(str), player=frame.player.to_numpy(str),
+        day=_days(frame),
+        team=frame.team.to_numpy(str),
+        player=frame.player.to_numpy(str),
         stats=_figures(frame, list(BOX_STATS)),
-    )  # fmt: skip
+    )
 
 
 def _choose(frame: pd.DataFrame, wanted: str | None) -> tuple[str, str]:

@@ -29,9 +29,11 @@ def gradient_boosting(lesson: Lesson) -> Forest:
         gradient, hessian = lesson.derivatives(logits)
         rows = random.random(len(table)) < GAME_SHARE
         grower = DecisionTreeRegressor(
-            max_depth=DEPTH + 1, min_samples_leaf=LEAF_GAMES, max_features=FEATURE_SHARE,
+            max_depth=DEPTH + 1,
+            min_samples_leaf=LEAF_GAMES,
+            max_features=FEATURE_SHARE,
             random_state=int(random.integers(2**31)),
-        )  # fmt: skip
+        )
         nodes = grower.fit(table[rows], -gradient[rows]).tree_
         splits = nodes.feature.tolist(), nodes.threshold.tolist()
         children = nodes.children_left.tolist(), nodes.children_right.tolist()

@@ -198,13 +198,15 @@ def test_a_game_is_released_with_its_last_market():
 def test_mutated_messages_never_crash_or_give_impossible_odds():
     handicap = ({"id": 7, "hc": -0.25}, {"id": 8, "hc": 0.25}, 7, 8)
     ladder = {"marketType": "ASIAN_HANDICAP", "bettingType": "ASIAN_HANDICAP_DOUBLE_LINE"}
-    data = b"".join([
-        message(define(), define("1.2"), define("1.3", *handicap, **ladder), id=2, ct="SUB_IMAGE", conflateMs=0),
-        message(change(atb=[[2.5, 10]], atl=[[2.6, 1]]), change("1.3", hc=-0.25, batb=[[0, 1.9, 4]])),
-        *(message(change("1.2", ltp=2 + n)) for n in range(9)),
-        message(define("1.2", status="SUSPENDED"), define("1.3", *handicap, **ladder), id=2, ct="SUB_IMAGE"),
-        message(close(), close("1.2"), define("1.3", *handicap, status="CLOSED", **ladder)),
-    ])  # fmt: skip
+    data = b"".join(
+        [
+            message(define(), define("1.2"), define("1.3", *handicap, **ladder), id=2, ct="SUB_IMAGE", conflateMs=0),
+            message(change(atb=[[2.5, 10]], atl=[[2.6, 1]]), change("1.3", hc=-0.25, batb=[[0, 1.9, 4]])),
+            *(message(change("1.2", ltp=2 + n)) for n in range(9)),
+            message(define("1.2", status="SUSPENDED"), define("1.3", *handicap, **ladder), id=2, ct="SUB_IMAGE"),
+            message(close(), close("1.2"), define("1.3", *handicap, status="CLOSED", **ladder)),
+        ]
+    )
     rng = random.Random(2)
     pieces = [b"0", b"1", b"2", b"7", b"-1", b"1e999", b'"NaN"', b"null", b"[]", b"{}", b"\xff", b"\n", b"", b'""']
     tokens = re.split(rb'([\d.]+|"\w+")', data)

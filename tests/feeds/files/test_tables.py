@@ -18,11 +18,15 @@ ROWS = [(date(2021, 4, 3), "Atlético", 1.909), (date(2021, 4, 13), "Köln", 12.
 
 @pytest.fixture
 def table(tmp_path):
-    def make(content, required=("date",), **options):
+    def make(content, **options):
         (tmp_path / "t.csv").write_bytes(content.encode() if isinstance(content, str) else content)
-        return Table(tmp_path / "t.csv", required, **options)
+        return Table(tmp_path / "t.csv", ("date",), **options)
 
     return make
+
+
+def days(rows):
+    return [row.read("date", rows.parse.day) for row in rows]
 
 
 def dates(first, second):
@@ -55,11 +59,10 @@ DRESSES = {
 }
 
 
-@pytest.mark.parametrize("required", [("date",), ()])
 @pytest.mark.parametrize("dress", DRESSES)
-def test_every_dress_gives_the_clean_rows(table, dress, required):
-    rows = table(DRESSES[dress], required)
-    assert [(row.day("date"), row.text("home_team"), row.number("odds")) for row in rows] == ROWS
+def test_every_dress_gives_the_clean_rows(table, dress):
+    rows = table(DRESSES[dress])
+    assert [(row.read("date", rows.parse.day), row.text("home_team"), row.number("odds")) for row in rows] == ROWS
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
@@ -78,8 +81,8 @@ def test_valid_utf_8_is_read_as_utf_8(table, name, rows):
 def test_dates_that_could_be_either_way_round_are_refused_unless_the_caller_says(table):
     text = dates("03/04/11", "03/04/2021")
     with pytest.raises(Ambiguous, match=r"t.csv, line 2, column date: '03/04/11' could be day first"):
-        [row.day("date") for row in table(text)]
-    assert [row.day("date") for row in table(text, day_first=True)] == [date(2011, 4, 3), date(2021, 4, 3)]
+        days(table(text))
+    assert days(table(text, day_first=True)) == [date(2011, 4, 3), date(2021, 4, 3)]
 
 
 @pytest.mark.parametrize("text", [
@@ -123,16 +126,16 @@ def test_a_malformed_row_is_refused_or_reported_by_line(table, tail, cause):
     with pytest.raises(InputError, match=f"t.csv, line 4: {cause}"):
         list(table(CLEAN + tail))
     damage = []
-    assert [row.line for row in table(CLEAN + tail, on_damage=lambda *told: damage.append(told))] == [2, 3]
+    assert [line for line, _ in table(CLEAN + tail).cells(lambda *told: damage.append(told))] == [2, 3]
     assert [line for line, *_ in damage] == [4]
 
 
 def test_a_truncated_compressed_file_gives_the_rows_before_the_cut(table):
     packed = gzip.compress((CLEAN + "".join(f"2021-05-01,Team {n},2\n" for n in range(2000))).encode())
     damage = []
-    rows = list(table(packed[: len(packed) // 2], on_damage=lambda *told: damage.append(told)))
-    assert len(rows) > 500 and {row.text("odds") for row in rows[2:]} == {"2"}
-    assert damage == [(rows[-1].line + 1, "the compressed file is cut short", "")]
+    rows = list(table(packed[: len(packed) // 2]).cells(lambda *told: damage.append(told)))
+    assert len(rows) > 500 and {cells[2] for _, cells in rows[2:]} == {"2"}
+    assert damage == [(rows[-1][0] + 1, "the compressed file is cut short", "")]
 
 
 @pytest.mark.parametrize(

@@ -86,7 +86,9 @@ def test_forecasters_are_ranked_by_what_they_add_to_the_market():
     views = {"backwards": 1 - truth[game], "copy": market, "sharp": truth[game]}
     ranked = rank({name: Forecasts(game, view, market, won) for name, view in views.items()}, Rules())
     assert [(row.forecaster, row.finding.verdict) for row in ranked] == [
-        ("sharp", "keep"), ("copy", "drop"), ("backwards", "invert"),
-    ]  # fmt: skip
+        ("sharp", "keep"),
+        ("copy", "drop"),
+        ("backwards", "invert"),
+    ]
     assert ranked[0].tips == (abs(truth - 0.5) >= 0.02).sum()
     assert (ranked[1].tips, ranked[1].log_loss) == (0, pytest.approx(np.log(2)))

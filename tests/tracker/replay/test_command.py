@@ -154,5 +154,6 @@ def test_the_real_games_end_with_their_scores(inplay, shared):
     status, out, err = inplay("replay", *words, "--format", "json")
     assert (status, err) == (0, "")
     assert [(row["score"], row["status"], row["estimates"] > 200) for row in json.loads(out)] == [
-        ("2-2", "final", True), ("109-92", "final", True),
-    ]  # fmt: skip
+        ("2-2", "final", True),
+        ("109-92", "final", True),
+    ]

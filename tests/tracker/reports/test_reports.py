@@ -82,8 +82,9 @@ def test_the_record_keeps_real_and_paper_bets_apart(inplay, tmp_path, data_dir):
         writer.write(Rows(bets=[won, replace(won, bet="2", ground="user", result="lost", profit=-0.01)]))
     status, out, _ = inplay("report", "-o", page := tmp_path / "record.html")
     assert (status, re.findall(r"(Real|Paper) bets|Profit +([-+]\S+)", out)) == (
-        0, [("Real", ""), ("", "-10.00"), ("Paper", ""), ("", "+20.00")],
-    )  # fmt: skip
+        0,
+        [("Real", ""), ("", "-10.00"), ("Paper", ""), ("", "+20.00")],
+    )
     assert [traces["Bankroll"]["y"] for title, traces in charts(page) if title == "Bankroll"] == [
         [1000, 990],
         [1000, 1020],
