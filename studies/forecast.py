@@ -18,7 +18,7 @@ from models.skellam import score_grid
 from models.sports import AFL, NBA, NFL, SOCCER, Sport
 from studies import forecast_games as real
 from studies.forecast_fit import fit, with_sides
-from tracker.cli.output import print_rows
+from tracker.output import print_rows
 
 LAST_FITTED = {"soccer": 2021, "nfl": 2022, "nba": 2020, "afl": 2021}
 MINUTES = (15, 30, 45, 60, 75, 85)

@@ -9,9 +9,9 @@ import numpy as np
 from models.prematch.betting import bet, per_unit
 from models.prematch.walk import Dataset, Plan, Recipe, walk_forward
 from studies.imported import HISTORY, history_of
-from tracker.cli.output import print_rows
-from tracker.fitting.findings import Figure
-from tracker.fitting.past import load_box_scores, load_games
+from tracker.fitting.prematch.findings import Figure
+from tracker.fitting.prematch.past import load_box_scores, load_games
+from tracker.output import print_rows
 
 RUNS = 5
 RECIPES = (Recipe("network", with_odds=False), Recipe("network", with_odds=True))

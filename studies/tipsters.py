@@ -7,7 +7,7 @@ from feeds.files.tips import read_tips
 from models.tipsters.screen import Rules, assess
 from models.tipsters.simulation import Population, simulate_tips
 from models.tipsters.trial import run_trial
-from tracker.cli.output import print_rows, progress
+from tracker.output import print_rows, progress
 from tracker.reports.tipsters import combiner_sheet, tipster_sheet, trial_note, verdicts
 
 POPULATIONS = 100

@@ -22,7 +22,7 @@ from models.volatility.analysis import analyse
 from models.volatility.model import PARAMETERS, Parameters, simulate
 from models.volatility.sampler import sample
 from storage.history import connect, read_rows
-from tracker.cli.output import print_rows, progress
+from tracker.output import print_rows, progress
 from tracker.reports.stored import load_game
 from tracker.reports.volatility import jump_rows
 

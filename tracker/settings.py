@@ -38,15 +38,6 @@ def settings_path() -> Path:
     return Path(os.environ.get("INPLAY_CONFIG") or user_config_path("inplay", appauthor=False) / "settings.toml")
 
 
-def add_data_dir_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--data-dir", metavar="DIR", help="where the history is kept (default: your user data folder)")
-
-
-def add_staking_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--bankroll", type=float, metavar="AMOUNT", help="what stakes are a share of (default: 1000)")
-    parser.add_argument("--kelly-fraction", type=float, metavar="F", help="share of full Kelly (default: 0.25)")
-
-
 def load_settings(args: argparse.Namespace | None = None) -> Settings:
     """Merge the three sources. A flag sets the field of its name, and so does `INPLAY_<FIELD>`."""
     path = settings_path()

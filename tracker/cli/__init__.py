@@ -27,9 +27,9 @@ COMMANDS: Final[Commands] = {
     "fit": (
         "fit a model",
         {
-            "live": ("the in-play models and stake weights, from recorded games (the default)", "fit_live"),
-            "prematch": ("a decorrelated pre-match model, from imported results", "fit_prematch"),
-            "margin": ("a margin predictor, from imported results", "fit_margin"),
+            "live": ("the in-play models and stake weights, from recorded games (the default)", "fit.live"),
+            "prematch": ("a decorrelated pre-match model, from imported results", "fit.prematch"),
+            "margin": ("a margin predictor, from imported results", "fit.margin"),
         },
     ),
     "backtest": ("test a model on later seasons than it was fitted on", "backtest"),
@@ -38,8 +38,8 @@ COMMANDS: Final[Commands] = {
     "simulate": (
         "generate data with a known truth",
         {
-            "games": ("games and prices, as a tick file (the default)", "simulate_games"),
-            "tipsters": ("a population of tipsters, as a tips file", "simulate_tipsters"),
+            "games": ("games and prices, as a tick file (the default)", "simulate.games"),
+            "tipsters": ("a population of tipsters, as a tips file", "simulate.tipsters"),
         },
     ),
     "doctor": ("check settings, keys, feeds and the history", "doctor"),

@@ -1,11 +1,11 @@
 """`inplay demo`: the dashboard on generated games. It reads no setting and writes nothing."""
 
 import argparse
-import sys
 
-from tracker.cli.replay import parse_speed
+from tracker.cli.options import parse_speed
 from tracker.demo import SPORTS, demo_ticks
 from tracker.engine import EngineSetup
+from tracker.output import has_terminal
 from tracker.replay.headless import play
 from tracker.settings import Settings
 
@@ -19,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     ticks = demo_ticks(args.sport)
-    if args.headless or not (sys.stdout.isatty() and sys.stdin.isatty()):
+    if args.headless or not has_terminal():
         print("Generated games: no price here is real.")
         play(ticks, EngineSetup()).print()
     else:

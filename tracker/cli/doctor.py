@@ -6,9 +6,10 @@ import asyncio
 from feeds.live.clock import Clock
 from feeds.live.leagues import choose_leagues
 from feeds.live.registry import choose_feeds
-from tracker.cli.output import add_format_option, print_rows
+from tracker.cli.options import add_format_option
 from tracker.cli.record import add_feed_options, seconds
 from tracker.live.checks import Finding, check_feeds, check_store, unchosen_feeds
+from tracker.output import print_rows
 from tracker.settings import load_settings, settings_path
 
 

@@ -3,8 +3,9 @@
 import argparse
 from typing import Final
 
-from tracker.cli.output import add_format_option, print_rows, warn
-from tracker.settings import add_data_dir_option, load_settings
+from tracker.cli.options import add_data_dir_option, add_format_option
+from tracker.output import print_rows, warn
+from tracker.settings import load_settings
 
 _FOR_READING: Final = """
     strftime(coalesce(start, ts), '%Y-%m-%d %H:%M') AS "time (UTC)", game, sport, league, home, away,

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from models.errors import InputError
-from tracker.cli.output import add_format_option, print_rows, progress, warn
-from tracker.settings import add_data_dir_option, load_settings
+from tracker.cli.options import add_data_dir_option, add_date_order_option, add_format_option, day_first
+from tracker.output import print_rows, progress, warn
+from tracker.settings import load_settings
 
 if TYPE_CHECKING:
     from feeds.files.results import Batch, Options
@@ -21,9 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a file, or a folder of them")
     parser.add_argument("--league", help="the league of every game (default: from the file or its name)")
     parser.add_argument("--sport", type=str.lower, help="soccer, nfl, nba, afl or another name (default: likewise)")
-    parser.add_argument(
-        "--date-order", choices=("day-first", "month-first"), help="how to read 03/04/2021, if the file leaves doubt"
-    )
+    add_date_order_option(parser)
     parser.add_argument("--early-odds", action="store_true", help="the file's odds are from before the close")
     add_format_option(parser)
     add_data_dir_option(parser)
@@ -31,11 +30,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from feeds.files.results import Options, read_results
-    from tracker.fitting.importing import tables_in
+    from tracker.fitting.prematch.importing import tables_in
 
     data_dir = load_settings(args).data_path
-    day_first = args.date_order == "day-first" if args.date_order else None
-    options = Options(sport=args.sport, league=args.league, day_first=day_first, early_odds=args.early_odds)
+    options = Options(sport=args.sport, league=args.league, day_first=day_first(args), early_odds=args.early_odds)
     batches, failures = [], []
     for path in progress(list(tables_in(args.paths, warn)), "Reading"):
         try:
@@ -51,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _store(data_dir: Path, batches: "list[Batch]", options: "Options", style: str) -> None:
     from feeds.files.results.layouts import UNKNOWN_SPORT
-    from tracker.fitting.importing import store_box_scores, store_games
+    from tracker.fitting.prematch.importing import store_box_scores, store_games
 
     counts = []
     if results := [batch for batch in batches if batch.table == "results" and len(batch.rows)]:

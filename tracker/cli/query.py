@@ -8,8 +8,9 @@ from itertools import count
 from pathlib import Path
 
 from models.errors import InputError
-from tracker.cli.output import FORMATS, add_format_option, print_rows
-from tracker.settings import add_data_dir_option, load_settings
+from tracker.cli.options import add_data_dir_option, add_format_option
+from tracker.output import FORMATS, print_rows
+from tracker.settings import load_settings
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

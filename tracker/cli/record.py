@@ -10,10 +10,11 @@ from typing import Final
 from feeds.live.leagues import LEAGUES
 from feeds.live.registry import FEEDS
 from models.events import Damage, Doubt, FeedStatus, Tick
-from tracker.cli.output import printable, warn
+from tracker.cli.options import add_data_dir_option, add_staking_options
 from tracker.live.runtime import Runtime
+from tracker.output import printable, warn
 from tracker.replay.summary import Summary
-from tracker.settings import Settings, add_data_dir_option, add_staking_options, load_settings
+from tracker.settings import Settings, load_settings
 
 _MOST_REMEMBERED: Final = 100
 

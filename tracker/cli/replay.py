@@ -1,48 +1,46 @@
-"""`inplay replay`"""
+"""`inplay replay`: recordings through the engine, on the dashboard or headless."""
 
 import argparse
 import math
 import os
-import sys
 from collections.abc import Iterator
 
 from models.errors import InputError
 from models.events import Tick
 from models.rows import Rows
 from storage.history import HistoryWriter
-from tracker.cli.output import add_format_option, warn
+from tracker.cli.options import (
+    add_data_dir_option,
+    add_date_order_option,
+    add_format_option,
+    add_staking_options,
+    add_state_option,
+    day_first,
+    parse_speed,
+)
 from tracker.engine import load_setup
+from tracker.output import has_terminal, warn
 from tracker.replay import Recording, open_recordings
 from tracker.replay.batches import replay_paced, replay_to_history
 from tracker.replay.summary import Summary, warn_all
-from tracker.settings import Settings, add_data_dir_option, add_staking_options, load_settings
+from tracker.settings import Settings, load_settings
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "paths", nargs="+", metavar="PATH", help="a journal, Betfair file, tick file, folder or archive"
     )
-    parser.add_argument("--state", metavar="FILE", help="a tick file with the scores and clocks that the prices lack")
+    add_state_option(parser)
     parser.add_argument(
         "--speed", type=parse_speed, metavar="N|max", help="times real time (default: 20, or max with --headless)"
     )
     parser.add_argument("--headless", action="store_true", help="no dashboard: print a summary of each game")
     parser.add_argument("--jobs", type=int, metavar="N", help="headless, in N processes (default: one for each core)")
     parser.add_argument("--cluster", metavar="ADDRESS", help="headless, on the Dask cluster with this scheduler")
-    parser.add_argument("--date-order", choices=("day-first", "month-first"), help="how to read a date like 03/04/2021")
+    add_date_order_option(parser)
     add_staking_options(parser)
     add_format_option(parser)
     add_data_dir_option(parser)
-
-
-def parse_speed(text: str) -> float:
-    try:
-        speed = math.inf if text.lower() == "max" else float(text.lower().removesuffix("x"))
-    except ValueError:
-        speed = math.nan
-    if not speed >= 0.01:
-        raise argparse.ArgumentTypeError(f"{text!r} is neither max nor a number from 0.01 up")
-    return speed
 
 
 def run(args: argparse.Namespace) -> int:
@@ -52,13 +50,12 @@ def run(args: argparse.Namespace) -> int:
     if shared_out and paced:
         raise InputError("--jobs and --cluster run at full speed, so leave out --speed")
     settings = load_settings(args)
-    day_first = args.date_order and args.date_order == "day-first"
     scratch_dir = settings.data_path if args.cluster else None  # where the cluster's workers can read it
-    recording = open_recordings(args.paths, args.state, day_first=day_first, scratch_dir=scratch_dir)
+    recording = open_recordings(args.paths, args.state, day_first=day_first(args), scratch_dir=scratch_dir)
     warn_all(recording.warnings)
     if (args.bankroll or args.kelly_fraction) and any(part.journal for part in recording.parts):
         warn("a journal replays under the settings that it was recorded with")
-    if sys.stdout.isatty() and sys.stdin.isatty() and recording.parts and not (args.headless or shared_out):
+    if has_terminal() and recording.parts and not (args.headless or shared_out):
         summary = _show(recording, settings, args)
     elif paced:
         summary = replay_paced(recording, load_setup(settings), settings.data_path, args.speed)

@@ -10,15 +10,15 @@ from models.errors import InputError
 from models.rows import BetRow, GameRow
 from models.times import to_datetime
 from storage.history import connect, read_rows
-from tracker.cli.limits import check_limits
-from tracker.cli.output import print_rows, printable
+from tracker.cli.options import add_data_dir_option, check_limits
 from tracker.engine import load_setup
 from tracker.engine.fitted import Fitted
+from tracker.output import print_rows, printable
 from tracker.reports.game import game_figures, game_page
 from tracker.reports.page import Figures, Page
 from tracker.reports.record import GROUND_COLUMNS, NO_BETS, books, ground_rows, record_figures, record_page
 from tracker.reports.stored import load_game, title
-from tracker.settings import Settings, add_data_dir_option, load_settings
+from tracker.settings import Settings, load_settings
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -12,12 +12,12 @@ from models.tipsters.forecasters import rank
 from models.tipsters.screen import MIN_TIPS, Rules, assess
 from models.tipsters.tips import Tips
 from models.tipsters.trial import Trial, run_trial
-from tracker.cli.limits import check_limits
-from tracker.cli.output import add_format_option, print_rows, progress, warn
+from tracker.cli.options import add_data_dir_option, add_date_order_option, add_format_option, check_limits, day_first
+from tracker.output import print_rows, progress, warn
 from tracker.reports import tipsters as report
 from tracker.reports.forecasters import load_forecasters
 from tracker.reports.wording import count
-from tracker.settings import add_data_dir_option, load_settings
+from tracker.settings import load_settings
 
 BRIEF = ("tipster", "verdict", "tips", "strike_rate", "market_rate", "quoted_return", "p_corrected")
 
@@ -37,7 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--exclude", action="append", default=[], metavar="NAME", help="leave a tipster out; may be repeated")
     add("--sport", type=str.lower, help="with no file: only this sport's games")
     add("--report", metavar="FILE", help="also write an HTML page of charts")
-    add("--date-order", choices=("dmy", "mdy"), help="how to read 03/04/2021, if the file leaves doubt")
+    add_date_order_option(parser)
     add_format_option(parser)
     add_data_dir_option(parser)
 
@@ -57,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _file(args: argparse.Namespace, rules: Rules) -> None:
-    tips, left_out = read_tips(args.file, args.exclude, args.date_order and args.date_order == "dmy")
+    tips, left_out = read_tips(args.file, args.exclude, day_first(args))
     if left_out:
         warn("left out " + ", ".join(f"{count(rows, 'row')} ({reason})" for reason, rows in sorted(left_out.items())))
     assessments = assess(tips, rules)

@@ -9,13 +9,13 @@ from models.errors import NoEstimate
 from models.volatility.analysis import Analysis, analyse
 from models.volatility.model import PARAMETERS
 from models.volatility.series import MINUTE_S, PriceSeries
-from tracker.cli.limits import check_limits
-from tracker.cli.output import add_format_option, print_rows, printable, progress, warn
+from tracker.cli.options import add_data_dir_option, add_date_order_option, add_format_option, check_limits, day_first
+from tracker.output import print_rows, printable, progress, warn
 from tracker.reports import volatility as report
 from tracker.reports.game_paths import volatility_summary
 from tracker.reports.stored import StoredGame, load_game, title
 from tracker.reports.wording import count
-from tracker.settings import add_data_dir_option, load_settings
+from tracker.settings import load_settings
 
 LIMITS = {"chains": (2, 16), "draws": (20, 100_000), "seed": (0, 2**32), "step": (0.001, 1e9)}
 MAX_BOUNCE = 2.0
@@ -42,7 +42,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, default=0, help="the same seed gives the same fit (default: 0)")
     add("--parameters", action="store_true", help="with csv or json, print the parameters in place of the path")
     add("--report", metavar="FILE", help="also write an HTML page of charts")
-    add("--date-order", choices=("dmy", "mdy"), help="how to read 03/04/2021, if the file leaves doubt")
+    add_date_order_option(parser)
     add_format_option(parser)
     add_data_dir_option(parser)
 
@@ -52,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
     game, left_out = None, 0
     if Path(args.source).is_file() or Path(args.source).suffix.lower() in (".csv", ".tsv", ".txt", ".gz"):
         name = Path(args.source).name
-        series, left_out = read_series(args.source, args.kind, args.date_order and args.date_order == "dmy")
+        series, left_out = read_series(args.source, args.kind, day_first(args))
     else:
         game = load_game(load_settings(args).data_path, args.source)
         selection, series = game.chances(args.selection)

@@ -1,15 +1,15 @@
 """`inplay watch`: a recording with the dashboard on it."""
 
 import argparse
-import sys
 
 from tracker.cli import record
+from tracker.output import has_terminal
 
 configure = record.configure
 
 
 def run(args: argparse.Namespace) -> int:
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+    if not has_terminal():
         return record.run(args)
     from tracker.dashboard import show_live
 

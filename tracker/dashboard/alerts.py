@@ -12,9 +12,9 @@ import msgspec
 from models.errors import InputError
 from models.events import SECOND_NS
 from models.rows import Rows, SignalRow
-from tracker.cli.output import printable
 from tracker.dashboard import words
 from tracker.engine import Engine
+from tracker.output import printable
 
 if TYPE_CHECKING:
     import aiohttp

@@ -18,7 +18,6 @@ from textual.screen import Screen
 from models.errors import InplayError
 from models.events import BetEntered, StakingChanged
 from models.prices.odds import STYLES
-from tracker.cli.output import printable
 from tracker.dashboard import words
 from tracker.dashboard.alerts import Webhook
 from tracker.dashboard.announcer import Announcer
@@ -38,6 +37,7 @@ from tracker.dashboard.playing.playback import Playback
 from tracker.dashboard.playing.tape import Kind, Landmark
 from tracker.dashboard.slip import Slip
 from tracker.dashboard.view import View
+from tracker.output import printable
 from tracker.settings import Settings
 
 FRAME_S: Final = 0.25

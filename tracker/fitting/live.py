@@ -21,7 +21,7 @@ from models.signals.weights import Weight, Weights, fit_weights
 from models.sports import SPORTS, Sport
 from storage.history import HistoryWriter, connect
 from tracker.engine import EngineSetup
-from tracker.fitting.live_history import Lessons
+from tracker.fitting.lessons import Lessons
 from tracker.replay import Recording
 from tracker.replay.batches import replay_to_history
 from tracker.replay.headless import play

@@ -16,8 +16,8 @@ import msgspec
 from models.errors import InplayError
 from models.rows import Rows
 from storage.history import HistoryWriter, finished_fingerprints
-from tracker.cli.output import progress, warn
 from tracker.engine import EngineSetup
+from tracker.output import progress, warn
 from tracker.replay.headless import play
 from tracker.replay.recording import Part, Recording, merge_parts
 from tracker.replay.summary import Summary

@@ -9,8 +9,8 @@ from msgspec import Struct, field
 
 from models.events import Damage
 from models.rows import USER, BetRow, GameRow, Rows
-from tracker.cli.output import print_rows, printable, warn
 from tracker.engine import Engine
+from tracker.output import print_rows, printable, warn
 
 COLUMNS: Final = (
     "game",

@@ -5,8 +5,9 @@ Each has an `add_*` function for its options, and a function that returns the ro
 
 import argparse
 
-from tracker.cli.output import add_format_option, print_rows
+from tracker.cli.options import add_format_option
 from tracker.cli.price import books, goals, margins, stakes
+from tracker.output import print_rows
 
 _CALCULATORS = (
     ("odds", "convert odds between formats", books.add_odds, books.odds),

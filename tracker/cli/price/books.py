@@ -5,8 +5,8 @@ import argparse
 from models.errors import NoEstimate
 from models.prices.odds import format_odds, parse_odds
 from models.prices.overround import METHODS, remove_overround
-from tracker.cli.output import warn
 from tracker.cli.price.options import Rows, add_method
+from tracker.output import warn
 
 
 def add_odds(parser: argparse.ArgumentParser) -> None:

@@ -8,8 +8,9 @@ from models.events import Terms
 from models.markets import BTTS, SCORE, THREE_WAY, Pick, parse_score, settle, spread, total
 from models.prices.fees import net_odds, payoff
 from models.prices.odds import parse_odds
+from tracker.cli.options import add_staking_options
 from tracker.cli.price.options import Rows, line, number, score, share
-from tracker.settings import add_staking_options, load_settings
+from tracker.settings import load_settings
 
 if TYPE_CHECKING:
     from models.outcomes import Array

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from msgspec import Struct
 from rich.cells import cell_len, chop_cells, set_cell_size
 
-from tracker.cli.output import printable
+from tracker.output import printable
 
 Click: TypeAlias = Callable[[], object] | str  # something to call, or the name of one of the app's actions
 Align: TypeAlias = Literal["<", ">", "^"]

@@ -7,8 +7,8 @@ from itertools import chain
 from feeds.files.ticks import write_ticks
 from models.simulation import BOOKMAKER, EXCHANGE, World, simulate
 from models.sports import SPORTS
-from tracker.cli.limits import check_limits
-from tracker.cli.output import open_output, progress
+from tracker.cli.options import check_limits
+from tracker.output import open_output, progress
 
 VENUES = {venue.name: venue for venue in (EXCHANGE, BOOKMAKER)}
 LIMITS = {

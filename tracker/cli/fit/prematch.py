@@ -3,8 +3,8 @@
 import argparse
 from functools import partial
 
-from tracker.cli.model_options import add_games_options, add_learner_options, load_dataset
-from tracker.cli.output import progress
+from tracker.cli.fit.options import add_games_options, add_learner_options, load_dataset
+from tracker.output import progress
 from tracker.settings import load_settings
 
 
@@ -19,8 +19,8 @@ def run(args: argparse.Namespace) -> int:
     from models.prematch.games import day_text
     from models.prematch.walk import MIN_TRAINING, walk_forward
     from storage.fitted import save_model
-    from tracker.fitting.backtest import Backtest
-    from tracker.fitting.findings import Findings, model_name
+    from tracker.fitting.prematch.backtest import Backtest
+    from tracker.fitting.prematch.findings import Findings, model_name
 
     settings = load_settings(args)
     label, data, plan = load_dataset(args, settings)

@@ -14,7 +14,7 @@ from models.prematch.games import Whole, day_text
 from models.prematch.walk import Recipe, Walk
 from models.scoring import Interval, bootstrap_interval
 from models.staking import ALLOCATORS
-from tracker.fitting.findings import Figure, Findings, Section
+from tracker.fitting.prematch.findings import Figure, Findings, Section
 
 PERCENT: Final = "+.1%"
 

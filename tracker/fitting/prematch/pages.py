@@ -6,9 +6,9 @@ from models import scoring
 from models.prematch.betting import UNIT
 from models.prematch.games import Whole
 from models.times import DAY_NS
-from tracker.fitting.backtest import Backtest
-from tracker.fitting.findings import Findings
-from tracker.fitting.margins import MarginTest
+from tracker.fitting.prematch.backtest import Backtest
+from tracker.fitting.prematch.findings import Findings
+from tracker.fitting.prematch.margins import MarginTest
 from tracker.reports import charts
 from tracker.reports.charts import Series
 from tracker.reports.page import Page

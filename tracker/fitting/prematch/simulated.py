@@ -1,8 +1,8 @@
 """Hubáček and Šír's Table 4, rerun and set beside their figures."""
 
 from models.prematch.simulation import GAMES_A_ROUND, PUBLISHED, simulate
-from tracker.cli.output import progress
-from tracker.fitting.findings import Figure, Findings, Section
+from tracker.fitting.prematch.findings import Figure, Findings, Section
+from tracker.output import progress
 
 
 def simulated_findings(seed: int = 0) -> Findings:

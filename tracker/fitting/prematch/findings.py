@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from models.scoring import Interval
-from tracker.cli.output import print_rows, printable
+from tracker.output import print_rows, printable
 
 if TYPE_CHECKING:
     from tracker.reports.page import Page

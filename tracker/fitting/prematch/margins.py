@@ -14,7 +14,7 @@ from models.prematch.opinion import SavedMargin, default_margin
 from models.prematch.ratings import ABSENT_DAYS, LAST_DAY, centred_elo, rate
 from models.scoring import bootstrap_interval
 from models.sports import SPORTS
-from tracker.fitting.findings import Figure, Findings, Section
+from tracker.fitting.prematch.findings import Figure, Findings, Section
 
 _MEASURES: Final = ("error", "against line", "line accuracy")
 

@@ -6,8 +6,8 @@ from typing import Final
 from feeds.files.tips import MAX_TIPS, write_tips
 from models.errors import InputError
 from models.tipsters.simulation import Population, simulate_tips
-from tracker.cli.limits import check_limits
-from tracker.cli.output import open_output
+from tracker.cli.options import check_limits
+from tracker.output import open_output
 
 OPTIONS: Final = {
     "games": (1, 200_000, "how many"),

@@ -1,4 +1,4 @@
-"""`inplay fit live`"""
+"""`inplay fit live`: the in-play models and stake weights, from recorded games."""
 
 import argparse
 import shutil
@@ -6,19 +6,26 @@ import textwrap
 
 from models.errors import InputError
 from storage.fitted import save_model
-from tracker.cli.output import add_format_option, print_rows, printable, warn
+from tracker.cli.options import (
+    add_data_dir_option,
+    add_date_order_option,
+    add_format_option,
+    add_state_option,
+    day_first,
+)
 from tracker.engine import load_setup
 from tracker.engine.fitted import Fitted
 from tracker.fitting.live import Change, refit, replayed, stored
+from tracker.output import print_rows, printable, warn
 from tracker.replay import open_recordings
 from tracker.replay.summary import warn_all
-from tracker.settings import add_data_dir_option, load_settings
+from tracker.settings import load_settings
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="*", metavar="PATH", help="tick files or recordings (default: your history)")
-    parser.add_argument("--state", metavar="FILE", help="a tick file with the scores and clocks that the prices lack")
-    parser.add_argument("--date-order", choices=("day-first", "month-first"), help="how to read a date like 03/04/2021")
+    add_state_option(parser)
+    add_date_order_option(parser)
     parser.add_argument("--dry-run", action="store_true", help="print what would change, and save nothing")
     add_format_option(parser)
     add_data_dir_option(parser)
@@ -31,8 +38,7 @@ def run(args: argparse.Namespace) -> int:
     setup = load_setup(settings)
     current = Fitted(setup)
     if args.paths:
-        day_first = args.date_order and args.date_order == "day-first"
-        recording = open_recordings(args.paths, args.state, day_first=day_first)
+        recording = open_recordings(args.paths, args.state, day_first=day_first(args))
         warn_all(recording.warnings)
         result = refit(lambda models: replayed(recording, setup, models, warn_all), current.live, current.weights)
     else:

@@ -2,7 +2,7 @@
 
 import argparse
 
-from tracker.cli.model_options import add_games_options, add_margin_options, fit_margins
+from tracker.cli.fit.options import add_games_options, add_margin_options, fit_margins
 from tracker.settings import load_settings
 
 
@@ -13,7 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from storage.fitted import save_model
-    from tracker.fitting.findings import model_name
+    from tracker.fitting.prematch.findings import model_name
 
     settings = load_settings(args)
     test = fit_margins(args, settings, everything=False)

@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Final
 
 from models.errors import InputError
-from tracker.cli.output import add_format_option
-from tracker.settings import Settings, add_data_dir_option
+from models.prices import overround
+from tracker.cli.options import add_data_dir_option, add_format_option
+from tracker.settings import Settings
 
 if TYPE_CHECKING:
     from models.prematch.walk import Dataset, Plan
-    from tracker.fitting.margins import MarginTest
+    from tracker.fitting.prematch.margins import MarginTest
 
 _ODDS: Final = {"without": (False,), "with": (True,), "both": (False, True)}
 
@@ -21,9 +22,7 @@ def add_games_options(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--from", dest="first", type=int, metavar="SEASON", help="first season to test, such as 2020")
     parser.add_argument("--to", dest="last", type=int, metavar="SEASON", help="ignore the seasons after this")
-    parser.add_argument(
-        "--overround", choices=("power", "proportional", "additive", "shin", "odds-ratio"), help="how to remove it"
-    )
+    parser.add_argument("--overround", choices=overround.METHODS, help="how to remove it")
     add_format_option(parser, ("table", "json"))
     add_data_dir_option(parser)
 
@@ -68,7 +67,7 @@ def load_dataset(
     from models.decorrelation import check_gamma
     from models.prematch.learners import check_learner
     from models.prematch.walk import Dataset, Plan, Recipe
-    from tracker.fitting.past import load_box_scores, load_games
+    from tracker.fitting.prematch.past import load_box_scores, load_games
 
     learners = list(dict.fromkeys(args.learner or ["logistic"]))
     for learner in learners:
@@ -88,8 +87,8 @@ def load_dataset(
 def fit_margins(args: argparse.Namespace, settings: Settings, *, everything: bool) -> "MarginTest":
     """The objective and overround named; if one isn't, every choice of it, or else the one that suits live games."""
     from models.prematch.margin import METHODS, OBJECTIVES
-    from tracker.fitting.margins import MarginTest
-    from tracker.fitting.past import load_games
+    from tracker.fitting.prematch.margins import MarginTest
+    from tracker.fitting.prematch.past import load_games
 
     if args.objective not in (None, *OBJECTIVES):
         raise InputError(f"there is no objective {args.objective!r}; choose from {', '.join(OBJECTIVES)}")

@@ -1,6 +1,5 @@
 """How commands print: results to standard output, progress and warnings to standard error."""
 
-import argparse
 import csv
 import json
 import math
@@ -17,13 +16,14 @@ _MEASURED_ROWS: Final = 5000
 _CONTROL: Final = dict.fromkeys((*range(32), *range(127, 160)), " ")
 
 
-def add_format_option(parser: argparse.ArgumentParser, formats: Sequence[str] = FORMATS) -> None:
-    parser.add_argument("--format", choices=formats, default="table", help="how to print the result (default: table)")
-
-
 def open_output(path: str | None) -> AbstractContextManager[TextIO]:
     """The file that `--output` names, or standard output."""
     return open(path, "w", encoding="utf-8", newline="") if path else nullcontext(sys.stdout)
+
+
+def has_terminal() -> bool:
+    """Whether there is a screen and a keyboard for the dashboard."""
+    return sys.stdout.isatty() and sys.stdin.isatty()
 
 
 def printable(text: str) -> str:

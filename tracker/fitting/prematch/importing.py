@@ -14,7 +14,7 @@ from feeds.files.results.layouts import BOX_COLUMNS, OWN_LAYOUT, UNKNOWN_SPORT
 from models.errors import InputError
 from models.teams import Likeness, likeness
 from storage.history import connect, store_imported
-from tracker.fitting.past import stored
+from tracker.fitting.prematch.past import stored
 
 SUFFIXES: Final = frozenset((".csv", ".tsv", ".parquet", ".xlsx", ".xls"))
 _IDENTITY: Final = ["league", "date", "home", "away"]

@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 from storage.history import connect
-from tracker.fitting.past import load_games
+from tracker.fitting.prematch.past import load_games
 
 SEASON_FILE = """\
 Div,Date,HomeTeam,AwayTeam,FTHG,FTAG,FTR,HS,AS,B365H,B365D,B365A,PSCH,PSCD,PSCA

@@ -1,0 +1,1 @@
+"""`inplay simulate`: data with a known truth."""
