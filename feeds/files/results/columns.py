@@ -1,9 +1,11 @@
 """A table read a column at a time. Each distinct cell is parsed once, which is what makes imports quick."""
 
+import re
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,13 +17,17 @@ from models.errors import InputError
 from models.outcomes import Array
 from models.prematch.games import Mask
 
+MOST_NAMED: Final = 5  # rows with one kind of problem; the rest are counted
+_VALUES: Final = re.compile(r"""(['"]).*\1|\(.*\)""")  # the parts of a complaint that differ from row to row
+
 
 class Columns:
     """A bad cell reads as missing and is named in `problems`. If its column is `needed`, its row is also `rejected`."""
 
     def __init__(self, table: Table, place: Callable[[int], str]) -> None:
         self.table = table
-        self.problems: list[str] = []
+        self._named: dict[str, list[str]] = {}  # by kind of problem
+        self._counts: Counter[str] = Counter()
         self._place = place
         self.malformed = 0
         rows = list(islice(table.cells(self._skip), MAX_ROWS + 1))
@@ -36,6 +42,17 @@ class Columns:
 
     def __contains__(self, name: str) -> bool:
         return name in self.table.columns
+
+    @property
+    def problems(self) -> list[str]:
+        lines = []
+        for kind, named in self._named.items():
+            more = self._counts[kind] - len(named)
+            lines += [*named, f"{self.table.name}: and {more:,} more like that"] if more else named
+        return lines
+
+    def place(self, row: int) -> str:
+        return self._where(self._lines[row])
 
     def cells(self, name: str) -> list[str]:
         position = self.table.columns[name]
@@ -69,7 +86,7 @@ class Columns:
             except InputError as error:
                 cause = f"column {clean(self.table.header[self.table.columns[name]])}: {error}"
                 if isinstance(error, Ambiguous):
-                    raise Ambiguous(f"{self._where(self._lines[cells.index(cell)])}, {cause}") from None
+                    raise Ambiguous(f"{self.place(cells.index(cell))}, {cause}") from None
                 if needed:
                     self.reject(which == number, cause)
                 else:
@@ -77,7 +94,8 @@ class Columns:
         return np.array(values, dtype=dtype)[which]
 
     def note(self, rows: Mask, cause: str) -> None:
-        self.problems += [f"{self._where(self._lines[row])}, {cause}" for row in np.flatnonzero(rows & ~self.rejected)]
+        for row in np.flatnonzero(rows & ~self.rejected):
+            self._add_problem(self._lines[row], cause)
 
     def reject(self, rows: Mask, cause: str) -> None:
         self.note(rows, f"{cause}; the row is left out")
@@ -85,7 +103,13 @@ class Columns:
 
     def _skip(self, line: int, cause: str, detail: str) -> None:
         self.malformed += 1
-        self.problems.append(f"{self._where(line)}, {cause}{f' ({detail})' if detail else ''}; the row is left out")
+        self._add_problem(line, f"{cause}{f' ({detail})' if detail else ''}; the row is left out")
+
+    def _add_problem(self, line: int, cause: str) -> None:
+        kind = _VALUES.sub("", cause)
+        self._counts[kind] += 1
+        if self._counts[kind] <= MOST_NAMED:
+            self._named.setdefault(kind, []).append(f"{self._where(line)}, {cause}")
 
     def _where(self, line: int) -> str:
         return f"{self.table.name}, {self._place(line)}"

@@ -22,6 +22,9 @@ GAME_COLUMNS: Final = ("date", "home", "away", "home_score", "away_score")
 BOX_COLUMNS: Final = ("date", "team", "player")
 OWN_LAYOUT: Final = "inplay"
 UNKNOWN_SPORT: Final = "other"
+# A few rows may be corrected by later ones. Past both of these the file follows games as they go, and holds no results.
+MAX_CLASHES: Final = 3
+CLASHING_SHARE: Final = 0.05
 
 _SIDE_ALIASES: Final = {
     "{side}": ("{side}_team", "{side}team", "{s}t"),
@@ -120,6 +123,11 @@ def _batch(table: str, layout: str, columns: Columns, rows: dict[str, Any], unpl
     if frame.duplicated(key).any():
         frame = frame.drop_duplicates(keep="last")
         clashes = frame.index[frame.duplicated(key, keep="last")]
+        if len(clashes) > max(MAX_CLASHES, CLASHING_SHARE * len(frame)):
+            raise InputError(
+                f"{columns.place(clashes[0])}: a later row gives other figures for the same game, as with "
+                f"{len(clashes):,} of {len(frame):,} rows; in-play prices go in a tick file, for `inplay replay`"
+            )
         columns.reject(np.isin(np.arange(len(columns)), clashes), "a later row gives other figures for the same game")
         frame = frame.drop(clashes)
     if frame.empty and not unplayed.any():

@@ -191,6 +191,25 @@ def test_a_file_that_cannot_be_used_gets_one_line_and_the_others_are_stored(inpl
     assert len(results("home")) == 2
 
 
+def test_a_file_of_in_play_rows_is_refused_and_leaves_the_stored_result_alone(inplay, save, results):
+    header = f"{PLAIN},odds_home,odds_away\n"
+    inplay("import", save(f"{header}2020-12-23,DEN,SAC,122,124,1.3,3.6\n", "nba.csv"))
+    ticks = "".join(f"2020-12-23,DEN,SAC,{points},{points},1.9,1.9\n" for points in range(100, 113))
+    status, _, warned = inplay("import", save(header + ticks, "nba_quotes.csv"))
+    assert (status, warned.count("\n")) == (2, 1)
+    assert "nba_quotes.csv, line 2: a later row gives other figures" in warned
+    assert results("home_score, away_score, odds_home") == [(122, 124, 1.3)]
+
+
+def test_each_kind_of_bad_row_is_named_a_few_times_and_then_counted(inplay, save):
+    bad = "".join(f"2020-01-01,A{n},B{n},x{n},0\n" for n in range(200))
+    status, printed, warned = inplay("import", save(f"{PLAIN}\n{bad}2020-01-02,C,C,1,0\n2020-01-03,C,D,1,0\n"))
+    assert (status, warned.count("\n")) == (0, 7)
+    assert "and 195 more like that" in warned
+    assert "line 202, a team plays itself" in warned
+    assert "201 bad rows left out" in printed
+
+
 def test_options_settle_what_a_file_leaves_open(inplay, save, results):
     path = save(f"{PLAIN},odds_home,odds_away\n03/04/2021,A,B,90,80,4/5,evens\n")
     assert "--sport" in inplay("import", path, "--date-order", "month-first", "--early-odds")[2]
