@@ -3,7 +3,7 @@
 A field that ends in `_ns` is stored as a UTC timestamp under the name without that ending.
 """
 
-from typing import Final
+from typing import Final, TypeAlias
 
 from msgspec import Struct, field
 
@@ -118,6 +118,14 @@ class SignalRow(Struct, frozen=True, gc=False):
     worst_odds: float | None  # the worst price still worth taking
     explanation: str
     three_way: bool = False  # tells a 1X2 from a draw no bet
+
+
+SignalKey: TypeAlias = tuple[str, str, str, str, float | None, bool, str, str]
+
+
+def signal_key(row: SignalRow) -> SignalKey:
+    """What makes two rows the same signal."""
+    return row.game, row.venue, row.market, row.selection, row.line, row.three_way, row.side, row.ground
 
 
 class BetRow(Struct, frozen=True, gc=False):

@@ -4,14 +4,14 @@ import asyncio
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any, Final, NamedTuple, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Final, NamedTuple, Self
 from urllib.parse import urlsplit
 
 import msgspec
 
 from models.errors import InputError
 from models.events import SECOND_NS
-from models.rows import Rows, SignalRow
+from models.rows import Rows, SignalKey, SignalRow, signal_key
 from tracker.dashboard import words
 from tracker.engine import Engine
 from tracker.output import printable
@@ -24,22 +24,6 @@ WAITING: Final = 50  # alerts behind a slow webhook; more are dropped, since a l
 TIMEOUT_S: Final = 5.0
 LATEST_S: Final = 30.0
 CLOSING_S: Final = 2.0
-
-SignalKey: TypeAlias = tuple[str, str, str, str, float | None, bool, str, str]
-
-
-def signal_key(row: SignalRow) -> SignalKey:
-    """What makes two rows the same signal."""
-    return (
-        row.game,
-        row.venue,
-        row.market,
-        row.selection,
-        row.line,
-        row.three_way,
-        row.side,
-        row.ground,
-    )
 
 
 class Alert(NamedTuple):

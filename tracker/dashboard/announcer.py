@@ -3,8 +3,8 @@
 import math
 from typing import Final
 
-from models.rows import Rows
-from tracker.dashboard.alerts import Alert, Alerts, signal_key
+from models.rows import Rows, signal_key
+from tracker.dashboard.alerts import Alert, Alerts
 from tracker.dashboard.reading import Reading
 from tracker.dashboard.view import View
 

@@ -6,7 +6,7 @@ from typing import Final
 
 from models.forecast import LiveModels
 from models.record import paper_and_real, summarise
-from models.rows import SignalRow
+from models.rows import SignalKey, SignalRow, signal_key
 from models.signals.gates import GONE
 from models.times import to_datetime
 from tracker.reports.game_moment import add_moment, snapshot
@@ -71,10 +71,10 @@ def game_figures(game: StoredGame) -> Figures:
 
 def _episodes(signals: Sequence[SignalRow]) -> tuple[list[SignalRow], list[SignalRow]]:
     """The rows at which a signal became staked, and those at which it was refused for a new reason."""
-    reasons: dict[object, str | None] = {}
+    reasons: dict[SignalKey, str | None] = {}
     changes = []
     for signal in signals:
-        key = (signal.venue, signal.market, signal.selection, signal.line, signal.side, signal.ground)
+        key = signal_key(signal)
         if reasons.get(key, GONE) != signal.reason and signal.reason != GONE:
             changes.append(signal)
         reasons[key] = signal.reason

@@ -13,8 +13,11 @@ from msgspec.structs import replace
 
 from models.rows import BetRow, Rows
 from storage.history import HistoryWriter, connect
+from tests.storage.rows import game, signal
 from tracker.reports.charts import Mark, Series, heat_map, line
+from tracker.reports.game import game_figures
 from tracker.reports.page import Page
+from tracker.reports.stored import StoredGame
 
 AWKWARD = "[bold]A[/] <b>"
 WIDE = "Atlético 東京 &amp; </script>"
@@ -123,3 +126,9 @@ def test_awkward_names_show_as_typed_in_a_browser(tmp_path):
     unquoted = re.sub(r'="[^"]*"', "", shown)
     drawn = {html.unescape(text) for text in re.findall(r"<(?:text|h1|td)\b[^>]*>([^<]*)</", unquoted)}
     assert {AWKWARD, WIDE, f"y {AWKWARD}", f"mark {WIDE}", f"x {AWKWARD}"} <= drawn
+
+
+def test_a_1x2_signal_and_a_draw_no_bet_signal_are_counted_apart():
+    signals = [signal(1, three_way=True), signal(1, three_way=False), signal(2, three_way=True)]
+    stored = StoredGame(game(0), quotes=[], states=[], estimates=[], signals=signals, bets=[])
+    assert game_figures(stored)["Signals staked"] == ("2", "0 refused")

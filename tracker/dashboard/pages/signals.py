@@ -4,9 +4,8 @@ from functools import partial
 from typing import Final
 
 from models.markets import Pick, market_of
-from models.rows import SignalRow
+from models.rows import SignalKey, SignalRow, signal_key
 from tracker.dashboard import words
-from tracker.dashboard.alerts import SignalKey, signal_key
 from tracker.dashboard.drawing.ink import Cell, Line, Panel, Span, beside, box, inside, notice
 from tracker.dashboard.marks import signal_rank
 from tracker.dashboard.pages.page import Page, Subject

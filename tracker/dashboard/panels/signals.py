@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from models.rows import SignalRow
+from models.rows import SignalRow, signal_key
 from tracker.dashboard import words
-from tracker.dashboard.alerts import signal_key
 from tracker.dashboard.drawing.ink import Cell, Line, Panel, Span, notice, wrap
 from tracker.dashboard.drawing.table import Column, Table
 from tracker.dashboard.marks import signal_edge, signal_mark, signal_rank

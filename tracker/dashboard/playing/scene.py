@@ -5,10 +5,9 @@ from copy import copy
 from typing import Final, Generic, TypeVar
 
 from models.events import SECOND_NS, FeedStatus
-from models.rows import BetRow, EstimateRow, QuoteRow, Rows, SignalRow, StateRow
+from models.rows import BetRow, EstimateRow, QuoteRow, Rows, SignalKey, SignalRow, StateRow, signal_key
 from models.signals import gates
 from tracker.dashboard import words
-from tracker.dashboard.alerts import SignalKey, signal_key
 from tracker.dashboard.playing.clone import clone
 from tracker.engine import Engine, Game
 

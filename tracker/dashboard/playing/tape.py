@@ -11,8 +11,7 @@ from typing import Final, Literal, NamedTuple
 
 from models.errors import InplayError
 from models.events import SECOND_NS, Tick
-from models.rows import Rows, StateRow
-from tracker.dashboard.alerts import SignalKey, signal_key
+from models.rows import Rows, SignalKey, StateRow, signal_key
 from tracker.dashboard.playing.scene import Scene
 from tracker.engine import Engine, EngineSetup
 from tracker.engine.scoreboard import OVER
