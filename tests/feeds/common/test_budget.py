@@ -70,3 +70,8 @@ def test_a_bad_budget_is_refused(link, monkeypatch, text):
     monkeypatch.setenv("INPLAY_ODDSAPI_BUDGET", text)
     with pytest.raises(Refused, match="INPLAY_ODDSAPI_BUDGET"):
         Budget(link, share=0.1, free_quota=500)
+
+
+def test_a_sport_with_no_length_of_its_own_takes_that_of_the_sport_it_borrows_from():
+    games = [[Game(GameListed(NOW, "g", sport, start_ns=NOW))] for sport in ("basketball", "nba")]
+    assert playing_s(games[0], NOW) == playing_s(games[1], NOW) == 140 * 60
