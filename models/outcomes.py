@@ -1,6 +1,6 @@
 """A probability distribution over how a game ends, from which every selection is priced."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Final, NamedTuple, TypeAlias
@@ -8,7 +8,7 @@ from typing import Final, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from models.markets import THREE_WAY, Pick, settle
+from models.markets import THREE_WAY, Pick, parse_score, settle
 
 Array: TypeAlias = NDArray[np.float64]
 
@@ -43,6 +43,18 @@ class ScoreGrid:
         steps = range(-MAX_GOALS, MAX_GOALS + 1)
         margins = np.array(steps, dtype=np.float64) + (self.home_score - self.away_score)
         return margins, np.array([self.p.trace(-step) for step in steps])
+
+    def with_quoted(self, quoted: Mapping[str, float]) -> tuple["ScoreGrid", set[tuple[int, int]]]:
+        """Give correct scores such as `2-1` these chances, and scale the rest to fit. Also says which cells are set."""
+        p, known = self.p.copy(), np.zeros(self.p.shape, dtype=np.bool_)
+        for selection, chance in quoted.items():
+            if score := parse_score(selection):
+                cell = (score[0] - self.home_score, score[1] - self.away_score)
+                if min(cell) >= 0 and max(cell) <= MAX_GOALS:
+                    p[cell], known[cell] = chance, True
+        p[~known] *= max(1 - p[known].sum(), 0) / (p[~known].sum() or 1)
+        cells = {(home, away) for home, away in np.argwhere(known).tolist()}
+        return ScoreGrid(self.home_score, self.away_score, p / p.sum()), cells
 
 
 @dataclass(frozen=True, slots=True)

@@ -24,6 +24,11 @@ class Sport:
     def regulation_s(self) -> float:
         return self.periods * self.period_s
 
+    def period_name(self, period: int) -> str:
+        if period > self.periods:
+            return "OT" if self.overtime_s else "ET"
+        return f"{'Q' if self.periods == 4 else 'H'}{period}"
+
 
 SOCCER: Final = Sport(
     name="soccer", model="skellam", periods=2, period_s=2700, counts_down=False, clock_runs_on=True,

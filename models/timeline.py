@@ -51,8 +51,7 @@ def moments(states: Iterable[StateRow], sport: Sport | None) -> list[Moment]:
         if sport and sport.model == "brownian":
             if state.period and state.period > period and state.status == "live":
                 period = state.period
-                name = "OT" if period > sport.periods else f"{'Q' if sport.periods == 4 else 'H'}{period}"
-                found.append(Moment(state.ts_ns, state.elapsed, "period", f"{name} {label}"))
+                found.append(Moment(state.ts_ns, state.elapsed, "period", f"{sport.period_name(period)} {label}"))
         elif score and now != score:
             rose = now[0] >= score[0] and now[1] >= score[1]
             label = label if rose else f"back to {label}"

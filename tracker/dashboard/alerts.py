@@ -3,15 +3,14 @@
 import asyncio
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, Final, NamedTuple, Self
 from urllib.parse import urlsplit
 
 import msgspec
 
 from models.errors import InputError
-from models.events import SECOND_NS
 from models.rows import Rows, SignalKey, SignalRow, signal_key
+from models.times import to_datetime
 from tracker.dashboard import words
 from tracker.engine import Engine
 from tracker.output import printable
@@ -86,7 +85,7 @@ class Webhook:
         """Queue the alerts and return at once."""
         for alert in alerts:
             fields = msgspec.structs.asdict(alert.signal)
-            ts = datetime.fromtimestamp(fields.pop("ts_ns") / SECOND_NS, UTC)
+            ts = to_datetime(fields.pop("ts_ns"))
             self.say(f"{alert.title}: {alert.text}", signal={"ts": ts.isoformat(), **fields})
 
     def say(self, text: str, **fields: object) -> None:

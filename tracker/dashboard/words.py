@@ -137,12 +137,6 @@ def local_time(ts_ns: float, pattern: str = "%H:%M:%S") -> str:
     return datetime.fromtimestamp(ts_ns / SECOND_NS).astimezone().strftime(pattern)
 
 
-def period_name(sport: Sport, period: int) -> str:
-    if period > sport.periods:
-        return "OT" if sport.overtime_s else "ET"
-    return f"{'Q' if sport.periods == 4 else 'H'}{period}"
-
-
 def clock(state: GameState, sport: Sport | None) -> str:
     """The game clock as its scoreboard shows it."""
     if state.status in ("pre", "final", "void"):
@@ -151,7 +145,7 @@ def clock(state: GameState, sport: Sport | None) -> str:
     if sport is None or (elapsed is None and not state.period):
         return "Break" if state.status == "break" else "In play"
     period = state.period or min(max(ceil((elapsed or 0) / sport.period_s), 1), sport.periods + 1)
-    name = period_name(sport, period)
+    name = sport.period_name(period)
     if state.status == "break":
         return "Half" if 2 * period == sport.periods else f"End {name}"
     if elapsed is None:

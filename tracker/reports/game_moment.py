@@ -12,8 +12,8 @@ from models.brownian import lead_fan, lead_paths
 from models.brownian.formulas import normal_cdf
 from models.events import SECOND_NS, GameState
 from models.forecast import LiveModels, forecast
-from models.markets import FULL_TIME, Prior, parse_score
-from models.outcomes import MAX_GOALS, Array, ScoreGrid
+from models.markets import FULL_TIME, Prior
+from models.outcomes import Array, ScoreGrid
 from models.rows import EstimateRow, QuoteRow, StateRow
 from models.skellam import USUAL_DEPENDENCE, score_grid
 from models.sports import Sport
@@ -72,15 +72,11 @@ def market_grid(at: Snapshot) -> tuple[ScoreGrid, int]:
     """Each score at its quoted probability, with the rest shared out by the fitted rates; and how many were quoted."""
     row = at.estimate
     fitted = score_grid(row.rate_home or 0.0, row.rate_away or 0.0, USUAL_DEPENDENCE, *at.score)
-    cells, quoted = _with_results(fitted, row.market_home, row.market_draw).p, np.zeros(fitted.p.shape)
-    for quote in at.quotes:
-        if quote.market == "score" and (score := parse_score(quote.selection)):
-            more = (score[0] - at.score[0], score[1] - at.score[1])
-            if min(more) >= 0 and max(more) <= MAX_GOALS:
-                quoted[more] = quote.probability
-    rest = cells * (quoted == 0)
-    cells = quoted + rest * max(1 - quoted.sum(), 0) / max(rest.sum(), 1e-12)
-    return ScoreGrid(*at.score, cells / cells.sum()), int(np.count_nonzero(quoted))
+    quoted = {
+        quote.selection: quote.probability for quote in at.quotes if quote.market == "score" and quote.probability
+    }
+    grid, cells = _with_results(fitted, row.market_home, row.market_draw).with_quoted(quoted)
+    return grid, len(cells)
 
 
 def _model_grid(game: StoredGame, sport: Sport, at: Snapshot, models: LiveModels) -> ScoreGrid | None:

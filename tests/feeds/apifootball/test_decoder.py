@@ -3,7 +3,7 @@ import pytest
 from models.events import SECOND_NS, ClosingPrices, Damage, GameListed, GameReleased, GameState, Prices
 from models.markets import SCORE, THREE_WAY, spread, total
 from models.times import MINUTE_NS
-from tests.feeds.keyed import NOW, Tape, backs, check_mutations
+from tests.feeds.tapes import NOW, Tape, backs, check_mutations
 from tests.servers.apifootball import BEFORE, HANDICAP, RESULT, SCORES, TOTALS, bet, envelope, fixture, live, row
 from tracker.engine import Engine
 

@@ -4,7 +4,7 @@ from aiohttp import web
 from feeds.live.clock import Clock
 from models.events import SECOND_NS, ClosingPrices, GameState
 from models.times import HOUR_NS, MINUTE_NS
-from tests.feeds.keyed import afternoon, backs, errors, leaks, record_and_replay
+from tests.feeds.tapes import afternoon, backs, errors, leaks, record_and_replay
 from tests.servers.apifootball import KEY, ApiFootball, envelope
 from tests.servers.base import point_at, running, until
 

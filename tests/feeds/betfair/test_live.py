@@ -10,7 +10,7 @@ from feeds.betfair.decoder import BetfairDecoder
 from models.events import BooksLost, Damage, GameListed, GameReleased, MarketListed, Prices, Quote
 from models.markets import THREE_WAY, total
 from models.times import HOUR_NS
-from tests.feeds.keyed import NOW, Tape, backs, check_mutations, terms
+from tests.feeds.tapes import NOW, Tape, backs, check_mutations, terms
 from tests.servers.betfair import entry, image, offers
 from tracker.engine import Engine
 

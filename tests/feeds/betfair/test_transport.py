@@ -6,7 +6,7 @@ from feeds.live.clock import Clock
 from models.events import SECOND_NS, BooksLost, GameListed, GameReleased, MarketListed
 from models.markets import THREE_WAY, total
 from models.times import HOUR_NS
-from tests.feeds.keyed import backs, errors, leaks, record_and_replay
+from tests.feeds.tapes import backs, errors, leaks, record_and_replay
 from tests.servers.base import point_at, running, until
 from tests.servers.betfair import KEY, PASSWORD, Betfair, entry, image, offers, rpc_error
 

@@ -6,7 +6,7 @@ from feeds.live.link import Link
 from feeds.live.protocols import Refused
 from models.events import GameListed
 from models.times import DAY_NS, HOUR_NS, MINUTE_NS
-from tests.feeds.keyed import NOW
+from tests.feeds.tapes import NOW
 
 
 class Stopped:

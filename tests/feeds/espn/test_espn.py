@@ -1,4 +1,3 @@
-import gzip
 import json
 
 import pytest
@@ -11,13 +10,12 @@ from feeds.live.reading import time_ns
 from models.events import SECOND_NS, ClosingPrices, Damage, Frame, GameListed, GameReleased, GameState, Prices
 from models.markets import THREE_WAY, TWO_WAY, spread, total
 from models.times import HOUR_NS, MINUTE_NS
+from tests.feeds.tapes import NOW, captured
 from tests.servers.base import Heard, mutations, point_at, running, until
 from tests.servers.espn import LINE, Espn, game
 from tracker.engine import Engine
 from tracker.live.joiner import Joiner
 from tracker.live.pipeline import Pipeline
-
-NOW = time_ns("2027-01-02T20:00Z")
 
 
 def board(league, *events):
@@ -157,13 +155,8 @@ def test_damaged_scoreboards_give_sound_events_or_damage(league):
     )
 
 
-def real(shared, name):
-    data = (shared / "inplay/espn" / name).read_bytes()
-    return gzip.decompress(data) if name.endswith(".gz") else data
-
-
 def real_board(shared, name, league):
-    heard = Heard(EspnDecoder().decode(Frame(NOW, "espn", f"scoreboard {league} 0", real(shared, name))))
+    heard = Heard(EspnDecoder().decode(Frame(NOW, "espn", f"scoreboard {league} 0", captured(shared, f"espn/{name}"))))
     names = {listed.game: listed.home for listed in heard.of(GameListed)}
     return heard, {names[state.game]: state for state in heard.of(GameState)}
 
@@ -173,7 +166,10 @@ def test_every_real_scoreboard_is_read_whole(shared):
     for path in paths:
         name, league = f"{path.parent.name}/{path.name}", path.name.partition("_")[0]
         heard, _ = real_board(shared, name, league if league in ("nba", "nfl", "ncaaf") else "epl")
-        assert (len(heard.of(GameState)), heard.of(Damage)) == (len(json.loads(real(shared, name))["events"]), [])
+        assert (len(heard.of(GameState)), heard.of(Damage)) == (
+            len(json.loads(captured(shared, f"espn/{name}"))["events"]),
+            [],
+        )
     assert len(paths) == 27
 
 
@@ -197,7 +193,7 @@ def test_real_states_and_lines(shared):
 def test_real_summaries(shared, name, league, markets):
     decoder = EspnDecoder()
     read(league, game(NOW), decoder=decoder)
-    events = decoder.decode(Frame(NOW, "espn", "summary 401", real(shared, f"summary/{name}.json.gz")))
+    events = decoder.decode(Frame(NOW, "espn", "summary 401", captured(shared, f"espn/summary/{name}.json.gz")))
     assert len({quote.market for closing in events for quote in closing.quotes}) == markets
 
 

@@ -1,4 +1,3 @@
-import gzip
 import json
 
 import pytest
@@ -9,7 +8,7 @@ from models.events import SECOND_NS, BooksLost, Damage, GameListed, GameReleased
 from models.markets import SCORE, THREE_WAY, TWO_WAY, spread, total
 from models.prices.fees import net_odds
 from models.times import HOUR_NS
-from tests.feeds.keyed import NOW, Tape, backs, check_mutations, terms
+from tests.feeds.tapes import NOW, Tape, backs, captured, check_mutations, terms
 from tests.servers.kalshi import ALTON, BRILL, GAME, PLAYING, SPREAD, TOTAL, contract, page, usual_contracts
 from tracker.engine import Engine
 
@@ -231,11 +230,6 @@ def test_damaged_messages_give_sound_events_or_damage():
     check_mutations("kalshi", script, 50)
 
 
-def real(shared, name):
-    data = (shared / "inplay/kalshi" / name).read_bytes()
-    return (gzip.decompress(data) if name.endswith("gz") else data).decode()
-
-
 def listed_later(event, markets):
     """The captures have no milestones."""
     milestone = {"id": event, "start_date": iso_time(LATER), "related_event_tickers": [event]}
@@ -243,15 +237,15 @@ def listed_later(event, markets):
 
 
 def test_a_real_book_has_the_best_prices_that_its_market_states(shared):
-    tape, markets = Tape("kalshi"), json.loads(real(shared, "rest/epl_markets.json"))
+    tape, markets = Tape("kalshi"), json.loads(captured(shared, "kalshi/rest/epl_markets.json"))
     listed = tape.play("events epl GAME", listed_later(markets[0]["event_ticker"], markets))
     assert (listed.of(GameListed)[0].home, len(backs(listed))) == ("Tottenham", 3)
-    book = {"ticker": markets[0]["ticker"], **json.loads(real(shared, "rest/epl_orderbook.json"))}
+    book = {"ticker": markets[0]["ticker"], **json.loads(captured(shared, "kalshi/rest/epl_orderbook.json"))}
     assert tape.play("books", {"orderbooks": [book]}).quotes()[THREE_WAY, "home"] == listed.quotes()[THREE_WAY, "home"]
 
 
 def test_real_college_games_have_the_home_side_that_their_titles_give(shared):
-    tape, reply = Tape("kalshi"), json.loads(real(shared, "rest/ncaab_events_and_markets.json.gz"))
+    tape, reply = Tape("kalshi"), json.loads(captured(shared, "kalshi/rest/ncaab_events_and_markets.json.gz"))
     for event in reply["events"]:
         markets = [one for one in reply["markets"] if one["event_ticker"] == event["event_ticker"]]
         for listing in tape.play("events ncaab GAME", listed_later(event["event_ticker"], markets)).of(GameListed):
@@ -261,7 +255,8 @@ def test_real_college_games_have_the_home_side_that_their_titles_give(shared):
 
 def test_real_spreads_give_the_named_team_the_minus_line(shared):
     events = {
-        one["event"]["event_ticker"]: one["markets"] for one in json.loads(real(shared, "rest/spread_events.json.gz"))
+        one["event"]["event_ticker"]: one["markets"]
+        for one in json.loads(captured(shared, "kalshi/rest/spread_events.json.gz"))
     }
     tape, markets = Tape("kalshi"), events["KXNBASPREAD-26MAY19CLENYK"]
     teams = {one["ticker"].rpartition("-")[2][:3]: one["custom_strike"] for one in markets}
@@ -277,7 +272,12 @@ def test_real_spreads_give_the_named_team_the_minus_line(shared):
 
 
 def test_real_socket_frames(shared, tape):
-    lines = real(shared, "socket/frames_excerpt.jsonl").replace("KXNCAAWBTOTAL-26NOV12HCBRWN-106", BRILL).splitlines()
+    lines = (
+        captured(shared, "kalshi/socket/frames_excerpt.jsonl")
+        .decode()
+        .replace("KXNCAAWBTOTAL-26NOV12HCBRWN-106", BRILL)
+        .splitlines()
+    )
     stream(tape, *map(str.encode, lines))
     book = json.loads(lines[1])["msg"]
     yes, no = (max(float(price) for price, _ in book[side]) for side in ("yes_dollars_fp", "no_dollars_fp"))

@@ -7,7 +7,7 @@ from feeds.live.sockets import MAX_MESSAGE_BYTES
 from models.events import BooksLost, ClosingPrices, GameState, MarketListed, Pulse
 from models.markets import TWO_WAY, total
 from models.times import HOUR_NS
-from tests.feeds.keyed import backs, errors, leaks, record_and_replay, terms
+from tests.feeds.tapes import backs, errors, leaks, record_and_replay, terms
 from tests.servers.base import point_at, running, until
 from tests.servers.kalshi import ALTON, BRILL, KEY, TOTAL, Kalshi
 

@@ -8,7 +8,7 @@ from feeds.oddsapi.decoder import SPORT_KEYS
 from models.events import SECOND_NS, ClosingPrices, Damage, GameListed, GameReleased, GameState, Prices
 from models.markets import THREE_WAY, TWO_WAY, spread, total
 from models.times import HOUR_NS, MINUTE_NS
-from tests.feeds.keyed import NOW, Tape, backs, check_mutations, terms
+from tests.feeds.tapes import NOW, Tape, backs, check_mutations, terms
 from tests.servers.oddsapi import AWAY, HOME, book, match, usual_books
 from tracker.engine import Engine
 

@@ -5,7 +5,7 @@ from feeds.live.clock import Clock
 from models.events import SECOND_NS, ClosingPrices, Damage, GameListed, GameState
 from models.markets import TWO_WAY, spread
 from models.times import HOUR_NS
-from tests.feeds.keyed import afternoon, backs, errors, leaks, record_and_replay
+from tests.feeds.tapes import afternoon, backs, errors, leaks, record_and_replay
 from tests.servers.base import point_at, running, until
 from tests.servers.oddsapi import KEY, OddsApi, failure
 

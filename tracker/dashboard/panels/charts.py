@@ -14,6 +14,7 @@ from models.prices.book import MAX_SPREAD
 from models.rows import EstimateRow, QuoteRow
 from models.sports import Sport
 from models.timeline import column, constant_rate_curves, moments, on_the_clock, volatility_paths
+from models.times import DAY_NS, MINUTE_NS
 from tracker.dashboard import words
 from tracker.dashboard.drawing.ink import Cell, Panel, Span, notice
 from tracker.dashboard.drawing.plot import LOOKS, Axis, Band, Mark, Series, plot, round_axis
@@ -87,7 +88,7 @@ def _bridged(y: Array, most: int = 8) -> Array:
 def clock_axis(sport: Sport, last_s: float, width: int, share: float = 1.0) -> Axis:
     end_s = share * sport.regulation_s
     if sport.counts_down:
-        ticks = [(n * sport.period_s, words.period_name(sport, n + 1)) for n in range(sport.periods)]
+        ticks = [(n * sport.period_s, sport.period_name(n + 1)) for n in range(sport.periods)]
         ticks.append((sport.regulation_s, "End"))
     else:
         step = 5 if share < 0.5 else 15 if width > 50 or share < 1 else 45
@@ -99,9 +100,9 @@ def clock_axis(sport: Sport, last_s: float, width: int, share: float = 1.0) -> A
 def time_axis(first_ns: float, last_ns: float, width: int) -> Axis:
     span_ns = max(last_ns - first_ns, 120.0 * SECOND_NS) * (1 + ROOM_AHEAD)
     minutes = (1, 2, 5, 10, 15, 30, 60, 120, 360, 720, 1440, 2880, 10_080, 43_200, 525_600)
-    steps = (step * 60 * SECOND_NS for step in minutes)
+    steps = (step * MINUTE_NS for step in minutes)
     step = next((step for step in steps if span_ns / step <= max(width // 12, 2)), int(span_ns))
-    pattern = "%H:%M" if span_ns < 86_400 * SECOND_NS else "%a %H:%M" if step < 86_400 * SECOND_NS else "%d/%m"
+    pattern = "%H:%M" if span_ns < DAY_NS else "%a %H:%M" if step < DAY_NS else "%d/%m"
     times = range(int(first_ns // step + 1) * step, int(first_ns + span_ns), step)
     return Axis(first_ns, first_ns + span_ns, [(at, words.local_time(at, pattern)) for at in times])
 

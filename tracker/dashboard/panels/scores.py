@@ -5,8 +5,8 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from models.markets import SCORE, Pick, parse_score
-from models.outcomes import MAX_GOALS, ScoreGrid
+from models.markets import SCORE, Pick
+from models.outcomes import ScoreGrid
 from models.prices.fees import net_odds
 from models.skellam import GoalFit, score_grid
 from tracker.dashboard import words
@@ -35,15 +35,9 @@ def _market(reading: Reading) -> _Market | None:
     fitted = analyst.estimator.fit if analyst else None
     if analyst is None or not isinstance(fitted, GoalFit):
         return None
-    p, known = fitted.outcomes.p.copy(), np.zeros(fitted.outcomes.p.shape, dtype=bool)
-    for pick in {priced.pick for priced in analyst.survey.priced if priced.pick.market == SCORE}:
-        if score := parse_score(pick.selection):
-            cell = (score[0] - fitted.home_score, score[1] - fitted.away_score)
-            if min(cell) >= 0 and max(cell) <= MAX_GOALS:
-                p[cell], known[cell] = analyst.market_probability(pick) or 0.0, True
-    p[~known] *= max(1 - p[known].sum(), 0) / (p[~known].sum() or 1)
-    quoted = {(int(home), int(away)) for home, away in zip(*np.nonzero(known), strict=True)}
-    return _Market(ScoreGrid(fitted.home_score, fitted.away_score, p / p.sum()), quoted, fitted)
+    picks = {priced.pick for priced in analyst.survey.priced if priced.pick.market == SCORE}
+    quoted = {pick.selection: analyst.market_probability(pick) or 0.0 for pick in picks}
+    return _Market(*fitted.outcomes.with_quoted(quoted), fitted)
 
 
 def _model(reading: Reading) -> ScoreGrid | None:

@@ -1,6 +1,7 @@
-"""What the tests of the keyed feeds share."""
+"""What the tests of the live feeds share."""
 
 import asyncio
+import gzip
 import json
 import math
 
@@ -30,6 +31,12 @@ def afternoon(speed):
 
 def encode(message):
     return message if isinstance(message, bytes) else json.dumps(message).encode()
+
+
+def captured(shared, name):
+    """The bytes of a real message from a service."""
+    data = (shared / "inplay" / name).read_bytes()
+    return gzip.decompress(data) if name.endswith("gz") else data
 
 
 def backs(events):
