@@ -66,7 +66,11 @@ def _checked(name: str, value: Any, place: str) -> Any:
     try:
         return msgspec.convert(value, kind, strict=False)
     except msgspec.ValidationError as error:
-        cause = f"choose from {', '.join(choices)}" if choices else str(error).replace("`", "").lower()
+        cause = (
+            f"choose from {', '.join(choices)}"
+            if choices
+            else str(error).replace("`", "").lower().replace("float", "a number").partition(", got")[0]
+        )
         raise InputError(f"{place} can't be {'that' if name == 'webhook' else repr(value)}: {cause}") from None
 
 

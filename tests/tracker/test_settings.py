@@ -50,7 +50,7 @@ def test_the_file_is_read_as_people_save_it(content, data_dir):
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        ("kelly_fraction = 25", "kelly_fraction can't be 25: expected float <= 1"),
+        ("kelly_fraction = 25", "kelly_fraction can't be 25: expected a number <= 1"),
         ("kelly_fraction = 0,25", "line 1"),
         ("bankroll = nan", "bankroll can't be nan"),
         ("bankrol = 5", "bankrol is not a setting; the settings are bankroll"),
@@ -68,5 +68,5 @@ def test_a_bad_flag_is_one_line_and_status_2(inplay):
     assert inplay("replay", "x", "--bankroll", "-5") == (
         2,
         "",
-        "inplay: --bankroll can't be -5.0: expected float > 0.0\n",
+        "inplay: --bankroll can't be -5.0: expected a number > 0.0\n",
     )

@@ -4,6 +4,7 @@ Each module has `configure(parser)` and `run(args)`, which returns the exit stat
 """
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -79,6 +80,8 @@ def _spelt_out(words: list[str]) -> list[str]:
 def main(argv: Sequence[str] | None = None) -> int:
     # The matrices here are tiny, so BLAS threads only add start-up time and contention.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Windows would write a pipe or a file in a code page
+        sys.stdout.reconfigure(encoding="utf-8")
     words = _spelt_out(list(sys.argv[1:] if argv is None else argv) or ["--help"])
     parser = _Parser(prog="inplay", description="Track in-play odds. Start with: inplay demo")
     parser.add_argument("--version", action="store_true", help="show the version and exit")

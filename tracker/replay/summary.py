@@ -1,8 +1,10 @@
 """What a run found in each game, counted from its rows."""
 
+import shutil
+import sys
 from collections import Counter
 from collections.abc import Iterable
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Final
 
 from msgspec import Struct, field
@@ -25,6 +27,8 @@ COLUMNS: Final = (
     "bets",
     "profit",
 )
+WIDE_COLUMNS: Final = 120
+_DETAILS: Final = ("sport", "ticks", "estimates", "refused")  # left out in a narrower terminal
 MOST_WARNINGS: Final = 40
 TEAM_CHARS: Final = 24
 
@@ -93,7 +97,9 @@ class Summary(Struct):
         if not games:
             print("No games.")
             return
-        print_rows(COLUMNS, (self._row(game, bets, TEAM_CHARS) for game in games))
+        narrow = sys.stdout.isatty() and shutil.get_terminal_size().columns < WIDE_COLUMNS
+        shown = itemgetter(*(place for place, name in enumerate(COLUMNS) if not (narrow and name in _DETAILS)))
+        print_rows(shown(COLUMNS), (shown(self._row(game, bets, TEAM_CHARS)) for game in games))
         faults = [f"Data fault in {game.game}: {game.fault}" for game in games if game.fault]
         print("", *map(printable, faults + self._totals([bet for placed in bets.values() for bet in placed])), sep="\n")
 

@@ -1,5 +1,6 @@
 import csv
 import io
+import os
 import subprocess
 import sys
 from importlib.metadata import version
@@ -66,3 +67,9 @@ def test_the_default_subcommand_and_the_place_of_data_dir_may_be_left_to_guess(i
     assert inplay("--data-dir", tmp_path / "other", "replay", tmp_path / "game.csv")[0] == 0
     assert "sim-nba-0-1" in inplay("games", "--data-dir", tmp_path / "other")[1]
     assert inplay("--version") == (0, f"inplay {version('inplay-tracker')}\n", "")
+
+
+def test_output_is_utf_8_whatever_the_code_page():
+    command = [sys.executable, "-m", "tracker", "price", "overround", "1.5", "4.2", "7"]
+    done = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, check=True)
+    assert "─" in done.stdout.decode("utf-8")
