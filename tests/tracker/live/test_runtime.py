@@ -4,6 +4,7 @@ import asyncio
 import errno
 import os
 from contextlib import asynccontextmanager
+from itertools import count
 
 import pytest
 from aiohttp import web
@@ -72,8 +73,9 @@ async def bargain(polymarket, clock, monkeypatch):
     monkeypatch.setattr(backlog, "BEHIND_NS", HOUR_NS)  # on this clock, a busy machine's pause would count as a backlog
 
     async def keep_score():
-        while True:
-            await polymarket.send_score(score("55-55", "Q3", "11:00"))
+        for second in count():
+            left_s = max(660 - second // 10, 0)  # a clock that stood still would withhold the stake
+            await polymarket.send_score(score("55-55", "Q3", f"{left_s // 60:02}:{left_s % 60:02}"))
             if not polymarket.stalled:
                 await polymarket.send_market(price_change([(ANTS, "BUY", 0.1, 5)], clock.now_ns()))
             await clock.sleep(1)
