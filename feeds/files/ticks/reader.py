@@ -41,7 +41,10 @@ class TickFile:
     def __init__(self, file: str | os.PathLike[str] | Source, *, day_first: bool | None = None) -> None:
         self._day_first = day_first
         self.source = file if isinstance(file, Source) else Source.of(file)
-        self.survey = survey(self._table())
+        table = self._table()
+        self.survey = survey(table)
+        if "market" in table.columns and "odds" not in table.columns and not self.survey.exchanges:
+            raise InputError(f"{table.name}, line {table.header_line}: there is a market column but no odds column")
 
     def __iter__(self) -> Iterator[Tick]:
         return self.ticks()
@@ -53,8 +56,6 @@ class TickFile:
         table = Table(self.source, ("ts", "game"), aliases=ALIASES, day_first=self._day_first)
         if not table.columns.keys() & {"odds", "lay", *STATE_COLUMNS}:
             raise InputError(f"{table.name}, line {table.header_line}: no column of odds or of game state")
-        if "market" in table.columns and not table.columns.keys() & {"odds", "lay"}:
-            raise InputError(f"{table.name}, line {table.header_line}: there is a market column but no odds column")
         return table
 
 

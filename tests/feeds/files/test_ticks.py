@@ -140,6 +140,12 @@ def test_a_bad_row_is_damage_and_the_rest_is_read(read, good, bad, cause, withdr
     assert only(GameState, events)[-1].status == "final"
 
 
+@pytest.mark.parametrize("columns", ["price,size", "price,lay"])
+def test_a_file_whose_prices_are_under_another_name_is_refused(read, columns):
+    with pytest.raises(InputError, match="line 1: there is a market column but no odds column"):
+        read(f"ts,game,status,market,selection,{columns}\n2024-01-06T15:00Z,g,pre,moneyline,home,2.1,\n")
+
+
 def test_a_file_with_no_usable_row_or_unclear_dates_is_refused(read):
     with pytest.raises(InputError, match="line 2: 'x"):
         read(GAMES.replace("2024", "x"))
