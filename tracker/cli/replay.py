@@ -72,8 +72,8 @@ def _show(recording: Recording, settings: Settings, args: argparse.Namespace) ->
     label = os.path.basename(os.path.abspath(args.paths[0])) + (" and others" if args.paths[1:] else "")
     journals = [part for part in recording.parts if part.journal]
     setup = (journals[0].open()[0] if journals else None) or load_setup(settings)
-    if journals and len(recording.parts) > 1:
-        # The screen has one engine, but each journal has its own settings. So the rows are made apart from it.
+    if (journals and len(recording.parts) > 1) or recording.reused_ids:
+        # The screen has one engine, but each journal, and each use of an id, needs a run of its own.
         summary = replay_to_history(recording, load_setup(settings), settings.data_path)
         show_replay(recording, setup, settings, label=label, speed=args.speed)
         return summary

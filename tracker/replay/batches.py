@@ -82,8 +82,9 @@ def replay_to_history(
 def replay_paced(recording: Recording, setup: EngineSetup, data_dir: Path, speed: float) -> Summary:
     """Replay at `speed` times real time, storing rows as it goes: all the files together, then each journal."""
     summary, flushed_s = Summary(), time.monotonic()
-    files = merge_parts(part for part in recording.parts if not part.journal)
-    for recorded, ticks in [(None, files), *(part.open() for part in recording.parts if part.journal)]:
+    apart = bool(recording.reused_ids)
+    files = merge_parts(part for part in recording.parts if not (part.journal or apart))
+    for recorded, ticks in [(None, files), *(part.open() for part in recording.parts if part.journal or apart)]:
         with HistoryWriter(data_dir, live=False) as writer:
 
             def store(rows: Rows) -> None:
@@ -100,13 +101,17 @@ def replay_paced(recording: Recording, setup: EngineSetup, data_dir: Path, speed
 def _share_out(parts: Sequence[Part]) -> Iterator[list[Part]]:
     """Batches depend on the recording alone, so that a resumed replay finds the same ones."""
     target = min(BATCH_BYTES, sum(part.size for part in parts) / FEWEST_BATCHES)
-    batch, size = [], 0
+    batch: list[Part] = []
+    ids: set[str] = set()
+    size = 0
     for part in parts:
-        batch.append(part)
-        size += part.size
-        if size >= target or part.journal:  # journals may share games, and one run holds one account of a game
+        # One run holds one account of an id, and journals may share games.
+        if batch and (size >= target or batch[-1].journal or ids & part.ids):
             yield batch
-            batch, size = [], 0
+            batch, ids, size = [], set(), 0
+        batch.append(part)
+        ids |= part.ids
+        size += part.size
     if batch:
         yield batch
 

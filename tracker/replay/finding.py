@@ -1,8 +1,9 @@
 """Finds the recordings among files, folders and archives, and tells their kinds by content."""
 
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from hashlib import blake2b
+from math import inf
 from pathlib import Path
 
 from feeds.betfair import files as betfair
@@ -11,6 +12,7 @@ from feeds.files.cells import Ambiguous
 from feeds.files.sources import Scratch, Source, Stretch, Unreadable, read_blocks
 from feeds.files.ticks import TickFile
 from models.errors import InputError
+from models.times import DAY_NS
 from storage.journal import MAGIC, read_journal
 from tracker.replay.recording import Part, Recording
 from tracker.replay.state import read_states
@@ -42,7 +44,10 @@ def open_recordings(
     warnings = finder.warnings + [str(fault) for scratch in finder.scratch for fault in scratch.faults]
     if state_file:
         warnings += _add_states(parts, state_file)
-    return Recording(parts, warnings, finder.identity.hexdigest(), finder.scratch)
+    recording = Recording(parts, warnings, finder.identity.hexdigest(), finder.scratch)
+    if reused := recording.reused_ids:
+        warnings.append(f"ids such as {reused[0]!r} come back on other days: stored as other games, summarised as one")
+    return recording
 
 
 class _Finder:
@@ -145,12 +150,18 @@ def _digest(source: Source) -> bytes:
     return digest.digest()
 
 
-def _ids(file: betfair.BetfairFile | TickFile) -> Collection[str]:
-    return file.survey.ends_ns.keys() if isinstance(file, TickFile) else file.ids
+def _spans(file: betfair.BetfairFile | TickFile) -> dict[str, tuple[float, float]]:
+    """When each of a file's ids is in use. Betfair never uses one twice."""
+    if isinstance(file, TickFile):
+        return {game: (file.survey.starts_ns[game], end_ns) for game, end_ns in file.survey.ends_ns.items()}
+    return dict.fromkeys(file.ids, (-inf, inf))
 
 
 def _parts(files: Sequence[betfair.BetfairFile | TickFile]) -> list[Part]:
-    """Group the files that share a game or a market, directly or through others."""
+    """Group the files that share a game or a market, directly or through others.
+
+    An id that comes back in another file after more than a day is another game.
+    """
     leaders = list(range(len(files)))
 
     def leader(number: int) -> int:
@@ -159,10 +170,13 @@ def _parts(files: Sequence[betfair.BetfairFile | TickFile]) -> list[Part]:
             number = leaders[number]
         return number
 
-    first_with: dict[str, int] = {}
-    for number, file in enumerate(files):
-        for name in _ids(file):
-            leaders[leader(number)] = leader(first_with.setdefault(name, number))
+    latest: dict[str, tuple[int, float]] = {}  # by id: a file that has it, and until when it has been in use
+    spans = ((span, name, number) for number, file in enumerate(files) for name, span in _spans(file).items())
+    for (first_ns, last_ns), name, number in sorted(spans):
+        other, until_ns = latest.get(name, (number, -inf))
+        if first_ns <= until_ns + DAY_NS:
+            leaders[leader(number)] = leader(other)
+        latest[name] = number, max(until_ns, last_ns)
     parts: dict[int, Part] = {}
     for number, file in enumerate(files):
         part = parts.setdefault(leader(number), Part())
@@ -175,7 +189,7 @@ def _parts(files: Sequence[betfair.BetfairFile | TickFile]) -> list[Part]:
 
 def _add_states(parts: list[Part], file: TickFile) -> list[str]:
     """Give each part its games' states, and return the warnings."""
-    part_of = {name: part for part in parts for found in part.files for name in _ids(found)}
+    part_of = {name: part for part in parts for name in part.ids}
     given, damage = read_states(file, part_of)
     for game, state in given.items():
         part_of[game].states[game] = state

@@ -31,6 +31,13 @@ class Part:
         return [*self.betfair, *self.tick_files]
 
     @property
+    def ids(self) -> set[str]:
+        """Of its files' games and markets."""
+        return set[str]().union(
+            *(file.ids for file in self.betfair), *(file.survey.ends_ns for file in self.tick_files)
+        )
+
+    @property
     def size(self) -> int:
         return self.journal.size if self.journal else sum(file.source.size for file in self.files)
 
@@ -72,6 +79,13 @@ class Recording:
     warnings: list[str]  # about whole files; damage within one comes as `Damage` events
     identity: str  # changes when any of the files does
     _scratch: list[Scratch]  # their files last as long as they do
+
+    @property
+    def reused_ids(self) -> list[str]:
+        """Those that name different games in different parts. One run of the history can hold only one of each."""
+        return sorted(
+            name for name, count in Counter(name for part in self.parts for name in part.ids).items() if count > 1
+        )
 
     def __iter__(self) -> Iterator[Tick]:
         return merge_parts(self.parts)

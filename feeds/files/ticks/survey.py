@@ -14,7 +14,8 @@ class Survey(Struct):
     start_ns: int = 0
     ordered: bool = True
     newest_first: bool = False
-    ends_ns: dict[str, int] = field(default_factory=dict)  # the time of each game's last row
+    starts_ns: dict[str, int] = field(default_factory=dict)  # the time of each game's first row
+    ends_ns: dict[str, int] = field(default_factory=dict)  # and of its last
     exchanges: set[str] = field(default_factory=set)  # the venues that have a lay price
     draws: set[tuple[str, str]] = field(default_factory=set)  # the games and venues that price a draw
     scores: dict[tuple[str, str], tuple[str, ...]] = field(default_factory=dict)  # each score market's selections
@@ -25,6 +26,7 @@ def survey(table: Table) -> Survey:
     """Raises `InputError` if the table has rows and none has a time and a game."""
     found = Survey()
     pick = picker(table, ("ts", "game", "venue", "market", "selection", "odds", "lay"))
+    starts_ns: dict[str, int] = {}
     ends_ns: dict[str, int] = {}
     picks: dict[tuple[str, str], dict[tuple[str, str], None]] = defaultdict(dict)
     shared: dict[tuple[str, str], tuple[str, str]] = {}
@@ -48,7 +50,7 @@ def survey(table: Table) -> Survey:
             if ts_ns and game.strip():
                 rises, falls = rises + (ts_ns > previous_ns > 0), falls + (ts_ns < previous_ns)
                 previous_ns = ts_ns
-                found.start_ns = min(found.start_ns or ts_ns, ts_ns)
+                starts_ns[game] = min(starts_ns.get(game, ts_ns), ts_ns)
                 ends_ns[game] = max(ends_ns.get(game, 0), ts_ns)
             else:
                 complaint = complaint or f"line {line}: no time or no game"
@@ -61,7 +63,10 @@ def survey(table: Table) -> Survey:
     if complaint and not ends_ns:
         raise InputError(f"{table.name}, {complaint}; no row can be used")
     for game, end_ns in ends_ns.items():
-        found.ends_ns[read_name(game)] = max(found.ends_ns.get(read_name(game), 0), end_ns)
+        name = read_name(game)
+        found.starts_ns[name] = min(found.starts_ns.get(name, end_ns), starts_ns[game])
+        found.ends_ns[name] = max(found.ends_ns.get(name, 0), end_ns)
+    found.start_ns = min(starts_ns.values(), default=0)
     found.ordered, found.newest_first = not falls, falls > rises
     found.exchanges = set(map(read_venue, lay_venues))
     found.lost_plus = {read_venue(venue) for venue, _ in signs} - {read_venue(venue) for venue, plus in signs if plus}

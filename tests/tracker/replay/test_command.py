@@ -157,3 +157,22 @@ def test_the_real_games_end_with_their_scores(inplay, shared):
         ("2-2", "final", True),
         ("109-92", "final", True),
     ]
+
+
+def moneyline_file(path, ts, home, away, more_games=0):
+    sides = [(game, side) for game in range(1, 2 + more_games) for side in ("home", "away")]
+    lines = [f"{ts},{game},nba,{home},{away},moneyline,{side},1.9\n" for game, side in sides]
+    path.write_text("ts,game,sport,home,away,market,selection,odds\n" + "".join(lines))
+    return path
+
+
+@pytest.mark.parametrize("options", [(), ("--speed", 1000)])
+def test_an_id_that_comes_back_on_another_day_is_another_game(inplay, tmp_path, data_dir, options):
+    january = moneyline_file(tmp_path / "a.csv", "2024-01-06T19:00Z", "Boston", "Denver")
+    february = moneyline_file(tmp_path / "b.csv", "2024-02-06T19:00Z", "Utah", "Miami")
+    march = moneyline_file(tmp_path / "c.csv", "2024-03-06T19:00Z", "A", "B", 50)  # so that the others fit one batch
+    status, _, err = inplay("replay", january, february, march, *options)
+    assert (status, "'1' come back on other days" in err) == (0, True)
+    with connect(data_dir) as connection:
+        homes = connection.execute("select home from games where game = '1' order by ts").fetchall()
+    assert homes == [("Boston",), ("Utah",), ("A",)]
