@@ -11,6 +11,7 @@ from msgspec import Struct, field
 
 from models.events import Damage
 from models.rows import USER, BetRow, GameRow, Rows
+from models.sports import SPORTS
 from tracker.engine import Engine
 from tracker.output import print_rows, printable, warn
 
@@ -100,8 +101,10 @@ class Summary(Struct):
         narrow = sys.stdout.isatty() and shutil.get_terminal_size().columns < WIDE_COLUMNS
         shown = itemgetter(*(place for place, name in enumerate(COLUMNS) if not (narrow and name in _DETAILS)))
         print_rows(shown(COLUMNS), (shown(self._row(game, bets, TEAM_CHARS)) for game in games))
-        faults = [f"Data fault in {game.game}: {game.fault}" for game in games if game.fault]
-        print("", *map(printable, faults + self._totals([bet for placed in bets.values() for bet in placed])), sep="\n")
+        notes = [f"Data fault in {game.game}: {game.fault}" for game in games if game.fault]
+        if unmodelled := sorted({game.sport or "a game with no sport" for game in games if game.sport not in SPORTS}):
+            notes.append(f"No model for {', '.join(unmodelled[:5])}. The modelled sports are {', '.join(SPORTS)}.")
+        print("", *map(printable, notes + self._totals([bet for placed in bets.values() for bet in placed])), sep="\n")
 
     def _row(self, game: GameRow, bets: dict[str, list[BetRow]], team_chars: int | None = None) -> tuple[object, ...]:
         name, placed = game.game, bets.get(game.game, [])

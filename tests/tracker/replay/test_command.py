@@ -176,3 +176,10 @@ def test_an_id_that_comes_back_on_another_day_is_another_game(inplay, tmp_path, 
     with connect(data_dir) as connection:
         homes = connection.execute("select home from games where game = '1' order by ts").fetchall()
     assert homes == [("Boston",), ("Utah",), ("A",)]
+
+
+def test_the_summary_says_when_a_sport_has_no_model(inplay, tmp_path):
+    path = moneyline_file(tmp_path / "a.csv", "2024-01-06T19:00Z", "Boston", "Denver")
+    assert "No model" not in inplay("replay", path)[1]
+    path.write_text(path.read_text().replace("nba", "football"))
+    assert "No model for football. The modelled sports are soccer, nfl" in inplay("replay", path)[1]
