@@ -1,6 +1,7 @@
 """How commands print: results to standard output, progress and warnings to standard error."""
 
 import csv
+import gzip
 import json
 import math
 import sys
@@ -17,7 +18,9 @@ _CONTROL: Final = dict.fromkeys((*range(32), *range(127, 160)), " ")
 
 
 def open_output(path: str | None) -> AbstractContextManager[TextIO]:
-    """The file that `--output` names, or standard output."""
+    """The file that `--output` names, compressed if it ends in `.gz`, or standard output."""
+    if path and path.lower().endswith(".gz"):
+        return gzip.open(path, "wt", encoding="utf-8", newline="")
     return open(path, "w", encoding="utf-8", newline="") if path else nullcontext(sys.stdout)
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import os
 from collections.abc import Mapping, Sequence
 from typing import Final
 
@@ -59,3 +60,9 @@ def check_limits(args: argparse.Namespace, limits: Mapping[str, tuple[float, flo
         for value in given if isinstance(given, list | tuple) else [given]:
             if value is not None and not least <= value <= most:
                 raise InputError(f"--{name.replace('_', '-')} is {value}; it must be from {least} to {most}")
+
+
+def check_report_path(report: str | None, source: str | None) -> None:
+    """Refuse a `--report` that would be written over the file that it is about."""
+    if report and source and os.path.exists(report) and os.path.exists(source) and os.path.samefile(report, source):
+        raise InputError(f"--report {report} would overwrite the input; name another file")

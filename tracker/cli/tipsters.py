@@ -12,7 +12,14 @@ from models.tipsters.forecasters import rank
 from models.tipsters.screen import MIN_TIPS, Rules, assess
 from models.tipsters.tips import Tips
 from models.tipsters.trial import Trial, run_trial
-from tracker.cli.options import add_data_dir_option, add_date_order_option, add_format_option, check_limits, day_first
+from tracker.cli.options import (
+    add_data_dir_option,
+    add_date_order_option,
+    add_format_option,
+    check_limits,
+    check_report_path,
+    day_first,
+)
 from tracker.output import print_rows, progress, warn
 from tracker.reports import tipsters as report
 from tracker.reports.forecasters import load_forecasters
@@ -44,6 +51,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     check_limits(args, {"alpha": (1e-6, 0.5)})
+    check_report_path(args.report, args.file)
     if args.sport if args.file else (args.show or args.exclude or args.method):
         raise InputError("--sport goes with the history; --show, --exclude and --overround go with a file")
     rules = Rules(args.alpha, args.correction, (args.method,) if args.method else Rules().overrounds)

@@ -9,7 +9,14 @@ from models.errors import NoEstimate
 from models.volatility.analysis import Analysis, analyse
 from models.volatility.model import PARAMETERS
 from models.volatility.series import MINUTE_S, PriceSeries
-from tracker.cli.options import add_data_dir_option, add_date_order_option, add_format_option, check_limits, day_first
+from tracker.cli.options import (
+    add_data_dir_option,
+    add_date_order_option,
+    add_format_option,
+    check_limits,
+    check_report_path,
+    day_first,
+)
 from tracker.output import print_rows, printable, progress, warn
 from tracker.reports import volatility as report
 from tracker.reports.game_paths import volatility_summary
@@ -49,6 +56,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     check_limits(args, LIMITS)
+    check_report_path(args.report, args.source)
     game, left_out = None, 0
     if Path(args.source).is_file() or Path(args.source).suffix.lower() in (".csv", ".tsv", ".txt", ".gz"):
         name = Path(args.source).name

@@ -1,4 +1,5 @@
 import csv
+import gzip
 import io
 import os
 import subprocess
@@ -73,3 +74,16 @@ def test_output_is_utf_8_whatever_the_code_page():
     command = [sys.executable, "-m", "tracker", "price", "overround", "1.5", "4.2", "7"]
     done = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, check=True)
     assert "─" in done.stdout.decode("utf-8")
+
+
+@pytest.mark.parametrize("command", ["tipsters", "volatility"])
+def test_a_report_is_never_written_over_its_input(inplay, tmp_path, command):
+    (path := tmp_path / "in.csv").write_text("precious")
+    status, _, err = inplay(command, path, "--report", f"{tmp_path}/./in.csv")
+    assert (status, "would overwrite the input" in err, path.read_text()) == (2, True, "precious")
+
+
+def test_output_named_gz_is_compressed(inplay, tmp_path):
+    words = ("simulate", "nba", "--games", 1, "--step", 600)
+    inplay(*words, "-o", tmp_path / "games.csv.gz")
+    assert gzip.decompress((tmp_path / "games.csv.gz").read_bytes()).decode() == inplay(*words)[1]
