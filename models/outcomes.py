@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Final, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from models.markets import THREE_WAY, Pick, parse_score, settle
 
@@ -116,6 +116,12 @@ def toward(start: Outcomes, end: Outcomes, weight: float) -> Outcomes:
     if isinstance(start, Points) and isinstance(end, Points):
         return Points(_pool(start.margin, end.margin, weight), _pool(start.total, end.total, weight))
     raise TypeError("goals and points can't be pooled")
+
+
+def log_odds(probability: ArrayLike, least: float = 0.001) -> Array:
+    """ln(p / (1 - p)), with p held to `least` from either end; by default the 1000-to-1 that exchanges quote."""
+    p = np.clip(np.asarray(probability, dtype=np.float64), least, 1 - least)
+    return np.log(p / (1 - p))
 
 
 def fair_probability(outcomes: Outcomes, pick: Pick) -> float | None:

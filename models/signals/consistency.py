@@ -43,6 +43,7 @@ class Evidence:
     mirrored: bool = False  # the prices fit the score better with its sides exchanged
     agreed: bool = False  # one side leads clearly, and the prices say the same
     contradiction: bool = False  # and by too much for any difference of opinion
+    leader_favoured: bool = False  # even so; then it may be one bad quote, and not the score
 
 
 def result_margin(result: Result, sd: float) -> float:
@@ -89,6 +90,7 @@ class Consistency:
         self._mirrored = 0  # ticks that have looked mirrored; a spell of them is not forgotten when the score is level
         self._watches: dict[str, _Watch] = {}
         self._mirrored_ns = self._contradicted_ns = self._contradictions = 0
+        self._reversed = False  # in one of the contradictions, the side ahead was priced as the loser
         self._corrected_ns = 0
 
     def reason(self, now_ns: int) -> str | None:
@@ -120,8 +122,9 @@ class Consistency:
             self._mirrored = 0
         if evidence.contradiction and not (soccer and now_ns - scored_ns < self._sport.cooling_s * SECOND_NS):
             self._contradicted_ns = self._contradicted_ns if self._contradictions else now_ns
+            self._reversed = (self._reversed and self._contradictions > 0) or not evidence.leader_favoured
             self._contradictions += 1
-            if self._contradictions >= FAULT_TICKS and now_ns - self._contradicted_ns >= FAULT_NS:
+            if self._reversed and self._contradictions >= FAULT_TICKS and now_ns - self._contradicted_ns >= FAULT_NS:
                 self.fault = FAULT
         elif evidence.gaps and not soccer:
             # A late score can put the wrong side ahead for a while. In soccer that would take two goals.

@@ -31,6 +31,8 @@ def against_model(
     offers: Sequence[Offer], outcomes: Outcomes, logit_error: float, drivers: tuple[str, ...]
 ) -> Iterator[Candidate]:
     """Prices that the independent model disagrees with."""
+    if not offers:
+        return
     wins, loses = outcomes.chances(tuple([offer.pick for offer in offers]))
     for offer, win, lose in zip(offers, wins.tolist(), loses.tolist(), strict=True):
         if win > 0 and lose > 0:  # otherwise the score has settled it, and a price for it is a leftover

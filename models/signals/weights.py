@@ -13,7 +13,7 @@ from msgspec import Struct, field
 
 from models.decorrelation import probabilities
 from models.events import SECOND_NS
-from models.outcomes import Array
+from models.outcomes import log_odds
 
 UNTESTED_WEIGHT: Final = 0.25
 GAMES_NEEDED: Final = 50
@@ -99,8 +99,8 @@ def _fit_weight(rows: list[Evidence]) -> Weight:
     names, game = np.unique([row.game for row, _ in counted], return_inverse=True)
     if len(names) < GAMES_NEEDED:
         return _untested(len(names))
-    market = _logit(np.array([row.market_prob for row, _ in counted]))
-    gap = _logit(np.array([row.model_prob for row, _ in counted])) - market
+    market = log_odds(np.array([row.market_prob for row, _ in counted]))
+    gap = log_odds(np.array([row.model_prob for row, _ in counted])) - market
     won = np.array([row.grade > 0 for row, _ in counted])
     lever = gap * np.array([share * abs(row.grade) for row, share in counted])
 
@@ -141,8 +141,3 @@ def _thin(rows: list[Evidence]) -> Iterable[tuple[Evidence, float]]:
             last[row.game, row.pick] = row.ts_ns
             seen[row.game] += 1
             yield row, seen[row.game] ** -0.5
-
-
-def _logit(p: Array) -> Array:
-    p = np.clip(p, 1e-4, 1 - 1e-4)
-    return np.log(p / (1 - p))

@@ -20,12 +20,6 @@ def on_grid(times: ArrayLike, values: ArrayLike, step: float) -> tuple[Array, Ar
     return grid, level[np.searchsorted(at, grid + step * 1e-6, side="right") - 1]
 
 
-def log_odds(probability: ArrayLike) -> Array:
-    """ln(p / (1 - p)), with p held within the 1000-to-1 that exchanges quote."""
-    p = np.clip(np.asarray(probability, dtype=np.float64), 0.001, 0.999)
-    return np.log(p / (1 - p))
-
-
 def realised_volatility(
     times: ArrayLike, values: ArrayLike, *, step: float = 60.0, window: int | None = None, horizon: float | None = None
 ) -> tuple[Array, Array]:

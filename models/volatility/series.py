@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from models.errors import NoEstimate
 from models.events import SECOND_NS
-from models.outcomes import Array
-from models.volatility.realised import log_odds, on_grid
+from models.outcomes import Array, log_odds
+from models.volatility.realised import on_grid
 
 Kind: TypeAlias = Literal["price", "probability", "odds"]
 

@@ -1,12 +1,12 @@
 """Measures how far a game's prices are from its reported state, in each way that a fault or unreported news shows."""
 
-from math import copysign, hypot, sqrt
+from math import copysign, hypot, inf, sqrt
 from typing import Final
 
 from msgspec.structs import replace
 
 from models.events import GameState
-from models.markets import THREE_WAY, Pick
+from models.markets import THREE_WAY
 from models.outcomes import Result
 from models.signals import gates
 from models.signals.consistency import Evidence, Gap, result_margin
@@ -29,7 +29,7 @@ def gather(state: GameState, survey: Survey, estimator: Estimator, model: Result
         _compare_results(evidence, state, estimator, *quoted, model)
     if estimator.sport.model == "skellam":
         _compare_rates(evidence, estimator)
-        evidence.contradiction |= _loser_is_odds_on(state, survey, estimator)
+        _check_loser(evidence, state, survey, estimator)
     if evidence.contradiction and estimator.source == FIRST_LIVE and estimator.left > 0.5:
         evidence.mirrored, evidence.contradiction = True, False  # a strong enough side is odds-on though behind
     return evidence
@@ -73,19 +73,19 @@ def _compare_rates(evidence: Evidence, estimator: Estimator) -> None:
             evidence.gaps[name] = Gap(gap / least, error / least)
 
 
-def _loser_is_odds_on(state: GameState, survey: Survey, estimator: Estimator) -> bool:
-    """Bad data seldom makes a sound book, so this looks at one quote. A price to lay is a floor under a probability."""
+def _check_loser(evidence: Evidence, state: GameState, survey: Survey, estimator: Estimator) -> None:
+    """Bad data seldom makes a sound book, so this looks at single quotes. A price to lay is a floor under a chance."""
     home, away = score_of(state) or (0, 0)
-    trailing = Pick(THREE_WAY, "home" if home < away else "away")
-    for offer in survey.offers if home != away else ():
-        if (
-            offer.pick == trailing
-            and (offer.quote.lay or 2) < 2
-            and offer.problem not in (gates.STALE, gates.SUSPENDED)
-        ):
-            comeback: float = getattr(_without_live_prices(estimator, state), trailing.selection)
-            return comeback < (0.1 if estimator.source == FIRST_LIVE else 0.15)
-    return False
+    behind, ahead = ("home", "away") if home < away else ("away", "home")
+    lays = {
+        offer.pick.selection: offer.quote.lay
+        for offer in survey.offers
+        if offer.pick.market == THREE_WAY and offer.quote.lay and offer.problem not in (gates.STALE, gates.SUSPENDED)
+    }
+    if home != away and lays.get(behind, inf) < 2:
+        comeback = getattr(_without_live_prices(estimator, state), behind)
+        if comeback < (0.1 if estimator.source == FIRST_LIVE else 0.15):
+            evidence.contradiction, evidence.leader_favoured = True, lays.get(ahead, inf) < lays[behind]
 
 
 def _without_live_prices(estimator: Estimator, state: GameState) -> Result:

@@ -42,6 +42,7 @@ class Estimator:
         self.decorrelated: Outcomes | None = None  # it says which sides may be bet
         self.closing: Prior | None = None  # the market's own view before the start
         self.source = ""
+        self.knows_total = False  # that view's total came from a price, and is not just the sport's usual one
         self.predicted_margin: float | None = None  # the margin predictor's, where that view had no spread
         self.prior: Prior | None = None  # that view, moved by a pre-match model where one knows the teams
         self.note = ""
@@ -147,7 +148,7 @@ class Estimator:
     def _close(self, fit: Fit | None, game: "Game") -> None:
         """Take the prior from a fit of pre-game prices."""
         if isinstance(fit, GoalFit):
-            self._set_prior(Prior(fit.rate_home, fit.rate_away, fit.dependence), CLOSING, game)
+            self._set_prior(Prior(fit.rate_home, fit.rate_away, fit.dependence), CLOSING, fit, game)
         elif fit is not None:
             margin, sd = fit.mean, fit.sd
             if (chance := _lone_moneyline(fit)) is not None:
@@ -156,7 +157,7 @@ class Estimator:
                 if 0.8 < predicted / (probit(chance) or inf) / self.sport.margin_sd < 1.25:
                     margin, sd = predicted, predicted / probit(chance)
             self.predicted_margin = None if chance is None else predicted
-            self._set_prior(Prior((fit.total + margin) / 2, (fit.total - margin) / 2, 0.0, sd), CLOSING, game)
+            self._set_prior(Prior((fit.total + margin) / 2, (fit.total - margin) / 2, 0.0, sd), CLOSING, fit, game)
 
     def _start_late(self, game: "Game") -> None:
         """With no closing price, find the prior under which the model agrees with the live prices."""
@@ -180,12 +181,13 @@ class Estimator:
                 for side, want, got in zip((prior.home, prior.away), target, expected, strict=True)
             ]
             prior = prior._replace(home=sides[0], away=sides[1])
-        self._set_prior(prior, FIRST_LIVE, game)
+        self._set_prior(prior, FIRST_LIVE, fit, game)
 
-    def _set_prior(self, prior: Prior, source: str, game: "Game") -> None:
+    def _set_prior(self, prior: Prior, source: str, fit: Fit, game: "Game") -> None:
         if game.state.status != "pre":
             self._fitted_to = None  # the live fit leans on the prior
         self.closing, self.source = prior, source
+        self.knows_total = any(item.pick.market.kind in ("total", "score") for item in fit.priced)
         self.prior, self._decorrelated_prior, self.note, self.hindsight = prior, None, "", False
         listing, start_ns = game.listing, game.listing.start_ns or game.heard_ns
         if source == FIRST_LIVE:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from models.events import SECOND_NS, GameState, MarketListed, Quote
 from models.markets import Pick, parse_score, pick_of
-from models.outcomes import Array, ScoreGrid
+from models.outcomes import Array, ScoreGrid, log_odds
 from models.skellam import score_grid
 from tracker.engine.estimator import Estimator
 from tracker.engine.scoreboard import OVER
@@ -98,7 +98,7 @@ class Inference:
 
         def cost(score: tuple[int, int]) -> float:
             wins, loses = ScoreGrid(*score, further).chances(picks)
-            chances = _log_odds(wins / np.maximum(wins + loses, 1e-12))
+            chances = log_odds(wins / np.maximum(wins + loses, 1e-12), _CLIP)
             misses = np.maximum(np.maximum(lows - chances, chances - highs) - SLACK, 0)
             steps = (score[0] - home, score[1] - away)
             moving = sum(GOAL_COST * step if step > 0 else -RECALL_COST * step for step in steps)
@@ -125,9 +125,4 @@ def _bounds(game: "Game", now_ns: int) -> tuple[tuple[Pick, ...], Array, Array]:
     highs = np.array([1 / (quote.back or quote.last or 1.0) for _, quote in quotes])
     if not any(book.terms.exchange for book in game.books.values()):
         lows = np.maximum(lows, highs / 1.5 * (highs > 0.05))  # a bookmaker's price is near the truth on both sides
-    return tuple(pick for pick, _ in quotes), _log_odds(lows), _log_odds(highs)
-
-
-def _log_odds(p: Array) -> Array:
-    p = np.clip(p, _CLIP, 1 - _CLIP)
-    return np.log(p / (1 - p))
+    return tuple(pick for pick, _ in quotes), log_odds(lows, _CLIP), log_odds(highs, _CLIP)

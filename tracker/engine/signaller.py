@@ -108,7 +108,8 @@ class Signaller:
         estimator = analyst.estimator
         found: list[Candidate] = []
         if forecast := estimator.forecast:
-            found += grounds.against_model(offers, forecast.outcomes, forecast.error, self._drivers(analyst))
+            known = [o for o in offers if estimator.knows_total or o.pick.market.kind in ("moneyline", "spread")]
+            found += grounds.against_model(known, forecast.outcomes, forecast.error, self._drivers(analyst))
         fit = estimator.fit
         if fit and grounds.CROSS_MARKET not in situation.blocked and not analyst.survey.indicative:
             if self._held_out[0] is not fit:

@@ -80,6 +80,7 @@ def test_a_method_that_refuses_leaves_its_column_empty_and_says_why(inplay):
         ("volatility --spread -3.3 -110 -110", "multiple of 0.25"),
         ("volatility --spread -3.5", "needs the odds"),
         ("rates", "give a score matrix"),
+        ("rates --1x2 1.01 1000 1000", "no goal rates fit"),
         ("rates missing.csv", "missing.csv"),
         ("rates --total 2.5 1.9 1.9", "leave a goal rate open"),
         ("rates --1x2 2 4 4 --total 1.5 1.9 1.9 --score 1-1", "already decided"),
@@ -96,3 +97,8 @@ def test_bad_input_gets_one_line(inplay, command, cause):
     status, out, err = inplay("price", *shlex.split(command))
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert cause in err
+
+
+def test_a_lopsided_1x2_still_gives_rates(inplay):
+    status, out, _ = inplay("price", "rates", "--1x2", 1.05, 15, 41, "--format", "json")
+    assert (status, json.loads(out)[0]["home"]) == (0, pytest.approx(0.93, abs=0.015))

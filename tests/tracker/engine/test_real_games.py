@@ -87,3 +87,8 @@ def test_a_real_game_with_its_score_mirrored_gets_no_model_stake_while_a_side_le
     for signal in (row for row in rows.signals if row.stake and row.ground == "model"):
         state = [row for row in rows.states if row.game == signal.game and row.ts_ns <= signal.ts_ns][-1]
         assert state.home_score == state.away_score
+
+
+def test_among_the_consistent_matches_only_the_one_that_is_really_mirrored_is_a_fault(shared):
+    rows = rows_of(open_recordings([shared / "inplay/ticks/soccer_scored.csv.gz"]))
+    assert {row.game for row in rows.games if row.fault} == {"fc-magdeburg-arminia-bielefeld"}  # 0-1 down, and odds-on

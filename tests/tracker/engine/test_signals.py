@@ -328,10 +328,21 @@ def test_a_clock_given_the_wrong_way_is_not_trusted(sport, clock):
 
 def test_a_score_that_is_steadily_late_makes_no_edge_on_the_under():
     script = Script("nba")
-    script.send(*script.prices(-60, moneyline(0.5)))
+    script.send(
+        *script.prices(-60, moneyline(0.5) + [two_sided(total(224.5), side, 0.5) for side in ("over", "under")])
+    )
     for seconds in range(2000, 2500, 10):
         points = round(225 / 2 * (seconds - 60) / 2880)
         over = [two_sided(total(224.5), "over", 0.52 + seconds / 1e6), two_sided(total(224.5), "under", 0.48)]
         script.tick(seconds, moneyline(0.5 + seconds / 1e6) + over, score=(points, points), period=seconds // 720 + 1)
     assert gates.SCORE_MAY_LAG in script.reasons
     assert not script.bets
+
+
+def test_the_model_has_no_opinion_on_totals_unless_its_prior_was_given_one():
+    script = Script("nba")
+    script.send(*script.prices(-60, moneyline(0.5)))
+    for seconds in range(0, 300, 10):
+        high = [two_sided(total(232.5), "over", 0.5 + seconds / 1e6), two_sided(total(232.5), "under", 0.5)]
+        script.tick(seconds, moneyline(0.5 + seconds / 1e6) + high, score=(seconds // 25, seconds // 25))
+    assert not script.rows.signals

@@ -1,12 +1,17 @@
 """The Skellam calculator: goal rates from a soccer match's prices."""
 
 import argparse
+from typing import TYPE_CHECKING
 
-from models.errors import InputError
+from models.errors import InputError, NoEstimate
 from models.markets import BTTS, SCORE, THREE_WAY, Priced, parse_score, spread, total
 from models.prices.odds import parse_odds
+from models.sports import SOCCER
 from tracker.cli.price.options import Rows, add_method, line, read_market, read_sides, score, share
 from tracker.settings import load_settings
+
+if TYPE_CHECKING:
+    from models.skellam import GoalFit
 
 
 def add_rates(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +38,7 @@ def add_rates(parser: argparse.ArgumentParser) -> None:
 
 
 def rates(args: argparse.Namespace) -> Rows:
-    from models.skellam import fit_goals, rates_from_matrix, result_chances, score_grid
+    from models.skellam import rates_from_matrix, result_chances, score_grid
 
     method, matrix = load_settings(args).overround, _read_matrix(args.matrix)
     priced = _read_markets(args, method)
@@ -41,7 +46,7 @@ def rates(args: argparse.Namespace) -> Rows:
         raise InputError("give a score matrix, or --1x2, --total, --spread or --btts")
     if args.fit == "joint":
         priced += read_market(SCORE, matrix, method, args.score) if matrix else []
-        fit = fit_goals(priced, *args.score)
+        fit = _joint_fit(priced, args)
         home, away, vol, grid = fit.rate_home, fit.rate_away, fit.implied_vol, fit.outcomes
         details = {"se_home": fit.se_home, "se_away": fit.se_away, "dependence": fit.dependence, "misfit": fit.misfit}
     else:
@@ -56,6 +61,22 @@ def rates(args: argparse.Namespace) -> Rows:
     if args.left:
         row |= {"game_rate_home": home / args.left, "game_rate_away": away / args.left}
     return [{name: round(value, 5) for name, value in row.items()}]
+
+
+def _joint_fit(priced: list[Priced], args: argparse.Namespace) -> "GoalFit":
+    from models.skellam.fit import DISCORD, fit_goals
+
+    try:
+        fit = fit_goals(priced, *args.score)
+    except NoEstimate:
+        if not args.result:
+            raise
+        # A lopsided 1X2 says little of the outsider's rate, so an ordinary one stands in.
+        usual = SOCCER.mean_total / 2 * (args.left or 1)
+        fit = fit_goals(priced, *args.score, expected=(usual, usual))
+    if fit.misfit > DISCORD:
+        raise NoEstimate(f"no goal rates fit these prices at this score: they miss by {fit.misfit:.0f} standard errors")
+    return fit
 
 
 def _read_markets(args: argparse.Namespace, method: str) -> list[Priced]:
