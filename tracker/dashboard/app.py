@@ -36,6 +36,7 @@ from tracker.dashboard.playing.live import Live
 from tracker.dashboard.playing.playback import Playback
 from tracker.dashboard.playing.tape import Kind, Landmark
 from tracker.dashboard.slip import Slip
+from tracker.dashboard.terminal import surviving_hangup
 from tracker.dashboard.view import View
 from tracker.output import printable
 from tracker.settings import Settings
@@ -83,7 +84,8 @@ class Dashboard(App[None]):
     def show(self) -> None:
         """Run until the user quits, and then raise whatever stopped the data."""
         gc.freeze()  # or each full collection would walk every imported module, and hold up keys and ticks
-        self.run()
+        with surviving_hangup():
+            self.run()
         if self.failure:
             raise self.failure
         if self.return_code:
