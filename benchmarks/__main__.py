@@ -1,4 +1,4 @@
-"""Run the benchmarks: `python -m benchmarks [NAME...]`."""
+"""Run the benchmarks: `python -m benchmarks [NAME...]`. The soak is long, so it runs only when named."""
 
 import pkgutil
 import sys
@@ -30,7 +30,7 @@ def main() -> None:
     if unknown := set(sys.argv[1:]) - set(known):
         raise SystemExit(f"no benchmark named {', '.join(sorted(unknown))}; choose from {', '.join(known)}")
     print("| work | inplay | peer | peer's | ratio | target |\n| --- | --- | --- | --- | --- | --- |")
-    for name in sys.argv[1:] or known:
+    for name in sys.argv[1:] or [name for name in known if name != "soak"]:
         for row in import_module(f"benchmarks.bench_{name}").rows():
             print(line(row), flush=True)
 
