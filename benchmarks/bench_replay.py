@@ -63,6 +63,7 @@ def rows() -> Iterator[Row]:
             yield _against_flumine(f"{sport} ladder", files[sport], folder, check=True)
         long, longer = (_lengthen(files["cricket"], times) for times in (5, 50))
         yield _against_flumine("cricket ladder x5", long, folder, check=False)
+        yield _against_flumine("NBA ladder x5", _lengthen(files["NBA"], 5), folder, check=False)
         yield from _against_penaltyblog(folder)
         for label, path in (("x5", long), ("x50", longer)):
             start = time.perf_counter()
@@ -84,7 +85,7 @@ def _lengthen(path: Path, times: int) -> Path:
     *body, closing = path.read_bytes().splitlines(keepends=True)
     span_ms = json.loads(closing)["pt"] - json.loads(body[0])["pt"]
     longer = path.parent / f"{times} times" / path.name
-    longer.parent.mkdir()
+    longer.parent.mkdir(exist_ok=True)
     with longer.open("wb") as file:
         for n in range(times):
             text = b"".join([*body, closing] if n == times - 1 else body)

@@ -132,7 +132,8 @@ async def test_a_key_that_the_server_echoes_reaches_no_frame(server):
         await until(lambda: run.link.messages)
     stored = b" ".join(frame.channel.encode() + frame.payload for frame in run.frames)
     assert b"k3y" not in stored
-    assert json.loads(run.frames[-2].payload) == {"url": "/data?apiKey=[hidden]", "key": "[hidden]"}
+    reply = next(frame.payload for frame in run.frames if frame.payload.startswith(b'{"url"'))
+    assert json.loads(reply) == {"url": "/data?apiKey=[hidden]", "key": "[hidden]"}
 
 
 def test_a_short_secret_does_not_eat_into_numbers():

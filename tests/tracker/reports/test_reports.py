@@ -121,6 +121,7 @@ def test_awkward_names_show_as_typed_in_a_browser(tmp_path):
     flags += " disable-component-update disable-sync"
     flags += " no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
     command = ["chromium", *(f"--{flag}" for flag in flags.split()), f"--user-data-dir={tmp_path / 'profile'}"]
+    command.append("--host-resolver-rules=MAP * ~NOTFOUND")  # the browser may look up no host at all
     dom = subprocess.run([*command, "--dump-dom", (tmp_path / "page.html").as_uri()], capture_output=True, check=True)
     shown = dom.stdout.decode().split("<main>")[1].split("</main>")[0]
     unquoted = re.sub(r'="[^"]*"', "", shown)
