@@ -40,7 +40,7 @@ class MarketBook:
 
     __slots__ = (
         "_read_for", "edits", "lost", "market", "moves", "pace", "probabilities",
-        "quotes", "reading", "seen_ns", "selections", "status", "terms", "touched_ns", "venue",
+        "quotes", "reading", "seen_ns", "selections", "status", "terms", "touched_ns", "traded", "venue",
     )  # fmt: skip
 
     def __init__(self, venue: str, market: Market, pace: Pace) -> None:
@@ -53,6 +53,7 @@ class MarketBook:
         self.quotes: dict[str, Quote] = {}
         self.seen_ns: dict[str, int] = {}  # when each quote was last sent
         self.touched_ns = 0  # and any of them
+        self.traded = False  # it has had last traded prices in place of offers
         self.lost = False
         self.moves = 0  # counts changes of price or terms
         self.edits = 0  # and of size too
@@ -82,9 +83,14 @@ class MarketBook:
             moved = bool(quote.back or quote.lay or quote.last)
         else:
             moved = old.back != quote.back or old.lay != quote.lay or old.last != quote.last
-        self.moves += moved
-        self.edits += moved or old != quote
-        self.pace.repeats |= old == quote and quote.back is not None
+        if moved:
+            self.moves += 1
+            self.edits += 1
+            self.traded |= quote.last is not None
+        elif old != quote:
+            self.edits += 1
+        elif quote.back:
+            self.pace.repeats = True
         return moved
 
     @property
@@ -118,6 +124,8 @@ class MarketBook:
         """The quotes that still say what the market thinks, of those confirmed at or after `since_ns`."""
         pace, confirmed = self.pace, self.confirmed_ns
         offers_ns = max(now_ns - (self.limit_s + grace_s) * SECOND_NS, since_ns, 1)
+        if self.terms.streamed and not (self.traded or self.lost) and len(self.seen_ns) == len(self.quotes):
+            return list(self.quotes.values()) if pace.heard_ns >= offers_ns else []  # they stand or fall together
         trades_ns = max(now_ns - (TRADE_LIFE_S + grace_s) * SECOND_NS, since_ns, 1)
         changes_only = not (pace.repeats or self.terms.streamed or self.terms.stale_after_s)
         if changes_only and pace.heard_ns >= offers_ns and self.touched_ns >= trades_ns:
@@ -129,7 +137,7 @@ class MarketBook:
     ) -> list[Quote]:
         """Bring `reading` and `probabilities` up to date, and return the quotes that they rest on."""
         quotes = self.current(now_ns, since_ns, grace_s) if self.status == "open" else []
-        ages_s = [self.age_s(quote, now_ns) for quote in quotes] if any(quote.last for quote in quotes) else None
+        ages_s = [self.age_s(quote, now_ns) for quote in quotes] if self.traded else None
         key = (self.moves, score, ages_s, len(quotes) == len(self.quotes) or [quote.selection for quote in quotes])
         if key != self._read_for:
             self._read_for = key
