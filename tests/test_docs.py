@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 from pathlib import Path
 
@@ -63,3 +64,20 @@ def test_the_settings_page_has_every_setting_and_a_sound_example():
 def test_the_signals_page_has_every_reason():
     text = (ROOT / "docs" / "signals.md").read_text(encoding="utf-8")
     assert [reason for reason in gates.MEANINGS if f"`{reason}`" not in text] == []
+
+
+@pytest.mark.parametrize("name", ["README.md", "docs/signals.md", "docs/history.md"])
+def test_offline_commands_run(name, inplay, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lines = [
+        line.removeprefix("$ ")
+        for kind in ("sh", "console")
+        for block in blocks(ROOT / name, kind)
+        for line in block.splitlines()
+    ]
+    commands = [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("inplay ")]
+    offline = [words for words in commands if words[0] not in ("watch", "record", "doctor")]
+    assert offline
+    for words in offline:
+        status, _, errors = inplay(*words)
+        assert status == 0, (words, errors)

@@ -5,19 +5,31 @@ Run it when a format version changes, and keep the samples of the earlier versio
 
 import shutil
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pandas as pd
 
 from models.events import Frame
 from models.forecast import shipped
+from models.signals.weights import Weight, Weights
 from storage import fitted, journal
 from storage.history import runs, store_imported
+from tests.models.prematch.leagues import league_table
 from tests.storage.rows import bet, estimate, feed, game, ns, quote, signal, state, store
+from tracker.cli import main
 from tracker.engine import EngineSetup
 from tracker.live import recording
 
 SAMPLES = Path(__file__).with_name("samples")
 FRAMES = [Frame(ns(0), "polymarket", "market", b"[]"), Frame(ns(1), "polymarket", "market", b"PONG")]
+
+
+def fit_on_made_up_results(folder):
+    with TemporaryDirectory() as scratch:
+        league_table("nba", market_noise=0.5).to_csv(Path(scratch, "results.csv"), index=False)
+        for command in (f"import {scratch}/results.csv", "fit prematch nba", "fit margin nba"):
+            assert main([*command.split(), "--data-dir", scratch]) == 0
+        shutil.copytree(Path(scratch, "models"), folder / "models", dirs_exist_ok=True)
 
 
 def make(folder):
@@ -27,6 +39,8 @@ def make(folder):
     store(folder, quote(0, odds=9.0), quote(5, odds=2.6))
     store_imported(folder, "results", pd.DataFrame({"date": ["2024-03-02"], "home": "Owls", "home_score": 2}), ["home"])
     fitted.save_model(folder, "live", shipped())
+    fitted.save_model(folder, "weights", Weights.of({("nba", "polymarket", "model"): Weight(0.3, True, 80, "Tested.")}))
+    fit_on_made_up_results(folder)
     with journal.JournalWriter(folder, recording.Header(recording.FORMAT, EngineSetup(), []).encode()) as writer:
         for frame in FRAMES:
             writer.append(frame)
