@@ -14,6 +14,7 @@ from models.simulation.venues import EXCHANGE, SCORES, Venue
 from models.sports import Sport
 from models.times import HOUR_NS
 
+GENERATED: Final = "generated"  # the league of every such game; no model that prices real ones is fitted on them
 START_NS: Final = 946_728_000 * SECOND_NS  # noon on 1 January 2000, well clear of any real recording
 BETWEEN_GAMES_NS: Final = 4 * HOUR_NS
 BIAS_BUILDS_S: Final = 900.0
@@ -55,7 +56,7 @@ def play(match: Match, world: World, rng: np.random.Generator, start_ns: int = S
         ts_ns = start_ns + int(wall_s) * SECOND_NS
         tick: list[Event] = []
         if wall_s == -PRE_GAME_S:
-            tick.append(GameListed(ts_ns, match.game, match.sport.name, match.home, match.away, "generated", start_ns))
+            tick.append(GameListed(ts_ns, match.game, match.sport.name, match.home, match.away, GENERATED, start_ns))
         tick.append(_reported(match, ts_ns, wall_s, lag_s, world.reports_cards))
         for desk in desks:
             halted = wall_s >= end_s or any(0 <= wall_s - at_s < desk.venue.suspend_s for at_s in big)

@@ -9,6 +9,7 @@ from models.forecast.training import PlayedGame
 from models.markets import Prior, market_of, parse_score, settle
 from models.signals.gates import STILL_EVIDENCE
 from models.signals.weights import Evidence
+from models.simulation.ticks import GENERATED
 from models.sports import SOCCER, SPORTS, Sport
 from tracker.engine.estimator import CLOSING
 
@@ -20,7 +21,7 @@ MOST_GAMES: Final = 5000  # of one sport, the latest, that a model is refitted o
 # Soccer's markets are settled before any extra time.
 _FINISHED: Final = f"""
     CREATE OR REPLACE TEMP TABLE finished AS
-    SELECT game, sport, coalesce(start, began) AS began, prior_home, prior_away, prior_dependence, prior_sd,
+    SELECT game, sport, league, coalesce(start, began) AS began, prior_home, prior_away, prior_dependence, prior_sd,
         prior_source, coalesce(last_period, 1) AS last_period,
         sport = '{SOCCER.name}' AND coalesce(last_period, 1) > {SOCCER.periods} AS extra_time,
         if(extra_time, full_time[1], home_score) AS home, if(extra_time, full_time[2], away_score) AS away
@@ -64,7 +65,7 @@ class Lessons:
         self.stored: int = connection.execute("SELECT count(*) FROM games").fetchall()[0][0]
 
     def games(self, sport: Sport) -> list[PlayedGame]:
-        """In time order, those that have closing prices and a reported score and clock."""
+        """In time order, the real ones that have closing prices and a reported score and clock."""
         states: dict[str, list[GameState]] = defaultdict(list)
         markets: dict[str, list[tuple[float, float] | None]] = defaultdict(list)
         rows = self._connection.execute(_STATES, {"sport": sport.name, "regulation": sport.regulation_s}).fetchall()
@@ -73,8 +74,8 @@ class Lessons:
             markets[game].append(None if home is None else (home, draw))
         rows = self._connection.execute(
             "SELECT game, home, away, last_period, prior_home, prior_away, coalesce(prior_dependence, 0), prior_sd "
-            "FROM finished WHERE sport = ? AND prior_source = ? ORDER BY began, game",
-            [sport.name, CLOSING],
+            "FROM finished WHERE sport = ? AND prior_source = ? AND league IS DISTINCT FROM ? ORDER BY began, game",
+            [sport.name, CLOSING, GENERATED],
         ).fetchall()
         return [
             PlayedGame(game, Prior(*prior), home, away, last_period, states[game], markets[game])

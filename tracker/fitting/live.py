@@ -110,7 +110,7 @@ def _refit_forecast(models: LiveModels, sport: Sport, games: list[PlayedGame]) -
     later = [game for game in games[len(earlier) :] if game.game not in seen]
     change = Change(sport.name, "model", None, None, None, None, len(games), "")
     if len(later) < REFIT_GAMES_NEEDED // 2:
-        text = f"Unchanged: a refit needs {REFIT_GAMES_NEEDED} finished games with closing prices, score and clock."
+        text = f"Unchanged: a refit needs {REFIT_GAMES_NEEDED} real games with closing prices, score and clock."
         return current, change._replace(evidence=text)
     fitted = fit_sport(shipped(), sport, earlier, SHIPPED_GAMES)
     fitted = replace(current, coefficients=fitted.coefficients, games=fitted.games)
@@ -128,7 +128,7 @@ def _refit_forecast(models: LiveModels, sport: Sport, games: list[PlayedGame]) -
 
 def _refit_sides(models: LiveModels, sport: Sport, games: list[PlayedGame]) -> tuple[SportModel, Change]:
     model, sweep = fit_sides(models, sport, games)
-    text = f"Unchanged: choosing γ needs {QUOTED_GAMES_NEEDED} finished games with live prices, score and clock."
+    text = f"Unchanged: choosing γ needs {QUOTED_GAMES_NEEDED} real games with live prices, score and clock."
     if sweep:
         gains = ", ".join(f"{gain.value:+.4f} at {gamma:g}" for gamma, gain in sweep.items())
         text = f"Gain per quote on later games, at fair prices, by γ: {gains}."

@@ -42,10 +42,10 @@ def store(data_dir, rows):
         writer.write(rows)
 
 
-def season(data_dir, games, home_rate, away_rate):
+def season(data_dir, games, home_rate, away_rate, **game):
     random, rows, left = np.random.default_rng(0), Rows(), scoring_left(shipped(), SOCCER, 2, 2700)
     for number in range(games):
-        add_game(rows, number, random.poisson((home_rate * left, away_rate * left)).tolist())
+        add_game(rows, number, random.poisson((home_rate * left, away_rate * left)).tolist(), **game)
     store(data_dir, rows)
 
 
@@ -122,3 +122,9 @@ def test_a_small_tick_file_leaves_the_history_and_a_tested_weight_alone(inplay, 
     assert load_model(data_dir, "weights", Weights).get("soccer", "exchange", "model").games == 60
     with stored(data_dir) as lessons:
         assert lessons.stored == 60
+
+
+def test_generated_games_earn_a_weight_but_never_refit_the_model(inplay, data_dir):
+    season(data_dir, 240, 2.6, 0.8, league="generated")
+    changes = fit(inplay)
+    assert (changes["model"]["games"], changes["weight"]["games"], model_names(data_dir)) == (0, 240, ["weights"])
