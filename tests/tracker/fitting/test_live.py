@@ -117,7 +117,7 @@ def test_a_small_tick_file_leaves_the_history_and_a_tested_weight_alone(inplay, 
     assert inplay("simulate", "games", "--games", 4, "--step", 120, "--bias", 0.3, "-o", ticks)[0] == 0
     status, out, _ = inplay("fit", "live", ticks)
     assert status == 0
-    assert "a refit needs 200 finished games" in out
+    assert "a refit needs 200 real games" in out
     assert "too few to replace it" in out
     assert load_model(data_dir, "weights", Weights).get("soccer", "exchange", "model").games == 60
     with stored(data_dir) as lessons:
