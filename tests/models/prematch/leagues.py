@@ -18,7 +18,7 @@ def league_table(sport="soccer", seasons=5, market_noise=0.0, seed=1):
     strength = np.linspace(0.5, -0.5, len(CLUBS))
     rounds = [(year, week) for year in range(2015, 2015 + seasons) for week in range(30)]
     pairs = np.concatenate([random.permutation(len(CLUBS)).reshape(-1, 2) for _ in rounds])
-    days = [np.datetime64(f"{year}-09-01") + 7 * week for year, week in rounds]
+    days = [np.datetime64(f"{year}-09-01") + np.timedelta64(week, "W") for year, week in rounds]
     edge = strength[pairs[:, 0]] - strength[pairs[:, 1]] + 0.15
     seen = edge + market_noise * random.standard_normal(len(edge))
     table = {"date": np.repeat(days, len(CLUBS) // 2), "home": np.take(CLUBS, pairs[:, 0])}

@@ -67,6 +67,8 @@ def test_the_latest_ratings_are_those_that_the_next_game_sees():
 @pytest.mark.parametrize(("opening", "weeks"), [("08-10", 40), ("03-15", 28), ("10-20", 34)])
 def test_seasons_are_named_for_the_year_they_begin(opening, weeks):
     days = [
-        np.datetime64(f"{year}-{opening}") + 7 * week + year % 3 for year in (2019, 2020, 2021) for week in range(weeks)
+        np.datetime64(f"{year}-{opening}") + np.timedelta64(7 * week + year % 3, "D")
+        for year in (2019, 2020, 2021)
+        for week in range(weeks)
     ]
     assert infer_seasons(np.array(days).astype(np.int64)).tolist() == np.repeat([2019, 2020, 2021], weeks).tolist()
