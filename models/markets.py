@@ -36,6 +36,11 @@ class Market(Struct, frozen=True, cache_hash=True):
         return self.period == FULL_TIME and self.kind != "other"
 
     @property
+    def tells_teams_apart(self) -> bool:
+        """Whether its prices depend on which team scores."""
+        return self.kind not in ("total", "btts")
+
+    @property
     def label(self) -> str:
         """The `market` column of the history: the kind, or the name of a market of no known kind."""
         return self.name if self.kind == "other" else self.kind

@@ -41,9 +41,9 @@ class Evidence:
     gaps: dict[str, Gap] = field(default_factory=dict)
     at_start: bool = False  # nothing can have happened yet
     mirrored: bool = False  # the prices fit the score better with its sides exchanged
-    agreed: bool = False  # one side leads clearly, and the prices say the same
     contradiction: bool = False  # and by too much for any difference of opinion
     leader_favoured: bool = False  # even so; then it may be one bad quote, and not the score
+    agreed: bool = False  # one side leads clearly, and the prices say the same
 
 
 def result_margin(result: Result, sd: float) -> float:

@@ -1,6 +1,6 @@
 """Everything that a game of a modelled sport goes through on a tick: survey, estimates, checks, signals."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 from msgspec.structs import replace
 
@@ -22,6 +22,8 @@ from tracker.engine.survey import Survey, Surveyor
 if TYPE_CHECKING:
     from tracker.engine.core import Engine
     from tracker.engine.game import Game
+
+FIT_ERROR: Final = 0.03  # of a chance of winning that comes from other markets than the moneyline
 
 
 class Analyst:
@@ -48,11 +50,11 @@ class Analyst:
         self.survey = self._surveyor.survey(game, now_ns, engine.staking, scored_ns)
         self.estimator.update(game, self.survey.priced, now_ns)
         fit, forecast, state = self.estimator.fit, self.estimator.forecast, game.state
-        quoted = self.survey.result(self.sport)
-        market = quoted[0] if quoted else Result.of(fit.outcomes) if fit else None
+        quoted = self.survey.result(self.sport) or ((Result.of(fit.outcomes), FIT_ERROR) if fit else None)
+        market = quoted[0] if quoted else None
         model = Result.of(forecast.outcomes) if forecast else market if state.status == "pre" else None
         if state.status != "pre" and not state.inferred and self.estimator.playable(state):
-            evidence = gather(state, self.survey, self.estimator, model)
+            evidence = gather(state, self.survey, self.estimator, quoted, model)
             self.consistency.observe(evidence, now_ns, scored_ns, game.scoreboard.corrected_ns)
         self.signaller.update(game, self, now_ns, scored_ns, engine)
         row = self._estimate(game, now_ns, market, model)

@@ -18,13 +18,14 @@ from tracker.engine.survey import Survey
 RED_CARD_JUMP: Final = 0.55  # goals over a whole match: half of what the least sending-off does to the margin
 POINTS_JUMP: Final = 0.4  # as a share of the margin sd still to come
 GLARING: Final = 0.55  # as a share of the sport's margin sd: too far for any difference of opinion
-FIT_ERROR: Final = 0.03  # of a chance of winning that comes from other markets than the moneyline
 UNKNOWN_TEAMS: Final = 0.5  # in the same unit, how unequal two teams may well be
 
 
-def gather(state: GameState, survey: Survey, estimator: Estimator, model: Result | None) -> Evidence:
+def gather(
+    state: GameState, survey: Survey, estimator: Estimator, quoted: tuple[Result, float] | None, model: Result | None
+) -> Evidence:
+    """`quoted` is the market's view of the result, and its error."""
     evidence = Evidence(at_start=state.elapsed_s is not None and state.elapsed_s <= 30)
-    quoted = survey.result(estimator.sport) or (estimator.fit and (Result.of(estimator.fit.outcomes), FIT_ERROR))
     if quoted and model:
         _compare_results(evidence, state, estimator, *quoted, model)
     if estimator.sport.model == "skellam":

@@ -120,7 +120,7 @@ class Engine:
                 self._take_damage(event)
             case StakingChanged():
                 self.staking = replace(self.staking, kelly_fraction=event.kelly_fraction, bankroll=event.bankroll)
-                flagged = [game for game in self.games.values() if game.signals]
+                flagged = [game for game in self.games.values() if game.analyst and game.analyst.signaller.active]
                 for game in flagged:
                     game.take(event, self)
                 return flagged

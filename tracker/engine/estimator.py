@@ -126,7 +126,7 @@ class Estimator:
         home, away = score_of(state) or (0, 0)
         before = state.status == "pre"
         left, prior = (1.0, None) if before else (self.left, self.closing)
-        if not any(item.pick.market.kind not in ("total", "btts") for item in priced):
+        if not any(item.pick.market.tells_teams_apart for item in priced):
             return None  # nothing says which side is the better
         if len(priced) < 2 and self.sport.model == "skellam":
             return None  # two rates from one price would be the prior's, not the market's

@@ -64,9 +64,7 @@ class Inference:
 
     def _can_tell(self, game: "Game") -> bool:
         """Totals alone can say that there was a goal, but not whose."""
-        self._sided = self._sided or any(
-            market.modelled and market.kind not in ("total", "btts") for _, market in game.books
-        )
+        self._sided = self._sided or any(market.modelled and market.tells_teams_apart for _, market in game.books)
         return self._sided
 
     def _with_clock(self, state: GameState, game: "Game", now_ns: int) -> GameState:

@@ -55,13 +55,19 @@ class Signaller:
     def update(self, game: "Game", analyst: "Analyst", now_ns: int, scored_ns: int, engine: "Engine") -> None:
         estimator, offers = analyst.estimator, analyst.survey.offers
         situation = self.situation = Situation(
-            now_ns, analyst.sport, game.state.status != "pre", offers,
-            {venue: pace.heard_ns for venue, pace in game.paces.items()},
-            estimator.fit, estimator.forecast, estimator.decorrelated,
-            blocked_grounds(game, analyst, now_ns, scored_ns),
-            estimator.left,
-            estimator.prior and Textbook(analyst.sport, estimator.prior, game.state), estimator.state_ns,
-        )  # fmt: skip
+            now_ns=now_ns,
+            sport=analyst.sport,
+            in_play=game.state.status != "pre",
+            offers=offers,
+            heard_ns={venue: pace.heard_ns for venue, pace in game.paces.items()},
+            market=estimator.fit,
+            model=estimator.forecast,
+            decorrelated=estimator.decorrelated,
+            blocked=blocked_grounds(game, analyst, now_ns, scored_ns),
+            left=estimator.left,
+            textbook=estimator.prior and Textbook(analyst.sport, estimator.prior, game.state),
+            state_ns=estimator.state_ns,
+        )
         singles: list[Candidate] = []
         sets: list[list[Candidate]] = []
         if offers and game.state.status not in OVER:
@@ -188,7 +194,7 @@ def _held_out(fit: Fit) -> dict[Pick, tuple[float, float]]:
     Totals alone can't price a market that turns on who scores, and one line of points gives no width to price another.
     """
     markets = {priced.pick.market for priced in fit.priced}
-    sided = {market for market in markets if market.kind not in ("total", "btts")}
+    sided = {market for market in markets if market.tells_teams_apart}
     judged = markets if len(sided) > (1 if isinstance(fit, GoalFit) else 2) else markets - sided
     estimates = zip(fit.priced, fit.held_out(), strict=True) if judged else ()
     return {priced.pick: estimate for priced, estimate in estimates if estimate and priced.pick.market in judged}

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 LEAD_DRIFT: Final = 0.2  # a price is out of date once the lead has moved by this share of the sport's margin sd
 FROZEN_AFTER: Final = 0.08  # of regulation time: prices move with the clock, so a book that stands this long is stuck
-SCORE_LAG_NS: Final = 180 * SECOND_NS  # a book that last moved this long before a goal was reported has missed it
+MISSED_GOAL_NS: Final = 180 * SECOND_NS  # a book that last moved this long before a goal was reported has missed it
 FORGOTTEN_NS: Final = 120 * SECOND_NS
 NEARLY_WHOLE: Final = 0.85  # a long shot's quotes are often one-sided; a book that lacks more is incomplete
 PRICE_DRIFT: Final = 0.004  # how fast a probability near one half wanders in play, per root second
@@ -138,7 +138,7 @@ class Surveyor:
 
     def _frozen(self, book: MarketBook, seen: _Seen, elapsed_s: float | None, scored_ns: int) -> bool:
         """Whether a feed is repeating prices that should have moved. Those of a near certainty need not."""
-        missed_goal = self._sport.model == "skellam" and seen.moved_ns < scored_ns - SCORE_LAG_NS
+        missed_goal = self._sport.model == "skellam" and seen.moved_ns < scored_ns - MISSED_GOAL_NS
         stood = (elapsed_s or 0.0) - seen.moved_s > FROZEN_AFTER * self._sport.regulation_s
         return (
             (missed_goal or stood)
