@@ -27,6 +27,11 @@ def _flag(offer: Offer, ground: str, opinion: float, error: float, drivers: tupl
     return None
 
 
+def model_error(opinion: float, logit_error: float) -> float:
+    """A forecast's error in log odds, as an error of one of its probabilities."""
+    return logit_error * opinion * (1 - opinion)
+
+
 def against_model(
     offers: Sequence[Offer], outcomes: Outcomes, logit_error: float, drivers: tuple[str, ...]
 ) -> Iterator[Candidate]:
@@ -37,7 +42,7 @@ def against_model(
     for offer, win, lose in zip(offers, wins.tolist(), loses.tolist(), strict=True):
         if win > 0 and lose > 0:  # otherwise the score has settled it, and a price for it is a leftover
             opinion = win / (win + lose)
-            if found := _flag(offer, MODEL, opinion, logit_error * opinion * (1 - opinion), drivers):
+            if found := _flag(offer, MODEL, opinion, model_error(opinion, logit_error), drivers):
                 yield found
 
 

@@ -23,6 +23,7 @@ LARGEST_ODDS_RATIO: Final = 4.0
 LARGEST_EDGE: Final = 0.3
 LARGEST_ARBITRAGE: Final = 0.1
 TAIL: Final = 0.04
+LEAST_STANDING: Final = 0.5  # the share of a disagreement that must be left when lags are allowed for
 WIDTH_ERROR: Final = 0.2  # of the sd of a distribution of points
 TOTAL_ERROR: Final = 0.1  # of a total, in its sds
 _NORMAL: Final = NormalDist()
@@ -40,10 +41,14 @@ class Judge:
 
     def __init__(self) -> None:
         self._lags = Lags()
+        self._latest: Situation | None = None
         self._since_ns: dict[Key, int] = {}
 
     def judge(self, candidates: Iterable[Candidate], situation: Situation, weights: Weights, staking: Staking) -> None:
         """Give each candidate its stake probability and, if it fails a gate, the reason."""
+        if self._latest:  # not sooner, so that a price appraised between ticks is held to the same past as a signal
+            self._lags.remember(self._latest)
+        self._latest = situation
         since_ns = {}
         for candidate in candidates:
             weigh(candidate, situation, weights)
@@ -59,15 +64,21 @@ class Judge:
                     or self._too_thin(candidate, situation, staking)
                 )
         self._since_ns = since_ns
-        self._lags.remember(situation)
 
     def appraise(self, candidate: Candidate, situation: Situation, weights: Weights, staking: Staking) -> None:
         """Judge a price from outside the feeds. The model counts only as far as it would for a signal."""
         if grounds.MODEL in situation.blocked or _implausible(candidate) or situation.model is None:
             candidate.opinion = candidate.market
-        elif situation.in_play:
-            lean = replace(candidate, lay=candidate.opinion < candidate.market)
-            candidate.opinion = pool(candidate.market, candidate.opinion, self._lags.model_share(lean, situation))
+        else:
+            tested = weights.get(situation.sport.name, candidate.offer.venue, candidate.ground).tested
+            lean = replace(candidate, lay=candidate.opinion < candidate.market, tested=tested)
+            standing = self._lags.model_share(lean, situation) if situation.in_play else 1.0
+            # A doubtful opinion may count against the bet, but never for it.
+            if candidate.opinion > candidate.market and (
+                standing < LEAST_STANDING or _doubt(lean, situation, standing)
+            ):
+                standing = 0.0
+            candidate.opinion = pool(candidate.market, candidate.opinion, standing)
         weigh(candidate, situation, weights)
         candidate.reason = candidate.offer.problem or situation.blocked.get(grounds.CROSS_VENUE)
         if candidate.reason is None and candidate.edge > LARGEST_EDGE:
@@ -93,7 +104,7 @@ class Judge:
             standing, lagging = self._lags.model_share(candidate, situation), gates.SCORE_MAY_LAG
         elif candidate.ground in (grounds.CROSS_VENUE, grounds.ARBITRAGE):
             standing = self._lags.venue_share(candidate, situation)
-        if standing < 0.5:
+        if standing < LEAST_STANDING:
             return lagging
         if reason := _weak(candidate, situation, standing, staking):
             return reason
@@ -106,14 +117,26 @@ def _weak(candidate: Candidate, situation: Situation, standing: float, staking: 
     """`standing` is the share of the disagreement that no lag explains."""
     if candidate.ground == grounds.ARBITRAGE:
         return gates.NO_EDGE if candidate.edge <= staking.min_edge else None
+    if reason := _doubt(candidate, situation, standing):
+        return reason
+    if candidate.weight <= 0:
+        return gates.NO_WEIGHT
+    if candidate.edge <= staking.min_edge:
+        return gates.NO_EDGE
+    cautious = candidate.market + standing * (candidate.fair - candidate.market)
+    cautious -= candidate.direction * _book_error(candidate) / 2
+    return gates.WITHIN_ERROR if candidate.edge_at(cautious) <= 0 else None
+
+
+def _doubt(candidate: Candidate, situation: Situation, standing: float) -> str | None:
+    """Why the opinion is not to be acted on, whatever the price."""
     if candidate.ground == grounds.MODEL:
         other = fair_probability(situation.decorrelated, candidate.offer.pick) if situation.decorrelated else None
         if other is not None and candidate.direction * (other - candidate.market) <= 0:
             return gates.WRONG_SIDE
         if situation.in_play and not candidate.tested and _textbook_share(candidate, situation) - (1 - standing) < 0.5:
             return gates.TUNING
-    book_error = candidate.offer.priced.error if candidate.offer.priced else 1.0
-    error = hypot(candidate.opinion_error, book_error, _shape_error(candidate, situation))
+    error = hypot(candidate.opinion_error, _book_error(candidate), _shape_error(candidate, situation))
     if candidate.ground == grounds.CROSS_MARKET:  # a bookmaker's margin bends all of its markets the same way
         bent = (o.priced.error for o in situation.offers if o.priced and not o.terms.exchange)
         error = hypot(error, max(bent, default=0.0))
@@ -121,12 +144,11 @@ def _weak(candidate: Candidate, situation: Situation, standing: float, staking: 
     errors = 1 if candidate.ground == grounds.MODEL else 2
     if candidate.direction * (candidate.opinion - candidate.market) < errors * error:
         return gates.WITHIN_ERROR
-    if candidate.weight <= 0:
-        return gates.NO_WEIGHT
-    if candidate.edge <= staking.min_edge:
-        return gates.NO_EDGE
-    cautious = candidate.market + standing * (candidate.fair - candidate.market)
-    return gates.WITHIN_ERROR if candidate.edge_at(cautious - candidate.direction * book_error / 2) <= 0 else None
+    return None
+
+
+def _book_error(candidate: Candidate) -> float:
+    return candidate.offer.priced.error if candidate.offer.priced else 1.0
 
 
 def weigh(candidate: Candidate, situation: Situation, weights: Weights) -> None:

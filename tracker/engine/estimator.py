@@ -42,7 +42,7 @@ class Estimator:
         self.decorrelated: Outcomes | None = None  # it says which sides may be bet
         self.closing: Prior | None = None  # the market's own view before the start
         self.source = ""
-        self.knows_total = False  # that view's total came from a price, and is not just the sport's usual one
+        self._knows_total = False  # that view's total came from a price, and is not just the sport's usual one
         self.predicted_margin: float | None = None  # the margin predictor's, where that view had no spread
         self.prior: Prior | None = None  # that view, moved by a pre-match model where one knows the teams
         self.note = ""
@@ -64,6 +64,10 @@ class Estimator:
     def predict(self, state: GameState, prior: Prior | None = None) -> Forecast:
         """The model's view of any state, real or imagined."""
         return forecast(self._fitted.live, self.sport, prior or self.prior or self.usual, state)
+
+    def has_view(self, market: Market) -> bool:
+        """Whether the model's opinion of this market counts. One that turns on the total needs a prior with a total."""
+        return self._knows_total or market.kind in ("moneyline", "spread")
 
     def playable(self, state: GameState) -> bool:
         """Whether the state is known well enough to model, and full time is still to come."""
@@ -187,7 +191,7 @@ class Estimator:
         if game.state.status != "pre":
             self._fitted_to = None  # the live fit leans on the prior
         self.closing, self.source = prior, source
-        self.knows_total = any(item.pick.market.kind in ("total", "score") for item in fit.priced)
+        self._knows_total = any(item.pick.market.kind in ("total", "score") for item in fit.priced)
         self.prior, self._decorrelated_prior, self.note, self.hindsight = prior, None, "", False
         listing, start_ns = game.listing, game.listing.start_ns or game.heard_ns
         if source == FIRST_LIVE:

@@ -88,7 +88,9 @@ class Signaller:
             return None
         quoted = analyst.survey.probability(pick)
         priced = Priced(pick, market, quoted[1] if quoted else 0.03)
-        venue = next((offer.venue for offer in analyst.survey.offers if offer.pick == pick), next(iter(game.paces)))
+        tracked = [offer for offer in analyst.survey.offers if offer.pick == pick]
+        venue = tracked[0].venue if tracked else next(iter(game.paces))
+        moved_ns = min((offer.moved_ns for offer in tracked), default=self.situation.now_ns)
         problem = gates.INDICATIVE if analyst.survey.indicative else None
         offer = Offer(
             venue,
@@ -99,10 +101,13 @@ class Signaller:
             None,
             priced,
             problem,
-            self.situation.now_ns,
+            moved_ns,
         )
-        model = self.situation.model and fair_probability(self.situation.model.outcomes, pick)
-        candidate = Candidate(offer, False, grounds.MODEL, model or market, 0.0, self._drivers(analyst), outside=True)
+        opinion, error, forecast = market, 0.0, analyst.estimator.forecast
+        if forecast and analyst.estimator.has_view(pick.market):
+            opinion = fair_probability(forecast.outcomes, pick) or market
+            error = grounds.model_error(opinion, forecast.error)
+        candidate = Candidate(offer, False, grounds.MODEL, opinion, error, self._drivers(analyst), outside=True)
         self._judge.appraise(candidate, self.situation, engine.fitted.weights, engine.staking)
         if candidate.reason is None:
             real = [bet for bet in game.ledger.held if bet.row.ground == USER]
@@ -114,7 +119,7 @@ class Signaller:
         estimator = analyst.estimator
         found: list[Candidate] = []
         if forecast := estimator.forecast:
-            known = [o for o in offers if estimator.knows_total or o.pick.market.kind in ("moneyline", "spread")]
+            known = [offer for offer in offers if estimator.has_view(offer.pick.market)]
             found += grounds.against_model(known, forecast.outcomes, forecast.error, self._drivers(analyst))
         fit = estimator.fit
         if fit and grounds.CROSS_MARKET not in situation.blocked and not analyst.survey.indicative:

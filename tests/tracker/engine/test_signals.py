@@ -8,6 +8,7 @@ from models.markets import THREE_WAY, TWO_WAY, Pick, total
 from models.signals import gates
 from models.signals.weights import Weight, Weights
 from tests.scripted import EXCHANGE, Script, at, moneyline, soccer_quotes, two_sided
+from tracker.demo import demo_ticks
 from tracker.engine import Engine, EngineSetup
 
 
@@ -346,3 +347,30 @@ def test_the_model_has_no_opinion_on_totals_unless_its_prior_was_given_one():
         high = [two_sided(total(232.5), "over", 0.5 + seconds / 1e6), two_sided(total(232.5), "under", 0.5)]
         script.tick(seconds, moneyline(0.5 + seconds / 1e6) + high, score=(seconds // 25, seconds // 25))
     assert not script.rows.signals
+
+
+@pytest.mark.parametrize("line", [216.5, 220.5, 232.5])
+def test_a_fair_own_price_on_a_total_gets_no_stake_from_a_model_that_was_given_none(line):
+    script = Script("nba")
+    script.send(*script.prices(-60, moneyline(0.5)))
+    for seconds in range(0, 300, 10):
+        even = [two_sided(total(line), "over", 0.5 + seconds / 1e6), two_sided(total(line), "under", 0.5)]
+        script.tick(seconds, moneyline(0.5 + seconds / 1e6) + even, score=(seconds // 25, seconds // 25))
+    for side in ("over", "under"):
+        row = script.engine.appraise(script.game, Pick(total(line), side), 2.0)
+        assert (row.stake, row.reason) == (0, gates.NO_EDGE)
+
+
+def test_a_model_opinion_refused_as_a_signal_adds_no_edge_to_the_same_price_typed_in():
+    doubts = {gates.WRONG_SIDE, gates.TUNING, gates.SCORE_MAY_LAG}
+    engine, seen = Engine(), set()
+    for tick in demo_ticks():
+        engine.process(tick)
+        for game in engine.games.values():
+            for key, signal in game.signals.items():
+                if signal.side == "back" and signal.reason in doubts and game.updated_ns == tick[0].ts_ns:
+                    row = engine.appraise(game, key.pick, signal.odds)
+                    if row.market_prob == pytest.approx(signal.market_prob):  # else the venues' consensus differs
+                        assert row.fair_prob <= row.market_prob + 1e-9, signal
+                        seen.add(signal.reason)
+    assert seen == doubts
