@@ -145,9 +145,11 @@ class Game:
         """Whether to look at a game in which no price has moved. `heard` says that a venue has just spoken."""
         if not (self.analyst and self.analysed):
             return False
-        active, waited_ns = self.analyst.signaller.active, now_ns - self.updated_ns
-        if self.ledger.orders or (active and waited_ns >= (SECOND_NS if heard else REVIEW_NS)):
+        signaller, waited_ns = self.analyst.signaller, now_ns - self.updated_ns
+        if self.ledger.orders:
             return True
+        if signaller.active and waited_ns >= SECOND_NS and (heard or waited_ns >= REVIEW_NS or signaller.staked):
+            return True  # a stake must not outlast its price
         if self.state.status == "pre" or self.state.status in OVER:
             return heard and waited_ns >= PRE_GAME_REVIEW_NS
         return waited_ns >= REVIEW_NS

@@ -43,6 +43,10 @@ class Signaller:
         return bool(self._flagged)
 
     @property
+    def staked(self) -> bool:
+        return any(candidate.stake for _, candidate in self._flagged.values())
+
+    @property
     def standing(self) -> dict[Key, SignalRow]:
         """Each signal at its latest price and edge, dated from its last change."""
         if self._standing is None:

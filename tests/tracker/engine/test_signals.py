@@ -86,6 +86,15 @@ def test_a_venue_that_the_user_cannot_use_still_gives_the_price_worth_taking():
     assert not script.bets
 
 
+@pytest.mark.parametrize("limit_s", [15, 17, 30])
+def test_in_silence_a_stake_ends_within_a_second_of_its_price_going_stale(limit_s):
+    script = Script(terms=replace(EXCHANGE, streamed=True, stale_after_s=limit_s)).kick_off().drift()
+    for seconds in range(1, limit_s + 2):
+        assert script.staked
+        script.send(Timer(at(1200 + seconds)))
+    assert (script.staked, script.reasons) == ([], {gates.STALE})
+
+
 def test_a_quote_goes_stale_though_the_link_stays_open():
     script = Script(terms=replace(EXCHANGE, streamed=True, stale_after_s=30)).kick_off().drift()
     script.send(Timer(at(1225)))
