@@ -4,8 +4,8 @@ import asyncio
 import gzip
 import json
 import math
+import time
 
-from feeds.live.clock import Clock
 from feeds.live.reading import time_ns
 from feeds.live.registry import FEEDS
 from models.events import SECOND_NS, ClosingPrices, Damage, FeedStatus, Frame, MarketListed, Prices
@@ -14,6 +14,7 @@ from models.times import HOUR_NS
 from storage.history import connect, read_rows
 from storage.journal import read_journal
 from tests.servers.base import Heard, mutations, until
+from tests.servers.clock import FastClock
 from tests.servers.killing import start_inplay
 from tracker.engine import Engine
 from tracker.live.joiner import Joiner
@@ -24,9 +25,8 @@ NOW = time_ns("2027-01-02T20:00Z")
 
 def afternoon(speed):
     """A fast clock that starts at the next 14:00 UTC, since a budget's pace depends on how much of the day is left."""
-    clock = Clock(speed)
-    clock._origin_ns += (14 * HOUR_NS - clock._origin_ns) % (24 * HOUR_NS)
-    return clock
+    now_ns = time.time_ns()
+    return FastClock(speed, now_ns + (14 * HOUR_NS - now_ns) % (24 * HOUR_NS))
 
 
 def encode(message):

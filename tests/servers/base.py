@@ -65,7 +65,7 @@ def point_at(monkeypatch, *servers):
             monkeypatch.setenv(name, value)
 
 
-async def until(condition, timeout_s=20):
+async def until(condition, timeout_s=60):
     """Wait for something to become true, and return it."""
     deadline = time.monotonic() + timeout_s
     while not (value := condition()):

@@ -89,7 +89,7 @@ async def _check_feed(feed: Feed, leagues: Sequence[League], limit_s: float, clo
     link = Link(feed.name, receive, leagues, clock)
     running = asyncio.create_task(link.run(feed.load_transport(), pipeline.decoder(feed.name)))
     with suppress(TimeoutError):
-        async with clock.timeout(limit_s):
+        async with asyncio.timeout(limit_s):
             steady_s = 0.0
             while steady_s < _SETTLE_S and not link.error and not running.done():
                 await clock.sleep(0.1)

@@ -2,13 +2,13 @@ import pytest
 from aiohttp import web
 
 from feeds.betfair.wire import MAX_LINE_BYTES
-from feeds.live.clock import Clock
 from models.events import SECOND_NS, BooksLost, GameListed, GameReleased, MarketListed
 from models.markets import THREE_WAY, total
 from models.times import HOUR_NS
 from tests.feeds.tapes import backs, errors, leaks, record_and_replay
 from tests.servers.base import point_at, running, until
 from tests.servers.betfair import KEY, PASSWORD, Betfair, entry, image, offers, rpc_error
+from tests.servers.clock import FastClock
 
 HOME = (THREE_WAY, "home")
 SECRETS = (KEY, "pass&w", "pass%26w", "sessionToken/", '"authentication"')
@@ -17,8 +17,8 @@ MOVE = {"id": "1.900000010", "rc": [offers(7, 2.12, 2.14)]}
 
 @pytest.fixture
 def clock(request):
-    """Slow enough that a busy machine won't trip the watchdog. A test that waits for a timer sets its own speed."""
-    return Clock(getattr(request, "param", 12))
+    """A test that waits for a timer sets its own speed."""
+    return FastClock(getattr(request, "param", 12))
 
 
 @pytest.fixture

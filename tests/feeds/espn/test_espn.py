@@ -5,13 +5,13 @@ from aiohttp import web
 
 from feeds.espn.decoder import EspnDecoder
 from feeds.espn.transport import eastern_day
-from feeds.live.clock import Clock
 from feeds.live.reading import time_ns
 from models.events import SECOND_NS, ClosingPrices, Damage, Frame, GameListed, GameReleased, GameState, Prices
 from models.markets import THREE_WAY, TWO_WAY, spread, total
 from models.times import HOUR_NS, MINUTE_NS
 from tests.feeds.tapes import NOW, captured
 from tests.servers.base import Heard, mutations, point_at, running, until
+from tests.servers.clock import FastClock
 from tests.servers.espn import LINE, Espn, game
 from tracker.engine import Engine
 from tracker.live.joiner import Joiner
@@ -203,7 +203,7 @@ def test_a_late_game_is_filed_under_the_day_before():
 
 @pytest.fixture
 async def server(monkeypatch):
-    async with Espn(Clock(100)) as server:
+    async with Espn(FastClock(100)) as server:
         point_at(monkeypatch, server)
         yield server
 

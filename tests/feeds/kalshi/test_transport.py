@@ -2,13 +2,13 @@ import pytest
 from aiohttp import web
 from cryptography.hazmat.primitives.asymmetric import ed25519, rsa
 
-from feeds.live.clock import Clock
 from feeds.live.sockets import MAX_MESSAGE_BYTES
 from models.events import BooksLost, ClosingPrices, GameState, MarketListed, Pulse
 from models.markets import TWO_WAY, total
 from models.times import HOUR_NS
 from tests.feeds.tapes import backs, errors, leaks, record_and_replay, terms
 from tests.servers.base import point_at, running, until
+from tests.servers.clock import FastClock
 from tests.servers.kalshi import ALTON, BRILL, KEY, TOTAL, Kalshi
 
 HOME = (TWO_WAY, "home")
@@ -16,8 +16,8 @@ HOME = (TWO_WAY, "home")
 
 @pytest.fixture
 def clock(request):
-    """Slow enough that a busy machine won't trip the watchdog. A test that waits for a timer sets its own speed."""
-    return Clock(getattr(request, "param", 12))
+    """A test that waits for a timer sets its own speed."""
+    return FastClock(getattr(request, "param", 12))
 
 
 @pytest.fixture

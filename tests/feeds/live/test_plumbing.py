@@ -19,6 +19,7 @@ from models.errors import InputError
 from models.events import SECOND_NS, FeedStatus
 from models.sports import NBA, NFL
 from tests.servers.base import Server, running, until
+from tests.servers.clock import FastClock
 
 KEY = 'k3y/with+odd "signs"'
 
@@ -40,7 +41,7 @@ class Echo(Server):
 
 @pytest.fixture
 async def server(monkeypatch):
-    async with Echo(Clock(200)) as server:
+    async with Echo(FastClock(200)) as server:
         monkeypatch.setenv("INPLAY_ESPN_KEY", KEY)
         yield server
 

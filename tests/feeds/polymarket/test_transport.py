@@ -3,12 +3,12 @@ import json
 import pytest
 from aiohttp import web
 
-from feeds.live.clock import Clock
 from feeds.polymarket import transport
 from models.events import BooksLost, ClosingPrices, GameListed, GameReleased, GameState, Prices
 from models.markets import TWO_WAY
 from models.times import HOUR_NS
 from tests.servers.base import point_at, running, until
+from tests.servers.clock import FastClock
 from tests.servers.polymarket import Polymarket, score, token, us_game
 
 ANTS = token("nba-ant-bee-2027-01-02")
@@ -16,7 +16,7 @@ ANTS = token("nba-ant-bee-2027-01-02")
 
 @pytest.fixture
 async def server(monkeypatch):
-    async with Polymarket(Clock(40)) as server:
+    async with Polymarket(FastClock(40)) as server:
         server.events.append(us_game(server.clock.now_ns() - HOUR_NS))
         server.prices[ANTS] = 0.4, 0.42
         point_at(monkeypatch, server)

@@ -25,6 +25,22 @@ async def run(*words, **options):
     return process.returncode, out.decode(), err.decode()
 
 
+async def run_until(condition, *words):
+    """Run a command that would go on for ever, and stop it once something is true."""
+    process = await start_inplay(*words, environment={})
+    try:
+        await until(condition)
+    finally:
+        process.terminate()
+        out, err = await process.communicate()
+    return process.returncode, out.decode(), err.decode()
+
+
+def stored(data_dir, query):
+    with connect(data_dir) as history:
+        return history.execute(query).fetchall()
+
+
 @pytest.fixture
 def game(polymarket):
     polymarket.events.append(us_game(time.time_ns() - HOUR_NS))
@@ -46,7 +62,7 @@ async def test_a_game_is_recorded_queried_meanwhile_and_replayed_to_the_same_row
         _, out, _ = await run("query", "select game, home_score, status from games", "--format", "json")
         assert recorder.returncode is None
         await polymarket.send_score(score("101-99", "FT", "", ended=True))
-        await asyncio.sleep(0.3)
+        await until(lambda: stored(data_dir, "select 1 from games where status = 'final'"))
     finally:
         recorder.terminate()
         summary, log = await recorder.communicate()
@@ -89,15 +105,22 @@ async def test_a_file_that_cannot_grow_gives_one_line(game, polymarket, data_dir
     assert err.splitlines()[-1].endswith("File too large; what was stored is intact")
 
 
-async def test_watch_with_no_terminal_records_and_prints_a_summary(game, inplay):
-    status, out, _ = await asyncio.to_thread(inplay, "watch", "--league", "nba", "--duration", "0.8")
+async def test_watch_with_no_terminal_records_and_prints_a_summary(game, data_dir):
+    status, out, _ = await run_until(lambda: list(data_dir.glob("**/quotes*.parquet")), "watch", "--league", "nba")
     assert (status, "Brill Bees v Alton Ants" in out, ".journal" in out) == (0, True, True)
 
 
-async def test_a_service_that_is_down_gets_one_line_however_often_it_is_tried(espn, inplay):
-    for path in ("basketball/nba", "football/nfl"):
-        espn.script[f"/{path}/scoreboard"] += [web.Response(status=503) for _ in range(20)]
-    status, _, err = await asyncio.to_thread(inplay, "record", "--feed", "espn", "--league", "nba,nfl", "--duration", 1)
+async def test_a_run_ends_by_itself_after_its_duration(polymarket, inplay):
+    status, out, _ = await asyncio.to_thread(inplay, "record", "--league", "nba", "--duration", 0.2)
+    assert (status, ".journal" in out) == (0, True)
+
+
+async def test_a_service_that_is_down_gets_one_line_however_often_it_is_tried(espn):
+    paths = ("/basketball/nba/scoreboard", "/football/nfl/scoreboard")
+    for path in paths:
+        espn.script[path] += [web.Response(status=503) for _ in range(20)]
+    words = ("record", "--feed", "espn", "--league", "nba,nfl")
+    status, _, err = await run_until(lambda: all(len(espn.asked(path)) > 1 for path in paths), *words)
     assert (status, err.count("HTTP 503"), "run inplay doctor" in err) == (0, 1, True)
 
 

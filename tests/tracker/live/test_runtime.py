@@ -9,9 +9,7 @@ from itertools import count
 import pytest
 from aiohttp import web
 
-from feeds.common import backlog
 from feeds.live import sockets
-from feeds.live.clock import Clock
 from models.errors import InplayError
 from models.events import SECOND_NS, BetEntered, BooksLost, FeedStatus, Frame, Prices, StakingChanged
 from models.markets import TWO_WAY
@@ -21,6 +19,7 @@ from storage.history import connect, read_rows
 from storage.journal import read_journal
 from tests.servers import espn as espn_server
 from tests.servers.base import Heard, until
+from tests.servers.clock import FastClock
 from tests.servers.polymarket import price_change, score, token, us_game
 from tracker.engine import Engine
 from tracker.live.recording import open_journal
@@ -32,7 +31,7 @@ ANTS = token("nba-ant-bee-2027-01-02")
 
 @pytest.fixture
 def clock():
-    return Clock(40)
+    return FastClock(40)
 
 
 def gather(into, rows):
@@ -66,11 +65,10 @@ def staked(runtime):
 
 
 @pytest.fixture
-async def bargain(polymarket, clock, monkeypatch):
+async def bargain(polymarket, clock):
     """Even teams, level at half-time, and the away side on offer at 0.41."""
     polymarket.events.append(us_game(clock.now_ns() - HOUR_NS))
     polymarket.closing[ANTS], polymarket.prices[ANTS] = 0.505, (0.4, 0.41)
-    monkeypatch.setattr(backlog, "BEHIND_NS", HOUR_NS)  # on this clock, a busy machine's pause would count as a backlog
 
     async def keep_score():
         for second in count():
@@ -151,8 +149,9 @@ async def test_a_book_that_nothing_confirms_goes_stale(bargain, clock, data_dir)
         bargain.script["/clob/books"] += [web.Response(status=503) for _ in range(50)]
         await until(lambda: not staked(runtime))
         (game,) = runtime.engine.games.values()
-    ended = next(row for row in runtime.rows.signals[::-1] if not row.stake)
-    assert 0 < ended.ts_ns - game.paces["polymarket"].heard_ns <= 21 * SECOND_NS
+    ended = next(row for row in runtime.rows.signals if row.reason == "stale quote")
+    silent_s = (ended.ts_ns - game.paces["polymarket"].heard_ns) / SECOND_NS
+    assert 10 < silent_s < 20  # 15, less the feed's lag or plus a timer; the engine's tests check it to the second
 
 
 async def test_one_feed_failing_leaves_the_other_recording(bargain, espn, clock, data_dir, monkeypatch):
