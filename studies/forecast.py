@@ -145,6 +145,12 @@ def nba(models: LiveModels) -> Iterator[Line]:
     yield ratio("nba", "Brier over plain Stern", brier(later.home, won), brier(stern(NBA, later), won), later.game)
     yield calibration("nba", "winner", later.home, won, later.game)
     yield calibration("nba", "totals", later.over, later.went_over, later.game)
+    yield "nba", "Brier of totals", float(brier(later.over, later.went_over).mean()), "0.25 for a coin"
+    for elapsed_s in np.unique(later.elapsed):
+        then = later.elapsed == elapsed_s
+        surprise = bootstrap_interval(later.went_over[then] - later.over[then], later.game[then])
+        what = f"overs less their forecast, {NBA.regulation_s - elapsed_s:.0f} s left"
+        yield "nba", what, surprise.value, f"{surprise.low:.3f} to {surprise.high:.3f}"
 
 
 def afl(models: LiveModels) -> Iterator[Line]:

@@ -31,8 +31,11 @@ def fit(last: Mapping[str, int]) -> LiveModels:
     for sport, seasons in ((SOCCER, soccer), (NFL, nfl), (NBA, nba), (AFL, real.afl())):
         fitted = fitted.with_sport(sport.name, fit_sport(fitted, sport, real.between(seasons, 0, last[sport.name])))
     # How basketball's points fall through a game has changed, so its totals come from the last three seasons alone.
+    # Few states drawn at random lie near a break, so the breaks are added.
     newest = max(season for season in nba if season <= last["nba"])
-    model, recent = fitted.sports["nba"], fit_sport(fitted, NBA, real.between(nba, newest - 2, newest)).coefficients
+    breaks = {game.game: game.states for game in real.between(real.nba(lambda: (2160, 1440, 720)), newest - 2, newest)}
+    games = [game._replace(states=[*game.states, *breaks[game.game]]) for game in real.between(nba, newest - 2, newest)]
+    model, recent = fitted.sports["nba"], fit_sport(fitted, NBA, games).coefficients
     totals = {shape: recent[shape] for shape in ("points", "scatter", "no points", "skew")}
     fitted = fitted.with_sport("nba", replace(model, coefficients=model.coefficients | totals))
     return replace(fitted, curve=real.goal_curve(last["soccer"], recent=2))

@@ -13,7 +13,7 @@ from models.forecast.parameters import Terms
 from models.forecast.tilt import Piece, within
 from models.markets import Prior
 from models.outcomes import MARGINS, TOTALS, Array, Points
-from models.sports import AFL, Sport
+from models.sports import AFL, NBA, Sport
 
 _LAST_PLAY: Final = {"nfl": 3.5, "nba": 1.8, "afl": 3.0}  # points that can still swing, however little time is left
 _OVERTIME_POINTS: Final = {"nfl": (0.6, 2.0), "nba": (1.05, 10.0)}  # against regulation's pace, and their spread
@@ -109,6 +109,32 @@ def basketball_piece(sport: Sport, now: Walk) -> Piece:
 @lru_cache(maxsize=128)
 def _basketball_shapes(lead: int) -> Array:
     return np.array([*walk_shapes(lead), abs(MARGINS) == 1, lead == MARGINS])
+
+
+def basketball_total_piece(sport: Sport, now: Walk) -> Piece:
+    """A period opens slowly and closes with a burst. A game that can still be won ends in free throws; a rout does not.
+
+    High and low totals drift toward the league's, which is known only for the NBA.
+    """
+    elapsed_s = 0.0 if now.spot.overtime else sport.regulation_s - now.seconds
+    break_s = min(max(round(elapsed_s / sport.period_s), 1), sport.periods - 1) * sport.period_s
+    contest = 1 / (1 + exp(within(2.5 * (abs(now.lead) / now.sd - 3.9), 30)))
+    late, ending, last_play = (
+        contest * share for share in (now.played**8, exp(-now.seconds / 120), exp(-now.seconds / 20))
+    )
+    high = within(now.expected - sport.mean_total, 2 * sport.total_sd) if sport is NBA else 0.0
+    own = {
+        "near a break": exp(-abs(elapsed_s - break_s) / 30),
+        "middle quarters": max(1 - 4 * abs(now.played - 0.5), 0.0),  # the third scores more than the second
+        "high total": high * now.spot.left * now.played,
+        "contest": late,
+        "contest, last play": last_play,
+    }
+    piece = total_piece(sport, now, own)
+    piece.features["scatter"]["contest"] = ending / now.total_sd**2
+    piece.features["skew"] |= {"contest": ending, "last play": exp(-now.seconds / 40)}
+    piece.features["no points"]["contest"] = last_play
+    return piece
 
 
 def total_piece(sport: Sport, now: Walk, own: dict[str, float]) -> Piece:

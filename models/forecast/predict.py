@@ -21,6 +21,7 @@ from models.forecast.margins import (
     Walk,
     afl_piece,
     basketball_piece,
+    basketball_total_piece,
     overtime_total,
     total_piece,
     walk,
@@ -76,6 +77,8 @@ def margin_piece(sport: Sport, now: Walk) -> Piece:
 
 
 def points_piece(sport: Sport, now: Walk) -> Piece:
+    if sport.forecaster == "nba":
+        return basketball_total_piece(sport, now)
     return total_piece(sport, now, drive_points(now.spot) if sport.forecaster == "nfl" else {})
 
 

@@ -112,6 +112,28 @@ def test_basketball_leads_revert():
     assert 2 < away - home < 7
 
 
+def nba_points_to_come(elapsed, lead=0):
+    each = round(NBA.mean_total / 2 * elapsed / NBA.regulation_s)
+    return sum(at(NBA, each + lead // 2, each - lead // 2, None, elapsed).expected)
+
+
+@pytest.mark.parametrize("break_s", [720, 1440, 2160])
+def test_a_basketball_period_closes_with_a_burst_and_the_next_opens_slowly(break_s):
+    """In real games the minute before a break has about 5.2 points, and the minute after it 3.4."""
+    before, then, after = (nba_points_to_come(break_s + seconds, lead=10) for seconds in (-60, 0, 60))
+    assert (before - then, then - after) == pytest.approx((5.2, 3.4), abs=0.9)
+
+
+def test_a_basketball_game_that_can_still_be_won_ends_with_more_points_than_a_rout():
+    """In real games, a lead of 8 with a minute left is followed by about 3.3 more points than a lead of 24."""
+    assert nba_points_to_come(2820, lead=8) - nba_points_to_come(2820, lead=24) == pytest.approx(3.3, abs=1)
+
+
+@pytest.mark.parametrize(("elapsed", "bias"), [(1440, 0.036), (2520, 0.029), (2850, 0.075)])
+def test_the_stated_error_covers_the_measured_bias_of_basketball_totals(elapsed, bias):
+    assert at(NBA, 60, 55, None, elapsed).error / 4 > bias  # log-odds as probability, at even odds
+
+
 def test_a_level_basketball_game_goes_to_overtime():
     got = at(NBA, 100, 100, 4, 2880)
     assert Result.of(got.outcomes) == pytest.approx([0.5, 0, 0.5])
