@@ -4,6 +4,8 @@ Each module has `configure(parser)` and `run(args)`, which returns the exit stat
 """
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -80,6 +82,7 @@ def _spelt_out(words: list[str]) -> list[str]:
 def main(argv: Sequence[str] | None = None) -> int:
     # The matrices here are tiny, so BLAS threads only add start-up time and contention.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    atexit.register(gc.freeze)  # or Python's last collections would walk every imported module
     if isinstance(sys.stdout, io.TextIOWrapper):  # Windows would write a pipe or a file in a code page
         sys.stdout.reconfigure(encoding="utf-8")
     words = _spelt_out(list(sys.argv[1:] if argv is None else argv) or ["--help"])
