@@ -38,11 +38,20 @@ def connect(data_dir: Path | str, *, catalogued: bool = True) -> "DuckDBPyConnec
 
 
 def read_rows(
-    connection: "DuckDBPyConnection", kind: type[T], where: str = "true", parameters: Sequence[object] = ()
+    connection: "DuckDBPyConnection",
+    kind: type[T],
+    where: str = "true",
+    parameters: Sequence[object] = (),
+    *,
+    apart: bool = False,
 ) -> list[T]:
-    """Rows as the engine made them, in time order: `read_rows(connection, EstimateRow, "game = ?", [game])`."""
+    """Rows as the engine made them, in time order: `read_rows(connection, EstimateRow, "game = ?", [game])`.
+
+    With `apart`, games that share an id are named `ID#1`, `ID#2` and so on.
+    """
     table = next(table for table, row in TABLES.items() if row is kind)
-    return [kind(*row) for row in connection.execute(_select(table, table, where), parameters).fetchall()]
+    query = _select(table, f"apart('{table}')" if apart else table, where)
+    return [kind(*row) for row in connection.execute(query, parameters).fetchall()]
 
 
 def open_bets(data_dir: Path) -> list[BetRow]:

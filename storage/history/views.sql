@@ -87,7 +87,7 @@ CREATE OR REPLACE VIEW bets $AS SELECT * EXCLUDE live FROM stored.bets;
 
 -- Each run's last word on a game, and then the latest value that any run has for each column. An id that comes back
 -- with other teams, or long after its game was under way, is another game unless it has the same start.
-CREATE OR REPLACE VIEW games $AS
+CREATE OR REPLACE VIEW stored.games $AS
 $rule,
 latest AS (
     SELECT r.*, min(ts) OVER one_run AS first_ts FROM $games r
@@ -101,10 +101,22 @@ compared AS (
     FROM latest WINDOW by_time AS (PARTITION BY game ORDER BY ts, rank DESC)),
 numbered AS (
     SELECT *, count(*) FILTER (another) OVER (PARTITION BY game ORDER BY ts, rank DESC) AS outing FROM compared)
-SELECT $games_columns FROM (
-    SELECT game, arg_max(COLUMNS(* EXCLUDE (game, fault)), (ts, -rank)), arg_max_null(fault, (ts, -rank)) AS fault
-    FROM numbered GROUP BY game, outing)
-ORDER BY ts, game;
+SELECT game, arg_max(COLUMNS(* EXCLUDE (game, fault, first_ts, outing)), (ts, -rank)),
+    arg_max_null(fault, (ts, -rank)) AS fault, min(first_ts) AS first_ts, outing
+FROM numbered GROUP BY game, outing;
+
+CREATE OR REPLACE VIEW games $AS SELECT $games_columns FROM stored.games ORDER BY ts, game;
+
+-- Each use of an id that names several games: a name of its own, and the time that belongs to it.
+CREATE OR REPLACE VIEW stored.reused $AS
+SELECT game, game || '#' || (outing + 1) AS name, if(outing = 0, '-infinity', first_ts) AS since,
+    lead(first_ts, 1, 'infinity') OVER (PARTITION BY game ORDER BY outing) AS until
+FROM stored.games QUALIFY count(*) OVER (PARTITION BY game) > 1;
+
+-- A table's rows with those names in place of reused ids, so that joining and grouping on `game` is safe.
+CREATE OR REPLACE MACRO apart(table_name) AS TABLE
+SELECT r.* REPLACE (coalesce(u.name, r.game) AS game)
+FROM query_table(table_name) r LEFT JOIN stored.reused u ON u.game = r.game AND r.ts >= u.since AND r.ts < u.until;
 
 CREATE OR REPLACE VIEW results $AS $results;
 

@@ -25,16 +25,16 @@ _FINISHED: Final = f"""
         prior_source, coalesce(last_period, 1) AS last_period,
         sport = '{SOCCER.name}' AND coalesce(last_period, 1) > {SOCCER.periods} AS extra_time,
         if(extra_time, full_time[1], home_score) AS home, if(extra_time, full_time[2], away_score) AS away
-    FROM (SELECT * EXCLUDE (home, away) FROM games) LEFT JOIN (
+    FROM (SELECT * EXCLUDE (home, away) FROM apart('games')) LEFT JOIN (
         SELECT game, min(ts) AS began, max(period) AS last_period,
             arg_max([home_score, away_score], ts) FILTER (period <= {SOCCER.periods}) AS full_time
-        FROM states GROUP BY game) USING (game)
+        FROM apart('states') GROUP BY game) USING (game)
     WHERE status = 'final' AND fault IS NULL AND NOT inferred AND home IS NOT NULL AND away IS NOT NULL"""
 
 # The first state in each twelfth of a game, and more of them at the end, with the market's view at that moment.
 _STATES: Final = """
     WITH chosen AS (
-        SELECT *, elapsed / $regulation AS played FROM states
+        SELECT *, elapsed / $regulation AS played FROM apart('states')
         WHERE game IN (SELECT game FROM finished WHERE sport = $sport) AND status IN ('live', 'break') AND NOT inferred
             AND elapsed IS NOT NULL AND home_score IS NOT NULL AND away_score IS NOT NULL
         QUALIFY row_number() OVER (
@@ -42,13 +42,13 @@ _STATES: Final = """
     SELECT s.game, if(s.ts - e.ts <= INTERVAL 60 SECOND AND NOT e.indicative, e.market_home, NULL),
         coalesce(e.market_draw, 0), status, home_score, away_score, period, s.elapsed, home_reds, away_reds,
         possession, down, to_go, yards_to_goal
-    FROM chosen s ASOF LEFT JOIN estimates e ON s.game = e.game AND s.ts >= e.ts ORDER BY s.ts"""
+    FROM chosen s ASOF LEFT JOIN apart('estimates') e ON s.game = e.game AND s.ts >= e.ts ORDER BY s.ts"""
 
 # A pre-match model that was trained on a game says so in the explanation, and its signals there are no evidence.
 _SIGNALS: Final = """
     SELECT sport, venue, ground, game, epoch_ns(ts), market, selection, line, three_way, market_prob, model_prob,
         home, away
-    FROM signals JOIN finished USING (game)
+    FROM apart('signals') JOIN finished USING (game)
     WHERE (reason IS NULL OR list_contains(?, reason)) AND market_prob IS NOT NULL
         AND market IN ('moneyline', 'spread', 'total', 'score', 'btts')
         AND NOT (ground = 'model' AND contains(explanation, 'benefit of hindsight'))"""

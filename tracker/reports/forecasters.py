@@ -15,19 +15,20 @@ _FORECASTS: Final = """
 WITH spans AS (
     SELECT game, min(ts) FILTER (status = 'live') - INTERVAL 10 MINUTE AS began,
         max(ts) FILTER (status = 'final') AS ended
-    FROM states GROUP BY game
+    FROM apart('states') GROUP BY game
 ), finished AS (
-    SELECT game, sport, began, ended, home_score > away_score AS home_won FROM games LEFT JOIN spans USING (game)
+    SELECT game, sport, began, ended, home_score > away_score AS home_won
+    FROM apart('games') LEFT JOIN spans USING (game)
     WHERE status = 'final' AND fault IS NULL AND ($sport IS NULL OR sport = $sport)
         AND (home_score <> away_score OR sport = 'soccer' AND home_score = away_score)
 ), consensus AS (
-    SELECT game, ts, last(COLUMNS('_home$')) FROM estimates GROUP BY game, ts
+    SELECT game, ts, last(COLUMNS('_home$')) FROM apart('estimates') GROUP BY game, ts
 ), forecasts AS (
     SELECT forecaster, game, ts, chance, market_home FROM consensus UNPIVOT (chance FOR forecaster IN (
         model_home AS 'model', fair_home AS 'stake probability', decorrelated_home AS 'decorrelated model'))
     UNION ALL
     SELECT 'venue ' || venue, game, quotes.ts, probability, market_home
-    FROM quotes JOIN finished USING (game) ASOF JOIN consensus USING (game, ts)
+    FROM apart('quotes') quotes JOIN finished USING (game) ASOF JOIN consensus USING (game, ts)
     WHERE market = 'moneyline' AND period = 'full' AND selection = 'home' AND three_way = (sport = 'soccer')
 )
 SELECT forecaster, dense_rank() OVER (ORDER BY game) AS number,

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from storage.history import connect, read_rows
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
+
+# Unlike a filter on `apart`, this lets DuckDB skip the files of other games.
+_ONE_USE: Final = "game = ? AND EXISTS (FROM stored.reused WHERE name = ? AND ts >= since AND ts < until)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +88,8 @@ def load_game(data_dir: Path, wanted: str) -> StoredGame:
     """`wanted` is a game's id, part of its teams' names, or `last`."""
     with connect(data_dir) as connection:
         row = _find(connection, wanted)
-        mine = ("game = ?", [row.game])
+        used = connection.execute("SELECT game FROM stored.reused WHERE name = ?", [row.game]).fetchall()
+        mine = (_ONE_USE, [used[0][0], row.game]) if used else ("game = ?", [row.game])
         return StoredGame(
             row,
             read_rows(connection, QuoteRow, *mine),
@@ -97,8 +101,9 @@ def load_game(data_dir: Path, wanted: str) -> StoredGame:
 
 
 def _find(connection: "DuckDBPyConnection", wanted: str) -> GameRow:
-    games = read_rows(connection, GameRow)
+    games = read_rows(connection, GameRow, apart=True)
     found = [game for game in games if game.game == wanted]
+    found = found or [game for game in games if game.game.startswith(f"{wanted}#")]
     if not found and wanted == "last":
         found = [game for game in games if game.status != "pre"][-1:] or games[-1:]
     found = found or [game for game in games if wanted.casefold() in title(game).casefold()]
