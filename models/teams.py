@@ -60,9 +60,9 @@ def likeness(a: str, b: str, aliases: Aliases | None = None, sport: str = "socce
 
 def find_team(name: str, teams: Iterable[str], aliases: Aliases | None = None, sport: str = "soccer") -> str | None:
     """The one of `teams` that `name` means; None if none fits, or if several fit equally well."""
-    fits = {team: likeness(name, team, aliases, sport) for team in teams}
-    if name in fits:
+    if name in (known := list(teams)):
         return name
+    fits = {team: likeness(name, team, aliases, sport) for team in known}
     best = max(fits.values(), default=Likeness.DIFFERENT)
     found = [team for team, fit in fits.items() if fit == best]
     return found[0] if best and len(found) == 1 else None

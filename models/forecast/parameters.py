@@ -1,7 +1,7 @@
 """The fitted figures of the in-play models. `python -m studies.forecast_fit` rewrites the shipped ones."""
 
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from typing import TypeAlias
 
 import msgspec
@@ -38,4 +38,4 @@ class LiveModels(Struct, frozen=True):
 
 @cache
 def shipped() -> LiveModels:
-    return msgspec.json.decode(files(__package__).joinpath("shipped.json").read_bytes(), type=LiveModels)
+    return msgspec.json.decode(Path(__file__).with_name("shipped.json").read_bytes(), type=LiveModels)

@@ -1,8 +1,8 @@
-"""Saved pre-match models, as the live tracker uses them. They are plain data and need only numpy."""
+"""Saved pre-match result models, as the live tracker uses them. They are plain data and need only numpy."""
 
 import math
-from collections.abc import Callable, Collection
-from typing import Final, NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct, field
@@ -18,9 +18,6 @@ from models.skellam import result_chances, score_grid
 from models.sports import SPORTS
 from models.teams import Aliases, find_team
 from models.times import DAY_NS
-
-# Points per unit of log odds: the published 21 for AFL, and round figures that `python -m studies.margins` scores.
-_SHIPPED_SCALES: Final = {"afl": 21.0, "nfl": 7.0, "nba": 7.0}
 
 
 class Moved(NamedTuple):
@@ -83,7 +80,7 @@ class SavedPrematch(Struct, frozen=True, kw_only=True):
 
     def _inputs(self, home: str, away: str, day: int, aliases: Aliases | None) -> features.Inputs | None:
         everyone = {team for league in self.leagues.values() for team in league.teams}
-        names = [_find(name, everyone, aliases, self.sport) or "" for name in (home, away)]
+        names = [find_team(name, everyone, aliases, self.sport) or "" for name in (home, away)]
         shared = [league for league in self.leagues.values() if all(name in league.teams for name in names)]
         if not shared or names[0] == names[1]:
             return None
@@ -117,35 +114,6 @@ class SavedPrematch(Struct, frozen=True, kw_only=True):
             return prior._replace(home=share * total, away=(1 - share) * total)
 
         return shared(_bisect(lambda share: _log_odds(self._chances(shared(share))) > aim))
-
-
-class SavedMargin(Struct, frozen=True, kw_only=True):
-    sport: str
-    scale: float  # k · λ₁
-    power: float = 0.0  # λ₂
-    objective: str = "error"
-    overround: str = "proportional"
-    first_day: int | None = None  # the training period, in days since 1970
-    last_day: int | None = None
-    ratings: dict[str, float] = field(default_factory=dict)  # Elo, centred on 1000
-
-    def margin(self, p_home: float, home: str, away: str, aliases: Aliases | None = None) -> float:
-        """The expected home margin, from the two-way chance of a home win. Unknown teams count as equally rated."""
-        first, second = (_find(name, self.ratings, aliases, self.sport) for name in (home, away))
-        ratio = self.ratings[first] / self.ratings[second] if first and second else 1.0
-        chance = min(max(p_home, 1e-3), 1 - 1e-3)
-        return self.scale * math.log(chance / (1 - chance)) * math.pow(ratio, self.power)
-
-
-def default_margin(sport: str) -> SavedMargin:
-    """The predictor for a sport with none fitted. One with no shipped figure borrows by its spread of margins."""
-    profile = SPORTS[sport]
-    like = SPORTS[profile.forecaster]
-    return SavedMargin(sport=sport, scale=_SHIPPED_SCALES[like.name] * profile.margin_sd / like.margin_sd)
-
-
-def _find(name: str, teams: Collection[str], aliases: Aliases | None, sport: str) -> str | None:
-    return name if name in teams else find_team(name, teams, aliases, sport)
 
 
 def _log_odds(chances: Array) -> float:

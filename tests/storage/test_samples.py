@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from models.markets import Prior
-from models.prematch.opinion import default_margin
+from models.prematch.saved_margin import default_margin
 from storage.history import open_bets
 from storage.journal import read_journal
 from tests.models.prematch.leagues import CLUBS

@@ -11,7 +11,8 @@ from models.signals.weights import Weights
 from tracker.engine.setup import EngineSetup
 
 if TYPE_CHECKING:
-    from models.prematch.opinion import Moved, SavedMargin, SavedPrematch
+    from models.prematch.opinion import Moved, SavedPrematch
+    from models.prematch.saved_margin import SavedMargin
 
 T = TypeVar("T")
 
@@ -42,7 +43,7 @@ class Fitted:
     def margin(self, sport: str, p_home: float, home: str, away: str) -> float:
         """The expected margin of a game that has a moneyline and no spread."""
         if sport not in self._margins:
-            from models.prematch.opinion import SavedMargin, default_margin
+            from models.prematch.saved_margin import SavedMargin, default_margin
 
             self._margins[sport] = self._load(f"margin-{sport}", SavedMargin) or default_margin(sport)
         return self._margins[sport].margin(p_home, home, away, self._setup.aliases)

@@ -88,7 +88,8 @@ def load_game(data_dir: Path, wanted: str) -> StoredGame:
     """`wanted` is a game's id, part of its teams' names, or `last`."""
     with connect(data_dir) as connection:
         row = _find(connection, wanted)
-        used = connection.execute("SELECT game FROM stored.reused WHERE name = ?", [row.game]).fetchall()
+        query = "SELECT game FROM stored.reused WHERE name = ?"
+        used = connection.execute(query, [row.game]).fetchall() if "#" in row.game else []
         mine = (_ONE_USE, [used[0][0], row.game]) if used else ("game = ?", [row.game])
         return StoredGame(
             row,

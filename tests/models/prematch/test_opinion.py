@@ -11,7 +11,8 @@ from models.errors import NoEstimate
 from models.markets import Prior
 from models.prematch.final import final_model
 from models.prematch.learners import predict
-from models.prematch.opinion import SavedMargin, SavedPrematch, default_margin
+from models.prematch.opinion import SavedPrematch
+from models.prematch.saved_margin import SavedMargin, default_margin
 from models.prematch.walk import Dataset, Recipe
 from models.signals.weights import Weight
 from models.times import DAY_NS

@@ -10,8 +10,8 @@ from models.errors import InputError, NoEstimate
 from models.outcomes import Array
 from models.prematch.games import Games, Mask, day_text
 from models.prematch.margin import MIN_GAMES, Predictor, Sample, Search
-from models.prematch.opinion import SavedMargin, default_margin
 from models.prematch.ratings import ABSENT_DAYS, LAST_DAY, centred_elo, rate
+from models.prematch.saved_margin import SavedMargin, default_margin
 from models.scoring import bootstrap_interval
 from models.sports import SPORTS
 from tracker.fitting.prematch.findings import Figure, Findings, Section

@@ -6,7 +6,8 @@ import pytest
 
 from models.prematch.games import BOX_STATS
 from models.prematch.margin import OBJECTIVES
-from models.prematch.opinion import SavedMargin, SavedPrematch
+from models.prematch.opinion import SavedPrematch
+from models.prematch.saved_margin import SavedMargin
 from storage.fitted import load_model, model_names
 from tests.models.prematch.leagues import CLUBS, box_scores, league_games, league_table
 
