@@ -84,6 +84,12 @@ def title(game: GameRow) -> str:
     return f"{game.home} v {game.away}" if game.home and game.away else game.home or game.game
 
 
+def read_games(connection: "DuckDBPyConnection") -> list[GameRow]:
+    """Every game, each under a name of its own. Few histories reuse an id, so few pay for telling them apart."""
+    games = read_rows(connection, GameRow)
+    return games if len({game.game for game in games}) == len(games) else read_rows(connection, GameRow, apart=True)
+
+
 def load_game(data_dir: Path, wanted: str) -> StoredGame:
     """`wanted` is a game's id, part of its teams' names, or `last`."""
     with connect(data_dir) as connection:
@@ -102,7 +108,7 @@ def load_game(data_dir: Path, wanted: str) -> StoredGame:
 
 
 def _find(connection: "DuckDBPyConnection", wanted: str) -> GameRow:
-    games = read_rows(connection, GameRow, apart=True)
+    games = read_games(connection)
     found = [game for game in games if game.game == wanted]
     found = found or [game for game in games if game.game.startswith(f"{wanted}#")]
     if not found and wanted == "last":
