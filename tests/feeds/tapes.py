@@ -13,7 +13,7 @@ from models.rows import EstimateRow, GameRow, QuoteRow, SignalRow, StateRow
 from models.times import HOUR_NS
 from storage.history import connect, read_rows
 from storage.journal import read_journal
-from tests.servers.base import Heard, mutations, until
+from tests.servers.base import Heard, mutations, until_stored
 from tests.servers.clock import FastClock
 from tests.servers.killing import start_inplay
 from tracker.engine import Engine
@@ -102,12 +102,16 @@ def check_mutations(feed, script, count):
     assert raised <= {"DecodeError", "ValidationError", "UnicodeDecodeError"}  # anything else is a bug of ours
 
 
-async def record_and_replay(feed, league, play, data_dir, inplay, secrets):
-    """Run `inplay record` while `play` runs, check that a replay gives the same rows, and return the games' rows."""
+async def record_and_replay(feed, league, play, data_dir, inplay, secrets, **awaited):
+    """Run `inplay record` while `play` runs, check that a replay gives the same rows, and return the games' rows.
+
+    The recorder goes on until it has stored an estimate, and a game whose row has the `awaited` values.
+    """
     recorder = await start_inplay("record", "--feed", feed, "--league", league, environment={})
     try:
         await play()
-        await until(lambda: list(data_dir.glob("**/quotes*.parquet")))
+        await until_stored(data_dir, EstimateRow)
+        await until_stored(data_dir, GameRow, **awaited)
     finally:
         recorder.terminate()
         printed = b"".join(await recorder.communicate())

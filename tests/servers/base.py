@@ -6,12 +6,14 @@ from collections import defaultdict
 from contextlib import asynccontextmanager
 
 from aiohttp import web
+from msgspec.structs import asdict
 
 from feeds.live.clock import Clock
 from feeds.live.leagues import choose_leagues
 from feeds.live.link import Link
 from feeds.live.registry import FEEDS
 from models.events import BooksLost, Doubt, Frame, Prices
+from storage.history import connect, read_rows
 from tracker.live.joiner import Joiner
 from tracker.live.pipeline import OWN, TIMER, Pipeline
 
@@ -65,13 +67,19 @@ def point_at(monkeypatch, *servers):
             monkeypatch.setenv(name, value)
 
 
-async def until(condition, timeout_s=60):
+async def until(condition, timeout_s=60, every_s=0.005):
     """Wait for something to become true, and return it."""
     deadline = time.monotonic() + timeout_s
     while not (value := condition()):
         assert time.monotonic() < deadline, "it never happened"
-        await asyncio.sleep(0.005)
+        await asyncio.sleep(every_s)
     return value
+
+
+async def until_stored(data_dir, kind, **values):
+    """Wait for a recorder to store a row with these values. That a server was asked says nothing of its answer."""
+    with connect(data_dir) as history:
+        await until(lambda: any(values.items() <= asdict(row).items() for row in read_rows(history, kind)), every_s=0.1)
 
 
 class Heard(list):

@@ -98,5 +98,5 @@ async def test_a_recording_replays_to_the_same_rows(server, data_dir, inplay):
     def play():
         return until(lambda: server.asked("/odds"))
 
-    (game,) = await record_and_replay("apifootball", "epl", play, data_dir, inplay, [KEY])
+    (game,) = await record_and_replay("apifootball", "epl", play, data_dir, inplay, [KEY], home_score=1)
     assert (game.home, game.home_score) == ("Northby", 1)

@@ -154,5 +154,6 @@ async def test_a_recording_replays_to_the_same_rows(keyed, data_dir, inplay):
         await until(lambda: keyed.seq >= 4 and keyed.asked("/batch"))
         await keyed.bid(BRILL, 0.79)
 
-    (game,) = await record_and_replay("kalshi", "nba", play, data_dir, inplay, [KEY, "PRIVATE KEY"])
+    awaited = {"home_score": 58, "prior_source": "closing prices"}
+    (game,) = await record_and_replay("kalshi", "nba", play, data_dir, inplay, [KEY, "PRIVATE KEY"], **awaited)
     assert (game.home, game.home_score, game.prior_source) == ("Brill", 58, "closing prices")

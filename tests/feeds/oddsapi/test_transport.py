@@ -125,5 +125,5 @@ async def test_a_recording_replays_to_the_same_rows(server, data_dir, inplay):
     def play():
         return until(lambda: len(server.asked("/odds")) > 1)
 
-    (game,) = await record_and_replay("oddsapi", "nba", play, data_dir, inplay, [KEY])
+    (game,) = await record_and_replay("oddsapi", "nba", play, data_dir, inplay, [KEY], home_score=58)
     assert (game.home, game.home_score) == ("Brill Bears", 58)

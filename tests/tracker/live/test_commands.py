@@ -10,11 +10,11 @@ from functools import partial
 import pytest
 from aiohttp import web
 
-from models.rows import EstimateRow, SignalRow
+from models.rows import EstimateRow, GameRow, SignalRow
 from models.times import HOUR_NS
 from storage.history import connect, read_rows
 from tests.servers import espn as espn_server
-from tests.servers.base import until
+from tests.servers.base import until, until_stored
 from tests.servers.killing import ANTS, keep_quoting, record_until, start_inplay
 from tests.servers.polymarket import score, us_game
 
@@ -36,11 +36,6 @@ async def run_until(condition, *words):
     return process.returncode, out.decode(), err.decode()
 
 
-def stored(data_dir, query):
-    with connect(data_dir) as history:
-        return history.execute(query).fetchall()
-
-
 @pytest.fixture
 def game(polymarket):
     polymarket.events.append(us_game(time.time_ns() - HOUR_NS))
@@ -58,11 +53,12 @@ async def test_a_game_is_recorded_queried_meanwhile_and_replayed_to_the_same_row
         for bid, ask in [(0.39, 0.4), (0.4, 0.41), (0.41, 0.42)]:
             await asyncio.sleep(0.1)
             await polymarket.quote(ANTS, bid, ask)
-        await until(lambda: list(data_dir.glob("**/signals*.parquet")))
+        await until_stored(data_dir, SignalRow)
+        await until_stored(data_dir, GameRow, home_score=55, prior_source="closing prices")
         _, out, _ = await run("query", "select game, home_score, status from games", "--format", "json")
         assert recorder.returncode is None
         await polymarket.send_score(score("101-99", "FT", "", ended=True))
-        await until(lambda: stored(data_dir, "select 1 from games where status = 'final'"))
+        await until_stored(data_dir, GameRow, status="final")
     finally:
         recorder.terminate()
         summary, log = await recorder.communicate()
