@@ -60,6 +60,7 @@ class Link:
         self._leagues = leagues
         self._secrets = Secrets()
         self._tasks = asyncio.TaskGroup()
+        self._running: asyncio.Task[object] | None = None
         self._stopped = False
         self._reported: tuple[FeedState, str] | None = None
 
@@ -138,6 +139,7 @@ class Link:
 
     async def run(self, transport: Transport, decoder: Decoder) -> None:
         """Run the feed until it is refused or cancelled."""
+        self._running = asyncio.current_task()
         self.report()
         try:
             async with self.resources, self._tasks:
@@ -157,6 +159,8 @@ class Link:
             try:
                 await job()
             except Exception as raised:
+                if self._running and self._running.cancelling():
+                    return  # the failure took the cancellation's place, and a restart would never be stopped
                 error = _first(raised)
                 if isinstance(error, Refused):
                     raise

@@ -11,10 +11,11 @@ from feeds.live import clock as clock_module
 from feeds.live import http, sockets
 from feeds.live.clock import Clock
 from feeds.live.leagues import LEAGUES, choose_leagues
-from feeds.live.link import backoff_s
-from feeds.live.protocols import Retry
+from feeds.live.link import Link, backoff_s
+from feeds.live.protocols import Refused, Retry
 from feeds.live.reading import countdown_s, match_clock_s, played_s, time_ns
 from feeds.live.secrets import Secrets
+from feeds.live.sockets import pump
 from models.errors import InputError
 from models.events import SECOND_NS, FeedStatus
 from models.sports import NBA, NFL
@@ -214,3 +215,26 @@ def test_clocks_and_times():
     assert [played_s(NFL, 3, 245), played_s(NBA, 6, 100), played_s(NBA, 1, 900)] == [2455, 3380, None]
     assert time_ns("2027-01-03 00:30:00+00") == time_ns("2027-01-03T00:30Z") == 1798936200 * SECOND_NS
     assert time_ns("0001-01-01T00:00:00Z") is time_ns(None) is None
+
+
+@pytest.mark.parametrize("turns", range(4))
+async def test_a_part_that_fails_as_the_feed_is_cancelled_is_not_started_again(turns):
+    """Before Python 3.13, a task group that has a failure to report loses a cancellation that came with it."""
+    link, starts = Link("test", lambda frame: None, (), FastClock(200)), []
+
+    async def chores():
+        if len(starts) == 1:
+            feed.cancel()
+            for _ in range(turns):
+                await asyncio.sleep(0)
+            raise Retry("just then")
+
+    async def job():
+        starts.append(True)
+        if len(starts) > 1:
+            raise Refused("started again")
+        await pump(link, asyncio.Event().wait, None, silence_s=lambda: 60, chores=chores)
+
+    feed = asyncio.create_task(link.run(lambda link, decoder: link.spawn("part", job), None))
+    await asyncio.wait([feed])
+    assert (len(starts), feed.cancelled()) == (1, True)
