@@ -1,5 +1,6 @@
 """Refits the in-play models and the stake weights to the user's own games."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace as with_fields
@@ -97,17 +98,22 @@ def refit(source: Source, models: LiveModels, weights: Weights) -> Refit:
     if renewed:
         with source(models) as lessons:
             evidence = list(lessons.evidence())
-    seen = {(name, game) for name, model in models.sports.items() for game in model.fitted_on}
-    found = fit_weights(row for row in evidence if row.ground != MODEL or (row.sport, row.game) not in seen)
+    seen = {(name, _id_of(game)) for name, model in models.sports.items() for game in model.fitted_on}
+    found = fit_weights(row for row in evidence if row.ground != MODEL or (row.sport, _id_of(row.game)) not in seen)
     merged, weight_changes = _merge(weights, found, renewed)
     return Refit(models, merged, changes + weight_changes)
+
+
+def _id_of(game: str) -> str:
+    """A game's name without the number that `apart` gives it, which changes as others with its id are stored."""
+    return re.sub(r"#\d+$", "", game)
 
 
 def _refit_forecast(models: LiveModels, sport: Sport, games: list[PlayedGame]) -> tuple[SportModel, Change]:
     """Fit on the earlier half of the games, and keep the fit only if it clearly beats the model in use on the rest."""
     current = models.sports[sport.name]
-    earlier, seen = games[: len(games) // 2], set(current.fitted_on)
-    later = [game for game in games[len(earlier) :] if game.game not in seen]
+    earlier, seen = games[: len(games) // 2], set(map(_id_of, current.fitted_on))
+    later = [game for game in games[len(earlier) :] if _id_of(game.game) not in seen]
     change = Change(sport.name, "model", None, None, None, None, len(games), "")
     if len(later) < REFIT_GAMES_NEEDED // 2:
         text = f"Unchanged: a refit needs {REFIT_GAMES_NEEDED} real games with closing prices, score and clock."

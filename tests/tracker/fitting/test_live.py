@@ -18,9 +18,9 @@ def row(kind, **given):
     return kind(**dict.fromkeys(kind.__struct_fields__) | given)
 
 
-def add_game(rows, number, score, signals=({},), period=2, **game):
+def add_game(rows, number, score, signals=({},), period=2, name=None, **game):
     """A soccer match seen at half-time and at the end. By default its signal backs home at a market price of 0.3."""
-    key = {"ts_ns": (500_000 + 3 * number) * HOUR_NS, "game": f"g{number}"}
+    key = {"ts_ns": (500_000 + 3 * number) * HOUR_NS, "game": name or f"g{number}"}
     end = key | {"ts_ns": key["ts_ns"] + HOUR_NS, "status": "final", "home_score": score[0], "away_score": score[1]}
     prior = {"prior_home": 1.4, "prior_away": 1.4, "prior_source": "closing prices"}
     rows.games.append(row(GameRow, **end | prior | {"sport": "soccer", "inferred": False} | game))
@@ -105,6 +105,16 @@ def test_a_better_fit_is_kept_and_its_games_are_no_evidence_for_the_weight(inpla
     assert set(load_model(data_dir, "live", LiveModels).sports["soccer"].fitted_on) == {f"g{n}" for n in range(120)}
     assert (changes["weight"]["games"], changes["weight"]["after"] > 0.5) == (120, True)
     assert fit(inplay)["weight"] == changes["weight"] | {"before": changes["weight"]["after"]}
+
+
+def test_a_game_that_was_fitted_on_is_still_no_evidence_once_its_id_has_been_reused(inplay, data_dir):
+    season(data_dir, 240, 2.6, 0.8)
+    assert fit(inplay)["weight"]["games"] == 120
+    rows = Rows()
+    for number in range(20):
+        add_game(rows, 1000 + number, (1, 0), [], name=f"g{number}")
+    store(data_dir, rows)
+    assert fit(inplay)["weight"]["games"] == 120
 
 
 def test_a_small_tick_file_leaves_the_history_and_a_tested_weight_alone(inplay, data_dir, tmp_path):
