@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from enum import IntEnum
 from functools import cache, lru_cache
 from typing import Final, TypeAlias
@@ -58,11 +58,11 @@ def likeness(a: str, b: str, aliases: Aliases | None = None, sport: str = "socce
     return Likeness.DIFFERENT
 
 
-def find_team(name: str, teams: Iterable[str], aliases: Aliases | None = None, sport: str = "soccer") -> str | None:
+def find_team(name: str, teams: Collection[str], aliases: Aliases | None = None, sport: str = "soccer") -> str | None:
     """The one of `teams` that `name` means; None if none fits, or if several fit equally well."""
-    if name in (known := list(teams)):
+    if name in teams:
         return name
-    fits = {team: likeness(name, team, aliases, sport) for team in known}
+    fits = {team: likeness(name, team, aliases, sport) for team in teams}
     best = max(fits.values(), default=Likeness.DIFFERENT)
     found = [team for team, fit in fits.items() if fit == best]
     return found[0] if best and len(found) == 1 else None

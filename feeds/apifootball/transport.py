@@ -91,7 +91,7 @@ class _ApiFootball:
         """An `optional` request is one that the user's plan need not cover."""
         if not self._budget.affords(1):
             return
-        await self._clock.sleep(max(self._not_before_ns - self._clock.now_ns(), 0) / SECOND_NS)
+        await self._clock.sleep_until(self._not_before_ns)
         reply = await self._http.get(f"{self._url}/{path}", params, headers=self._headers)
         self._budget.spend(1, reply.headers.get("x-ratelimit-requests-remaining"))
         if count_of(reply.headers.get("x-ratelimit-remaining")) == 0:  # going over the limit can get a key blocked

@@ -86,7 +86,7 @@ class Session:
         while True:
             await self.token()
             self._link.healthy()
-            await self._link.clock.sleep(max(self._renew_ns - self._link.clock.now_ns(), 0) / SECOND_NS)
+            await self._link.clock.sleep_until(self._renew_ns)
             token = await self.token()
             code = (await self._call(f"{self._url}/keepAlive", token=token)).code
             if code in SESSION_ERRORS:
@@ -97,7 +97,7 @@ class Session:
 
     async def _log_in(self) -> str:
         link, clock = self._link, self._link.clock
-        await clock.sleep(max(self._not_before_ns - clock.now_ns(), 0) / SECOND_NS)
+        await clock.sleep_until(self._not_before_ns)
         self._not_before_ns = clock.now_ns() + LOGIN_SPACING_NS
         answer = await self._call(self._login_url, form=self._form)
         if answer.code == "SUCCESS" and (token := answer.token or answer.session_token):

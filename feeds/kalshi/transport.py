@@ -59,7 +59,7 @@ class _Polls:
     async def list_leagues(self) -> None:
         while True:
             league = min(self._listed_ns, key=self._listed_ns.__getitem__)
-            await self._clock.sleep(max(LIST_EVERY_S - (self._clock.now_ns() - self._listed_ns[league]) / SECOND_NS, 0))
+            await self._clock.sleep_until(self._listed_ns[league] + int(LIST_EVERY_S * SECOND_NS))
             try:
                 await self._list_league(league)
             except Retry:  # the other leagues go first, and this one is tried again soon

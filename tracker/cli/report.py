@@ -7,7 +7,7 @@ from datetime import date
 from pathlib import Path
 
 from models.errors import InputError
-from models.rows import BetRow
+from models.rows import BetRow, GameRow
 from models.times import to_datetime
 from storage.history import connect, read_rows
 from tracker.cli.options import add_data_dir_option, check_limits
@@ -17,7 +17,7 @@ from tracker.output import print_rows, printable
 from tracker.reports.game import game_figures, game_page
 from tracker.reports.page import Figures, Page
 from tracker.reports.record import GROUND_COLUMNS, NO_BETS, books, ground_rows, record_figures, record_page
-from tracker.reports.stored import load_game, read_games, title
+from tracker.reports.stored import load_game, title
 from tracker.settings import Settings, load_settings
 
 
@@ -54,8 +54,8 @@ def _game(args: argparse.Namespace, settings: Settings) -> tuple[Page, str]:
 
 def _record(args: argparse.Namespace, settings: Settings) -> tuple[Page, str]:
     with connect(settings.data_path) as connection:
-        games = {row.game: row for row in read_games(connection)}
-        bets = read_rows(connection, BetRow, apart=any("#" in name for name in games))
+        games = {row.game: row for row in read_rows(connection, GameRow, apart=True)}
+        bets = read_rows(connection, BetRow, apart=True)
     if args.sport:
         bets = [bet for bet in bets if bet.game in games and games[bet.game].sport == args.sport]
     kept = books([bet for bet in bets if to_datetime(bet.ts_ns).date() >= (args.since or date.min)])

@@ -30,7 +30,6 @@ def show_replay(
 
     playback = Playback(ticks, setup, speed=speed, on_rows=on_rows)
     Dashboard(playback, settings, label=label, generated=generated).show()
-    playback.tape.close()
     if playback.tape.error:
         raise playback.tape.error
     return playback.tape.engine

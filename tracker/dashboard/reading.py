@@ -176,14 +176,17 @@ class Reading:
 
     def chances(self, whose: str) -> dict[str, Span]:
         """The market's or the model's chance of each result, by selection."""
-        row, flaw = self.market if whose == "market" else (self.game.estimate, SOUND)
-        flaw = INFERRED if whose == "model" and self.in_play and self.game.state.inferred else flaw
+        row, flaw = self.market if whose == "market" else (self.game.estimate, self.model_flaw)
         return {side: flawed(words.percent(value), flaw, whose) for side, value in results(row, whose).items()}
 
     @cached_property
     def modelled(self) -> bool:
         """Whether there is, or was in play, more to show than the market's probability."""
         return bool(self.game.sport and (self.analyst or any(row.model_home for row in self.story.during.rows)))
+
+    @property
+    def model_flaw(self) -> str:
+        return INFERRED if self.in_play and self.game.state.inferred else SOUND
 
     @property
     def model(self) -> Outcomes | None:

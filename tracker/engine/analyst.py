@@ -1,6 +1,6 @@
 """Everything that a game of a modelled sport goes through on a tick: survey, estimates, checks, signals."""
 
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -17,13 +17,11 @@ from tracker.engine.fitted import Fitted
 from tracker.engine.inference import Inference
 from tracker.engine.scoreboard import score_of
 from tracker.engine.signaller import Signaller
-from tracker.engine.survey import Survey, Surveyor
+from tracker.engine.survey import FIT_ERROR, Survey, Surveyor
 
 if TYPE_CHECKING:
     from tracker.engine.core import Engine
     from tracker.engine.game import Game
-
-FIT_ERROR: Final = 0.03  # of a chance of winning that comes from other markets than the moneyline
 
 
 class Analyst:

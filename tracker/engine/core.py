@@ -88,11 +88,6 @@ class Engine:
         rows, self.rows = self.rows, Rows()
         return rows
 
-    def finish(self) -> None:
-        """The input has ended: drop the paper orders that had not yet filled."""
-        for game in self.games.values():
-            game.ledger.orders.clear()
-
     def appraise(self, game: Game, pick: Pick, odds: float) -> SignalRow | None:
         """The edge and stake for backing a pick at the user's own price; None if the market has no view of it."""
         if game.analyst is None or not game.analysed:

@@ -22,6 +22,7 @@ from models.sports import Sport
 from tracker.engine.blocks import blocked_grounds
 from tracker.engine.estimator import Fit
 from tracker.engine.scoreboard import OVER
+from tracker.engine.survey import FIT_ERROR
 
 if TYPE_CHECKING:
     from tracker.engine.analyst import Analyst
@@ -91,7 +92,7 @@ class Signaller:
         if market is None or not 0 < market < 1:
             return None
         quoted = analyst.survey.probability(pick)
-        priced = Priced(pick, market, quoted[1] if quoted else 0.03)
+        priced = Priced(pick, market, quoted[1] if quoted else FIT_ERROR)
         tracked = [offer for offer in analyst.survey.offers if offer.pick == pick]
         venue = tracked[0].venue if tracked else next(iter(game.paces))
         moved_ns = min((offer.moved_ns for offer in tracked), default=self.situation.now_ns)

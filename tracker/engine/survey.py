@@ -24,6 +24,7 @@ FROZEN_AFTER: Final = 0.08  # of regulation time: prices move with the clock, so
 MISSED_GOAL_NS: Final = 180 * SECOND_NS  # a book that last moved this long before a goal was reported has missed it
 FORGOTTEN_NS: Final = 120 * SECOND_NS
 NEARLY_WHOLE: Final = 0.85  # a long shot's quotes are often one-sided; a book that lacks more is incomplete
+FIT_ERROR: Final = 0.03  # of a chance of winning that comes from other markets than the moneyline
 PRICE_DRIFT: Final = 0.004  # how fast a probability near one half wanders in play, per root second
 
 

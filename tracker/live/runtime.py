@@ -111,8 +111,6 @@ class Runtime:
                 for task in sources:
                     task.cancel()
                 await asyncio.wait([*sources, *writers])
-                if self._engine_failure is None:
-                    self.engine.finish()
                 history.write(self._drain())
         if failure := self._failure or self._engine_failure:
             raise failure

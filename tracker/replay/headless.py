@@ -31,8 +31,6 @@ def play(
         for tick in islice(waiting, batch):
             process(tick)
             more = True
-        if not more:
-            engine.finish()
         rows = engine.drain()
         summary.add(rows)
         if on_rows:

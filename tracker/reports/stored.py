@@ -84,18 +84,11 @@ def title(game: GameRow) -> str:
     return f"{game.home} v {game.away}" if game.home and game.away else game.home or game.game
 
 
-def read_games(connection: "DuckDBPyConnection") -> list[GameRow]:
-    """Every game, each under a name of its own. Few histories reuse an id, so few pay for telling them apart."""
-    games = read_rows(connection, GameRow)
-    return games if len({game.game for game in games}) == len(games) else read_rows(connection, GameRow, apart=True)
-
-
 def load_game(data_dir: Path, wanted: str) -> StoredGame:
     """`wanted` is a game's id, part of its teams' names, or `last`."""
     with connect(data_dir) as connection:
         row = _find(connection, wanted)
-        query = "SELECT game FROM stored.reused WHERE name = ?"
-        used = connection.execute(query, [row.game]).fetchall() if "#" in row.game else []
+        used = connection.execute("SELECT game FROM stored.reused WHERE name = ?", [row.game]).fetchall()
         mine = (_ONE_USE, [used[0][0], row.game]) if used else ("game = ?", [row.game])
         return StoredGame(
             row,
@@ -108,7 +101,7 @@ def load_game(data_dir: Path, wanted: str) -> StoredGame:
 
 
 def _find(connection: "DuckDBPyConnection", wanted: str) -> GameRow:
-    games = read_games(connection)
+    games = read_rows(connection, GameRow, apart=True)
     found = [game for game in games if game.game == wanted]
     found = found or [game for game in games if game.game.startswith(f"{wanted}#")]
     if not found and wanted == "last":

@@ -19,20 +19,15 @@ from tests.servers.killing import ANTS, keep_quoting, record_until, start_inplay
 from tests.servers.polymarket import score, us_game
 
 
-async def run(*words, **options):
+async def run(*words, stop_when=None, **options):
+    """Run a command to its end, or stop one that would go on for ever once something is true."""
     process = await start_inplay(*words, environment={}, **options)
+    if stop_when:
+        try:
+            await until(stop_when)
+        finally:
+            process.terminate()
     out, err = await process.communicate()
-    return process.returncode, out.decode(), err.decode()
-
-
-async def run_until(condition, *words):
-    """Run a command that would go on for ever, and stop it once something is true."""
-    process = await start_inplay(*words, environment={})
-    try:
-        await until(condition)
-    finally:
-        process.terminate()
-        out, err = await process.communicate()
     return process.returncode, out.decode(), err.decode()
 
 
@@ -102,7 +97,7 @@ async def test_a_file_that_cannot_grow_gives_one_line(game, polymarket, data_dir
 
 
 async def test_watch_with_no_terminal_records_and_prints_a_summary(game, data_dir):
-    status, out, _ = await run_until(lambda: list(data_dir.glob("**/quotes*.parquet")), "watch", "--league", "nba")
+    status, out, _ = await run("watch", "--league", "nba", stop_when=lambda: list(data_dir.glob("**/quotes*.parquet")))
     assert (status, "Brill Bees v Alton Ants" in out, ".journal" in out) == (0, True, True)
 
 
@@ -116,7 +111,7 @@ async def test_a_service_that_is_down_gets_one_line_however_often_it_is_tried(es
     for path in paths:
         espn.script[path] += [web.Response(status=503) for _ in range(20)]
     words = ("record", "--feed", "espn", "--league", "nba,nfl")
-    status, _, err = await run_until(lambda: all(len(espn.asked(path)) > 1 for path in paths), *words)
+    status, _, err = await run(*words, stop_when=lambda: all(len(espn.asked(path)) > 1 for path in paths))
     assert (status, err.count("HTTP 503"), "run inplay doctor" in err) == (0, 1, True)
 
 

@@ -9,7 +9,7 @@ from models.signals import gates
 from tracker.dashboard import words
 from tracker.dashboard.drawing.ink import Cell, Line, Panel, Span, fit, notice, text_width
 from tracker.dashboard.drawing.table import Column, Cursor, Table
-from tracker.dashboard.marks import INFERRED, LEGEND, SOUND, believed, flashing, flawed, signal_edge, signal_mark
+from tracker.dashboard.marks import LEGEND, SOUND, believed, flashing, flawed, signal_edge, signal_mark
 from tracker.dashboard.reading import Price, Reading, results
 
 _KINDS: Final = ("moneyline", "total", "btts", "score", "spread", "other")
@@ -93,7 +93,7 @@ def prices(reading: Reading, width: int, height: int, cursor: Cursor[Pick] | Non
 
 
 def _cells(reading: Reading, pick: Pick, name_width: int) -> dict[str, Cell]:
-    view, game, (market, selection, _) = reading.view, reading.game, pick
+    view, (market, selection, _) = reading.view, pick
     offered = reading.prices(market, selection)
     flaw = offered[0].flaw if offered else SOUND
     cells: dict[str, Cell] = {
@@ -113,8 +113,7 @@ def _cells(reading: Reading, pick: Pick, name_width: int) -> dict[str, Cell]:
         if (quote := book.quotes.get(selection)) and quote.lay:
             cells[f"lay {book.venue}"] = [flawed(view.odds(quote.lay), reading.flaw_of(book, quote), "dim"), Span(" ")]
     if reading.model and market.modelled:
-        guessed = INFERRED if reading.in_play and game.state.inferred else SOUND
-        cells["Model"] = flawed(words.percent(fair_probability(reading.model, pick)), guessed, "model")
+        cells["Model"] = flawed(words.percent(fair_probability(reading.model, pick)), reading.model_flaw, "model")
     if (signal := reading.signal_on(pick)) and signal.edge > 0 and believed(signal):
         edge = signal_edge(signal)
         cells["Edge"] = [Span("lay " * (signal.side == "lay"), edge.style), edge, Span(" "), signal_mark(signal)]

@@ -6,7 +6,7 @@ from models.rows import SignalRow, signal_key
 from tracker.dashboard import words
 from tracker.dashboard.drawing.ink import Cell, Line, Panel, Span, notice, wrap
 from tracker.dashboard.drawing.table import Column, Table
-from tracker.dashboard.marks import signal_edge, signal_mark, signal_rank
+from tracker.dashboard.marks import signal_edge, signal_mark
 from tracker.dashboard.reading import Reading
 from tracker.dashboard.view import View
 
@@ -79,7 +79,7 @@ def game_signals(reading: Reading, width: int, height: int) -> Panel:
     if not standing and not past:
         why = "No price disagrees enough with the model, the other markets or the other venues."
         return Panel("Signals", notice(why, width, height))
-    rows = [(row, False) for row in sorted(standing, key=signal_rank)] + [(row, True) for row in past]
+    rows = [(row, False) for row in standing] + [(row, True) for row in past]
     explained = (
         explanation(view, standing[0], width)[: height // 2]
         if standing and height >= 12 and (height >= 20 or not standing[0].reason)

@@ -12,7 +12,7 @@ from models.sports import Sport
 from tracker.dashboard import words
 from tracker.dashboard.drawing.ink import Cell, Line, Panel, Span, notice
 from tracker.dashboard.drawing.table import Column, Table
-from tracker.dashboard.marks import INFERRED, SOUND, flawed
+from tracker.dashboard.marks import flawed
 from tracker.dashboard.reading import Reading
 
 WAIT_S: Final = 600
@@ -74,7 +74,6 @@ def what_if(reading: Reading, width: int, height: int) -> Panel:
     both = width >= 24 + 15 * len(picks) and view.odds_format != "probability"
     size = 13 if both else 6
     table = Table([Column("If", 10, grow=22), *(Column(name, max(size, len(name)), ">") for name in picks)], width)
-    flaw = INFERRED if reading.in_play and game.state.inferred else SOUND
     lines: list[Line] = [table.header({"If": ""})]
     for who, what, state in list(scenarios(game.state, game.sport, words.sides(reading.teams)))[: height - 1]:
         outcomes = reading.analyst.estimator.predict(state).outcomes
@@ -82,7 +81,7 @@ def what_if(reading: Reading, width: int, height: int) -> Panel:
         cells: dict[str, Cell] = {"If": label}
         for name, pick in picks.items():
             chance = fair_probability(outcomes, pick)
-            price = flawed(words.fair_odds(chance, view.odds_format), flaw, "model")
+            price = flawed(words.fair_odds(chance, view.odds_format), reading.model_flaw, "model")
             cells[name] = [price, Span(f" {words.percent(chance):>5}", "dim")] if both else price
         lines.append(table.row(cells, "" if what else "bold"))
     return Panel(title, lines, ["the model's fair prices"])

@@ -87,26 +87,20 @@ class Tape:
             try:
                 tick = next(self._unread, None)
                 if tick is None:
-                    return self.close()
+                    self.ended = True
+                    return
                 started_s = time.perf_counter()
                 self._play(tick)
             except (InplayError, OSError) as error:
                 self.error, self.ended = error, True
-                return None
+                return
             now_s = time.perf_counter()
             self._work_s += now_s - started_s
             if self._work_s > max(STRETCH_S, 2 * self._copy_s) or self.end - self.checkpoints[-1][0] >= STRETCH_TICKS:
                 self.checkpoints.append(Checkpoint(self.end, self._scene.copy()))
                 self._work_s, self._copy_s = 0.0, time.perf_counter() - now_s
             if now_s > deadline_s:
-                break
-        return None
-
-    def close(self) -> None:
-        if not self.ended:
-            self.ended = True
-            self.engine.finish()
-            self._hand_over()
+                return
 
     def forget_before(self, position: int) -> None:
         """Let go of what lies too far behind the viewer."""

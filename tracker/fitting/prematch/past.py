@@ -71,7 +71,7 @@ def load_box_scores(data_dir: Path, games: Games, aliases: Aliases | None = None
     with connect(data_dir) as history:
         frame = stored(history, "player_box", ["date", "team", "player", *BOX_STATS])
     teams = np.unique(games.teams).tolist()
-    names = {name: name if name in teams else find_team(name, teams, aliases, games.sport) for name in set(frame.team)}
+    names = {name: find_team(name, teams, aliases, games.sport) for name in set(frame.team)}
     frame = frame.assign(team=frame.team.map(names)).dropna(subset="team").sort_values(["date", "team", "player"])
     played = pd.MultiIndex.from_arrays([games.day.repeat(2), games.teams.ravel()])
     frame = frame[pd.MultiIndex.from_arrays([_days(frame), frame.team]).isin(played)]
