@@ -29,6 +29,7 @@ class Quote(Struct, frozen=True, gc=False):
     back_size: float | None = None  # the stake that can be placed, in the venue's currency
     lay_size: float | None = None  # the backer's stake that can be laid
     last: float | None = None  # last traded, only where the source has no book; indicative, never staked on
+    volume: float | None = None  # traded on this selection so far, in the venue's currency
 
 
 class Terms(Struct, frozen=True, cache_hash=True):
@@ -57,6 +58,8 @@ class GameListed(Struct, frozen=True, gc=False):
     home_aliases: tuple[str, ...] = ()  # the source's other names and codes, for joining feeds
     away_aliases: tuple[str, ...] = ()
     pool: str = ""  # games of one pool share the overall stake cap; a replay has a pool per independent recording
+    generated: bool = False  # simulated, so no evidence about any real venue
+    real_times: bool = True  # False where a file's times were made up from the game clock
 
 
 class MarketListed(Struct, frozen=True, gc=False):
@@ -111,6 +114,27 @@ class GameState(Struct, frozen=True, gc=False):
     source: str = ""
     source_ns: int | None = None
     inferred: bool = False  # worked out from prices or the time of day, not reported
+    half: Literal["top", "bottom"] | None = None  # of the inning that `period` gives
+    outs: int | None = None
+    bases: int | None = None  # those occupied: first 1 + second 2 + third 4
+    home_games: int | None = None  # in the set being played, where the scores count sets
+    away_games: int | None = None
+    home_points: str | None = None  # 0, 15, 30, 40 or AD; a count in a tie-break
+    away_points: str | None = None
+    server: Side | None = None
+    best_of: int | None = None
+    final_set: Literal["tiebreak7", "tiebreak10", "advantage"] | None = None
+
+
+class OpinionGiven(Struct, frozen=True, gc=False):
+    """A probability from the user's own model. It stands until the next one, and is never part of the market's."""
+
+    ts_ns: int
+    game: str
+    ground: str  # whose opinion it is
+    market: Market
+    selection: str
+    probability: float | None  # None withdraws it
 
 
 class Pulse(Struct, frozen=True, gc=False):
@@ -198,6 +222,7 @@ Event = (
     | Prices
     | ClosingPrices
     | GameState
+    | OpinionGiven
     | Pulse
     | BooksLost
     | Doubt
