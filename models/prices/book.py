@@ -74,6 +74,13 @@ def read_book(
     )
 
 
+def is_settled(market: Market, selection: str, score: tuple[int, int] | None) -> bool:
+    """Whether the score so far has already settled a selection, so that any price for it is a leftover."""
+    if score is None or market.kind in ("moneyline", "spread") or not market.modelled:
+        return False
+    return _is_decided(market, score) or not _can_happen(selection, score)
+
+
 def _is_decided(market: Market, score: tuple[int, int]) -> bool:
     if market.kind == "total":
         return score[0] + score[1] >= (market.line or 0)

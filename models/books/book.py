@@ -1,0 +1,84 @@
+"""One venue's quotes for one market, and how long they are believed. Both records are frozen."""
+
+from collections.abc import Mapping
+from typing import Any, Final
+
+from msgspec import Struct
+
+from models.events import SECOND_NS, GameState, MarketStatus, Quote, Terms
+from models.markets import Market
+
+LEAST_STALE_S: Final = 30.0
+MOST_STALE_S: Final = 300.0
+STALE_GAPS: Final = 2.5  # a quote is stale after this many of its feed's usual gaps
+TRADE_LIFE_S: Final = 600.0  # a last traded price older than this says nothing in play
+
+
+class Pace(Struct, frozen=True, gc=False):
+    """How often one venue speaks of one game, which sets how long its prices are believed."""
+
+    heard_ns: int = 0
+    usual_gap_s: float = 0.0
+    limit_s: float = LEAST_STALE_S  # the age at which its quotes are stale
+    lag_s: float = 0.0  # how old its latest prices were, by its own account, when they arrived
+    repeats: bool = False  # it sends prices that have not changed, so one that it leaves out is no longer offered
+
+    def heard(self, ts_ns: int, source_ns: int | None = None, repeated: bool = False) -> "Pace":
+        """The pace once the venue has spoken again."""
+        usual_s, limit_s = self.usual_gap_s, self.limit_s
+        gap_s = (ts_ns - self.heard_ns) / SECOND_NS
+        if 1 <= gap_s <= MOST_STALE_S:  # shorter gaps are one burst, and longer ones an outage
+            usual_s += (gap_s - usual_s) * (0.2 if usual_s else 1.0)
+            limit_s = min(max(LEAST_STALE_S, STALE_GAPS * usual_s), MOST_STALE_S)
+        lag_s = (ts_ns - source_ns) / SECOND_NS if source_ns and source_ns < ts_ns else 0.0
+        return Pace(ts_ns, usual_s, limit_s, lag_s, self.repeats or repeated)
+
+
+class Book(Struct, frozen=True, gc=False):
+    """The quotes of one market at one venue. An update makes a new book."""
+
+    venue: str
+    market: Market
+    terms: Terms
+    status: MarketStatus
+    selections: tuple[str, ...]  # the whole book
+    quotes: Mapping[str, Quote]
+    seen_ns: Mapping[str, int]  # when each quote was last sent; a lost book has none
+    touched_ns: int  # and any of them
+    moved_ns: int  # when a price last changed
+    moved_in: GameState | None  # and the game's state then
+    traded: bool  # it has had last traded prices in place of offers
+    memo: dict[str, Any]  # what was worked out from these prices, shared by every book that has them
+
+    def limit_s(self, pace: Pace) -> float:
+        """The age at which a quote is stale."""
+        return self.terms.stale_after_s or pace.limit_s
+
+    def quoted_ns(self, pace: Pace) -> int:
+        """When any of the quotes was last known to stand."""
+        return pace.heard_ns if self.terms.streamed else self.touched_ns
+
+    def confirmed_ns(self, quote: Quote, pace: Pace) -> int:
+        """When the quote was last known to stand; 0 if it no longer is."""
+        seen_ns = self.seen_ns.get(quote.selection, 0)
+        return pace.heard_ns if seen_ns and self.terms.streamed and quote.last is None else seen_ns
+
+    def fresh_from_ns(self, pace: Pace, now_ns: int) -> float:
+        """A quote confirmed before this is too old to bet on, counting any lag that its feed admits to."""
+        return now_ns - (self.limit_s(pace) - self.terms.lag_s - pace.lag_s) * SECOND_NS
+
+    def current(self, pace: Pace, now_ns: int, since_ns: int, grace_s: float) -> list[Quote]:
+        """The quotes that still say what the market thinks, of those confirmed at or after `since_ns`."""
+        terms = self.terms
+        offers_ns = max(now_ns - (self.limit_s(pace) + grace_s) * SECOND_NS, since_ns, 1)
+        if terms.streamed and not self.traded and len(self.seen_ns) == len(self.quotes):
+            return list(self.quotes.values()) if pace.heard_ns >= offers_ns else []  # they stand or fall together
+        trades_ns = max(now_ns - (TRADE_LIFE_S + grace_s) * SECOND_NS, since_ns, 1)
+        changes_only = not (pace.repeats or terms.streamed or terms.stale_after_s)
+        if changes_only and pace.heard_ns >= offers_ns and self.touched_ns >= trades_ns:
+            offers_ns = 1  # what was not sent has not changed: good enough to estimate from, though not to bet on
+        return [
+            quote
+            for quote in self.quotes.values()
+            if self.confirmed_ns(quote, pace) >= (offers_ns if quote.last is None else trades_ns)
+        ]

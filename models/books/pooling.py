@@ -1,0 +1,77 @@
+"""The market's probability: the venues pooled by precision, in log odds."""
+
+from collections.abc import Sequence
+from math import exp, log, sqrt
+from typing import Final, NamedTuple
+
+INSIDE_SPREAD: Final = 0.6  # the truth lies within an exchange's spread, so its sd is this share of half of it
+MARGIN_DOUBT: Final = 2.0  # a bookmaker may be wrong by its whole margin, which is twice its reading's error
+DEEP: Final = 100.0  # in money: a book with less than this at its best prices counts for less, down to a quarter
+PRICE_DRIFT: Final = 0.004  # how fast a probability near one half wanders in play, per root second
+OUTLIER_FREEDOM: Final = 3.0  # Student's degrees of freedom for a venue's error
+_LEAST: Final = 1e-4
+
+
+class VenuePrice(NamedTuple):
+    """One venue's probability for a selection."""
+
+    venue: str
+    probability: float
+    error: float  # of the reading: half the spread or margin, and what its age adds
+    sd: float  # how far the truth may be from it, as venues are compared
+
+
+class Pool(NamedTuple):
+    """The pooled probability, its error, and each venue's share of the precision."""
+
+    probability: float
+    error: float
+    shares: dict[str, float]
+
+
+def venue_sd(error: float, *, exchange: bool, size: float | None) -> float:
+    """A tight, deep exchange book is surer than a wide or thin one, and than a bookmaker's."""
+    if not exchange:
+        return MARGIN_DOUBT * error
+    return INSIDE_SPREAD * error * (1.0 if size is None or size >= DEEP else 2 - size / DEEP)
+
+
+def drift(probability: float, age_s: float) -> float:
+    """How far a price in play may have moved since it was quoted."""
+    return PRICE_DRIFT * sqrt(age_s * probability * (1 - probability))
+
+
+def pool(prices: Sequence[VenuePrice]) -> Pool:
+    """Errors have heavy tails, so a venue counts for less the further it is from the weighted median.
+
+    That bounds the pull of a soft price: it can't move the pool out of a sharper venue's spread. Venues copy each
+    other, so the pool's error is never less than the best one's.
+    """
+    if len(prices) == 1:
+        return Pool(prices[0].probability, prices[0].error, {prices[0].venue: 1.0})
+    centre = _median(prices)
+    precisions = [
+        1 / (max(price.sd, _LEAST) ** 2 + (price.probability - centre) ** 2 / OUTLIER_FREEDOM) for price in prices
+    ]
+    whole = sum(precisions)
+    shares = [precision / whole for precision in precisions]
+    mean = 1 / (1 + exp(-sum(share * _logit(price.probability) for share, price in zip(shares, prices, strict=True))))
+    scatter = sum(share * (price.probability - mean) ** 2 for share, price in zip(shares, prices, strict=True))
+    error = sqrt(min(price.error for price in prices) ** 2 + scatter)
+    return Pool(mean, error, {price.venue: share for price, share in zip(prices, shares, strict=True)})
+
+
+def _median(prices: Sequence[VenuePrice]) -> float:
+    """By precision. Where the two sides of a gap are about as sure as each other, it lies between them."""
+    ordered = sorted(prices, key=lambda price: price.probability)
+    weights = [1 / max(price.sd, _LEAST) ** 2 for price in ordered]
+    low, high, below, middle = 0.35 * sum(weights), 0.65 * sum(weights), 0.0, 0.0
+    for price, weight in zip(ordered, weights, strict=True):
+        middle += price.probability * max(min(below + weight, high) - max(below, low), 0.0)
+        below += weight
+    return middle / (high - low)
+
+
+def _logit(probability: float) -> float:
+    bounded = min(max(probability, 1e-9), 1 - 1e-9)
+    return log(bounded / (1 - bounded))
