@@ -1,13 +1,17 @@
 """The rows of the history. Each class is a table, and its fields are the columns.
 
-A field that ends in `_ns` is stored as a UTC timestamp under the name without that ending.
+A field that ends in `_ns` is stored as a UTC timestamp under the name without that ending. A new field needs a
+default, which rows stored before it then have. A new table is a class with `ts_ns` and `game`, and a field of `Rows`.
 """
 
-from typing import Final, TypeAlias
+from typing import Final, Literal, TypeAlias
 
 from msgspec import Struct, field
 
 USER: Final = "user"  # the ground of a bet that was really placed
+DELETED: Final = "deleted"  # as a bet's latest result, it takes the bet out of the `bets` table
+
+QuoteStatus: TypeAlias = Literal["sound", "stale", "suspended", "in doubt"]
 
 
 class GameRow(Struct, frozen=True, gc=False):
@@ -30,6 +34,12 @@ class GameRow(Struct, frozen=True, gc=False):
     prior_dependence: float | None
     prior_sd: float | None
     prior_source: str | None  # "closing prices", or "first live prices" for a game joined late
+    generated: bool = False  # simulated, so no evidence about any real venue
+    score_lag: float | None = None  # seconds by which the score was measured to trail the prices
+    regulation_home: int | None = None  # the score at the end of normal time, if it was seen and is undisputed
+    regulation_away: int | None = None
+    full_home: int | None = None  # the score that settles bets on the `full` period: in soccer, after 90 minutes
+    full_away: int | None = None
 
 
 class QuoteRow(Struct, frozen=True, gc=False):
@@ -49,6 +59,8 @@ class QuoteRow(Struct, frozen=True, gc=False):
     last: float | None
     probability: float | None  # the market's, with the overround removed; empty where the book gives none
     three_way: bool = False  # tells a 1X2 from a draw no bet
+    status: QuoteStatus | None = None
+    volume: float | None = None  # traded on this selection so far, in the venue's currency
 
 
 class StateRow(Struct, frozen=True, gc=False):
@@ -69,6 +81,16 @@ class StateRow(Struct, frozen=True, gc=False):
     to_go: int | None
     yards_to_goal: int | None
     source: str
+    half: str | None = None  # top or bottom, of the inning that `period` gives
+    outs: int | None = None
+    bases: int | None = None  # those occupied: first 1 + second 2 + third 4
+    home_games: int | None = None  # in the set being played, where the scores count sets
+    away_games: int | None = None
+    home_points: str | None = None
+    away_points: str | None = None
+    server: str | None = None
+    best_of: int | None = None
+    final_set: str | None = None
 
 
 class EstimateRow(Struct, frozen=True, gc=False):
@@ -166,6 +188,19 @@ class FeedRow(Struct, frozen=True, gc=False):
     error: str | None
 
 
+class ParameterRow(Struct, frozen=True, gc=False):
+    """Something that shaped a run's rows. The `parameters` table adds which run it was."""
+
+    ts_ns: int  # from when it held
+    kind: str  # such as check, strategy or setting
+    name: str
+    value: str  # JSON
+
+
+LATEST_BY: Final[dict[str, tuple[str, ...]]] = {}
+"""Tables whose rows are written again as they change, and the columns that, with `game`, make two rows one."""
+
+
 class Rows(Struct):
     """What the engine has produced since it was last drained. Field names are table names."""
 
@@ -176,6 +211,7 @@ class Rows(Struct):
     signals: list[SignalRow] = field(default_factory=list)
     bets: list[BetRow] = field(default_factory=list)
     feeds: list[FeedRow] = field(default_factory=list)
+    parameters: list[ParameterRow] = field(default_factory=list)
 
     def __len__(self) -> int:
         return sum(len(getattr(self, table)) for table in self.__struct_fields__)

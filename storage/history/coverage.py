@@ -16,7 +16,7 @@ REPLAY_SILENCE_S: Final = 900
 Stretches = tuple[tuple[int, int], ...]
 
 _SERIES: Final = attrgetter("game", "venue", "market", "selection", "line", "period", "three_way")
-_GAME_TABLES: Final = tuple(table for table in Rows.__struct_fields__ if table != "feeds")
+_GAME_TABLES: Final = tuple(table for table in Rows.__struct_fields__ if table not in ("feeds", "parameters"))
 
 
 def covers(rows: Rows) -> list[Cover]:

@@ -64,6 +64,6 @@ def open_bets(data_dir: Path) -> list[BetRow]:
 
 
 def _select(table: str, view: str, where: str) -> str:
-    fields = (f'epoch_ns("{name}")' if kind == TIME else f'"{name}"' for _, name, kind in columns(table))
+    fields = (f'epoch_ns("{name}")' if kind == TIME else f'"{name}"' for _, name, kind, _ in columns(table))
     numbered = f"SELECT *, row_number() OVER () AS stored_order FROM {view} WHERE {where}"
     return f"SELECT {', '.join(fields)} FROM ({numbered}) ORDER BY ts, stored_order"

@@ -3,7 +3,8 @@
 from functools import cache
 from typing import Any, Final, NamedTuple, get_args
 
-from msgspec import Struct
+from msgspec import NODEFAULT, Struct
+from msgspec.structs import FieldInfo, fields
 
 from models.rows import Rows
 
@@ -24,6 +25,7 @@ class Column(NamedTuple):
     field: str
     name: str
     type: str
+    default: Any  # its value in segments that were written before it was added
 
 
 TABLES: Final[dict[str, Any]] = {
@@ -40,11 +42,17 @@ IMPORTED: Final = {
 
 @cache
 def columns(table: str) -> tuple[Column, ...]:
-    return tuple(_column(field, kind) for field, kind in TABLES[table].__annotations__.items())
+    return tuple(map(_column, fields(TABLES[table])))
 
 
-def _column(field: str, kind: type) -> Column:
-    if field.endswith("_ns"):
-        return Column(field, field.removesuffix("_ns"), TIME)
-    first, *_ = get_args(kind) or (kind,)  # `float | None`, or a `Literal` of strings
-    return Column(field, field, _SQL_TYPES[first if isinstance(first, type) else type(first)])
+def _column(field: FieldInfo) -> Column:
+    default = None if field.default is NODEFAULT else field.default
+    if field.name.endswith("_ns"):
+        return Column(field.name, field.name.removesuffix("_ns"), TIME, None)
+    kind = field.type
+    while get_args(kind):  # `float | None`, or a `Literal` of strings
+        kind = get_args(kind)[0]
+    kind = kind if isinstance(kind, type) else type(kind)
+    return Column(
+        field.name, field.name, next(_SQL_TYPES[base] for base in kind.__mro__ if base in _SQL_TYPES), default
+    )

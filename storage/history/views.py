@@ -5,7 +5,7 @@ from pathlib import Path
 from string import Template
 from typing import Final
 
-from models.rows import USER
+from models.rows import DELETED, LATEST_BY, USER
 from storage.disk import StorageError, check_format, publish
 from storage.history import runs, segments
 from storage.history.folder import tidy
@@ -46,17 +46,33 @@ def check_history(data_dir: Path) -> int:
 def views_script(data_dir: Path, catalogued: bool = True) -> str:
     folder = runs.history_folder(data_dir)
     scans = {table: _scan(folder, table) for table in TABLES}
+    rule = _template("rule.sql").substitute(scans, slack=_RECORDERS_APART_US, never=10**18).strip()
+    own = _template(VIEWS_FILE).template
+    others = [
+        _plain_view(table, rule, scans[table]) for table in TABLES if f"VIEW {table} " not in own and table != "covers"
+    ]
     return _template(VIEWS_FILE).substitute(
         {f"{table}_columns": ", ".join(f'"{column.name}"' for column in columns(table)) for table in TABLES},
         **scans,
         **{table: imported_select(folder, table) for table in IMPORTED},
-        rule=_template("rule.sql").substitute(scans, slack=_RECORDERS_APART_US, never=10**18).strip(),
+        rule=rule,
+        others="\n".join(others),
+        deleted=literal(DELETED),
         manifests=_pattern(folder, f"runs/*/{runs.MANIFEST}"),
         grace_us=runs.GRACE_S * 10**6,
         format=runs.FORMAT,
         AS="AS" if catalogued else "WITH (defer_binding) AS",
         user=literal(USER),
     )
+
+
+def _plain_view(table: str, rule: str, scan: str) -> str:
+    names = ", ".join(f'"{column.name}"' for column in columns(table))
+    key = ", ".join(f'r."{name}"' for name in ("game", *LATEST_BY.get(table, ())))
+    latest = f"QUALIFY row_number() OVER (PARTITION BY {key} ORDER BY ts DESC, r.rank, position DESC) = 1"
+    return f"""CREATE OR REPLACE VIEW {table} AS {rule} SELECT {names} FROM {scan} r
+ANTI JOIN hidden h ON h.rank = r.rank AND h.game = r.game AND h.series = '' AND epoch_us(ts) BETWEEN h.first AND h.last
+{latest if table in LATEST_BY else ""};"""
 
 
 def imported_select(folder: Path, table: str) -> str:
@@ -83,7 +99,8 @@ def _pattern(folder: Path, pattern: str) -> str:
 def _scan(folder: Path, table: str) -> str:
     """A table's rows in the segments that count. Columns are matched by name, and are empty in older segments."""
     schema = ", ".join(
-        f"'{name}': {{name: '{name}', type: '{kind}', default_value: NULL}}" for _, name, kind in columns(table)
+        f"'{name}': {{name: '{name}', type: '{kind}', default_value: {'NULL' if default is None else literal(default)}}}"
+        for _, name, kind, default in columns(table)
     )
 
     def part(ending: str, joined_on: str) -> str:

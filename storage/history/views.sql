@@ -78,10 +78,10 @@ marked AS (
             AND NOT stored.spared(others, venue, market, selection, line, three_way)
     ) AS shown
     FROM $bets r)
-SELECT $bets_columns, live FROM marked WHERE shown OR live
-WINDOW one_bet AS (PARTITION BY game, bet, ts)
-QUALIFY bool_or(shown) OVER one_bet AND row_number() OVER (one_bet ORDER BY NOT live, updated DESC, rank, position DESC) = 1
-ORDER BY ts, bet;
+FROM (SELECT $bets_columns, live FROM marked WHERE shown OR live
+WINDOW one_bet AS (PARTITION BY bet, if(ground = $user, NULL, ts), game)
+QUALIFY bool_or(shown) OVER one_bet AND row_number() OVER (one_bet ORDER BY NOT live, updated DESC, rank, position DESC) = 1)
+WHERE result <> $deleted ORDER BY ts, bet;
 
 CREATE OR REPLACE VIEW bets $AS SELECT * EXCLUDE live FROM stored.bets;
 
@@ -117,6 +117,12 @@ FROM stored.games QUALIFY count(*) OVER (PARTITION BY game) > 1;
 CREATE OR REPLACE MACRO apart(table_name) AS TABLE
 SELECT r.* REPLACE (coalesce(u.name, r.game) AS game)
 FROM query_table(table_name) r LEFT JOIN stored.reused u ON u.game = r.game AND r.ts >= u.since AND r.ts < u.until;
+
+CREATE OR REPLACE VIEW parameters $AS
+$rule
+SELECT DISTINCT run, $parameters_columns FROM $parameters JOIN manifests USING (rank);
+
+$others
 
 CREATE OR REPLACE VIEW results $AS $results;
 

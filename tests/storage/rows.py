@@ -1,5 +1,7 @@
 """Small rows for tests of the history. Times are seconds after `NOON`."""
 
+from msgspec import structs
+
 from models.rows import BetRow, EstimateRow, FeedRow, GameRow, QuoteRow, Rows, SignalRow, StateRow
 from storage.history import HistoryWriter, connect
 
@@ -12,7 +14,8 @@ def ns(seconds):
 
 
 def _row(kind, at, fields):
-    return kind(**dict.fromkeys(kind.__struct_fields__) | {"ts_ns": ns(at)} | fields)
+    required = [field.name for field in structs.fields(kind) if field.required]
+    return kind(**dict.fromkeys(required) | {"ts_ns": ns(at)} | fields)
 
 
 _PICK = {"game": "g", "venue": "v", "market": "moneyline", "selection": "home", "odds": 2.0}

@@ -9,7 +9,7 @@ import duckdb
 import pandas as pd
 import pytest
 
-from models.rows import QuoteRow, Rows
+from models.rows import ParameterRow, QuoteRow, Rows
 from storage.disk import StorageError
 from storage.history import HistoryWriter, connect, finished_fingerprints, read_rows, runs, store_imported, writer
 from tests.storage.rows import ask, bet, estimate, feed, game, quote, signal, state, store, together
@@ -109,6 +109,19 @@ def test_segments_from_before_a_column_was_added_still_open(data_dir):
     (data_dir / "old.parquet").replace(segment)
     store(data_dir, quote(0, game="then", size=7.0))
     assert ask(data_dir, "SELECT size, lay_size FROM quotes ORDER BY game") == [(None, 6), (7, None)]
+
+
+def test_a_missing_column_reads_as_its_default(data_dir):
+    store(data_dir, game(0, generated=True))
+    (segment,) = data_dir.rglob("games.*")
+    duckdb.sql(f"SELECT * EXCLUDE generated FROM '{segment}'").write_parquet(str(data_dir / "old.parquet"))
+    (data_dir / "old.parquet").replace(segment)
+    assert ask(data_dir, "SELECT generated FROM games") == [(False,)]
+
+
+def test_a_run_records_its_parameters(data_dir):
+    run = store(data_dir, quote(0), ParameterRow(0, "check", "stale", '{"seconds": 30}')).run
+    assert ask(data_dir, "SELECT run, name, (value ->> 'seconds')::INT FROM parameters") == [(run, "stale", 30)]
 
 
 @pytest.mark.parametrize("open_it", [connect, lambda folder: HistoryWriter(folder, live=True)])
