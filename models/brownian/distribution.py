@@ -8,7 +8,7 @@ import numpy as np
 
 from models.brownian.formulas import normal_cdf
 from models.outcomes import LEVEL, MARGINS, TOTALS, Array, Points
-from models.sports import Sport
+from models.rules import Sport
 
 # Interpolating a table spares importing scipy. It is good to 1e-7.
 _Z: Final = np.linspace(-9.0, 9.0, 12001)

@@ -11,7 +11,7 @@ from models.brownian.ladder import SLOPE_SD, Anchor, Ladder, Rung, fit_ladder
 from models.errors import NoEstimate
 from models.markets import TWO_WAY, Market, Pick, Priced
 from models.outcomes import Array, Points
-from models.sports import Sport
+from models.rules import Sport
 
 # Each is a share of the sport's margin sd.
 LUMPINESS: Final = 0.04  # points come in twos, threes and sevens, so a line is off the smooth curve by about this

@@ -1,0 +1,42 @@
+"""The sports, a folder each: `rules.py` has its figures and rules, and `model.py` its in-play model.
+
+Importing this loads only the rules, which need no numpy.
+"""
+
+from functools import lru_cache
+from typing import Final
+
+from models.rules import Sport
+from models.sports.afl.rules import AFL
+from models.sports.basketball.rules import BASKETBALL, NBA, NCAAB, NCAAW, WNBA
+from models.sports.football.rules import NCAAF, NFL
+from models.sports.soccer.rules import SOCCER
+
+__all__ = [
+    "AFL",
+    "BASKETBALL",
+    "NBA",
+    "NCAAB",
+    "NCAAF",
+    "NCAAW",
+    "NFL",
+    "SOCCER",
+    "SPORTS",
+    "WNBA",
+    "Sport",
+    "sport_named",
+]
+
+SPORTS: Final[dict[str, Sport]] = {
+    sport.name: sport for sport in (SOCCER, NFL, NBA, AFL, NCAAF, NCAAB, BASKETBALL, WNBA, NCAAW)
+}
+
+
+def sport_named(name: str) -> Sport:
+    """The sport of this name. One that is not in `SPORTS` has plain rules and no model."""
+    return SPORTS.get(name) or _plain(name)
+
+
+@lru_cache(maxsize=256)
+def _plain(name: str) -> Sport:
+    return Sport(name=name)

@@ -1,0 +1,1 @@
+"""Australian rules football."""

@@ -1,0 +1,1 @@
+"""American football: the NFL and college games."""
