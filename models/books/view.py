@@ -1,6 +1,6 @@
 """What a game's books say at one moment. Each part is worked out when it is first asked for."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from math import hypot
 from typing import Final, NamedTuple
 
@@ -14,6 +14,7 @@ from models.markets import THREE_WAY, TWO_WAY, Market, Pick, Priced, pick_of
 from models.prices.book import Book as Reading
 from models.prices.book import is_settled, read_book
 from models.prices.fees import net_odds
+from models.rules import Sport
 
 PRE_GAME_GRACE_S: Final = 1800.0  # before the start, a price this much past stale still says what the market thinks
 NEARLY_WHOLE: Final = 0.85  # a long shot's quotes are often one-sided; a book that lacks more is incomplete
@@ -30,7 +31,8 @@ class Conditions(Struct, frozen=True, gc=False):
     score: tuple[int, int] | None = None  # in the units that settle markets
     outdated_ns: int = 0  # a price confirmed before this is from before a score that matters
     overround: str = "power"
-    should_have_moved: Callable[[Book], bool] | None = None  # given when its prices last did
+    sport: Sport | None = None
+    scored_ns: int = 0  # the last change of score or cards
 
 
 class QuotedResult(NamedTuple):
@@ -58,6 +60,9 @@ class MarketView:
         self._offers: dict[tuple[str, Market], Mapping[str, Offer]] = {}
         self._priced: tuple[list[Priced], bool] | None = None
         self._pools: dict[Pick, Pool] | None = None
+
+    def __deepcopy__(self, memo: object) -> "MarketView":
+        return self
 
     def at(self, now_ns: int) -> "MarketView":
         """The same books later on, when some prices may have gone stale."""
@@ -104,8 +109,12 @@ class MarketView:
 
     def frozen(self, book: Book) -> bool:
         """Whether a feed is repeating prices that should have moved."""
-        should_have_moved = self.conditions.should_have_moved
-        if book.moved_ns == self.now_ns or book.traded or not (should_have_moved and should_have_moved(book)):
+        conditions = self.conditions
+        if book.moved_ns == self.now_ns or book.traded or not (conditions.sport and book.moved_in):
+            return False
+        if not conditions.sport.frozen(
+            book.moved_in, conditions.state, moved_ns=book.moved_ns, scored_ns=conditions.scored_ns
+        ):
             return False
         return all(1 / (quote.back or quote.lay or 100.0) < NEAR_CERTAIN for quote in book.quotes.values())
 
