@@ -10,6 +10,7 @@ from typing import Final, Literal
 from msgspec import Struct
 
 from models.markets import Market
+from models.rows import BetRow
 
 SECOND_NS: Final = 1_000_000_000
 
@@ -32,6 +33,21 @@ class Quote(Struct, frozen=True, gc=False):
     volume: float | None = None  # traded on this selection so far, in the venue's currency
 
 
+Treatment = Literal["refund", "half", "fair price", "winner", "unknown"]
+"""What a venue does with a bet: returns it, pays half of it as a winner, pays a price of its own choosing, or pays
+whoever is awarded the game."""
+
+
+class Rules(Struct, frozen=True, cache_hash=True):
+    """How a venue settles a game that has no ordinary winner. The defaults are a bookmaker's."""
+
+    tied: Treatment = "refund"  # on a two-way moneyline
+    called_off: Treatment = "refund"  # or postponed for longer than the venue waits
+    walkover: Treatment = "refund"
+    retired_early: Treatment = "unknown"  # on the moneyline, before a set is complete
+    retired: Treatment = "unknown"  # and after
+
+
 class Terms(Struct, frozen=True, cache_hash=True):
     """How a venue trades a market."""
 
@@ -43,6 +59,8 @@ class Terms(Struct, frozen=True, cache_hash=True):
     lag_s: float = 0.0  # how far the feed is known to run behind the venue, as with a delayed key
     streamed: bool = False  # every change is sent, so an unchanged price is current for as long as data flows
     stale_after_s: float | None = None  # None: learnt from the pace at which prices arrive
+    mirrored: bool = False  # laying one of two selections meets the same resting orders as backing the other
+    rules: Rules = Rules()
 
 
 class GameListed(Struct, frozen=True, gc=False):
@@ -74,6 +92,9 @@ class MarketListed(Struct, frozen=True, gc=False):
     selections: tuple[str, ...] = ()  # the whole book, for score and other markets; its sides otherwise
     in_play: bool | None = None  # whether the venue says that the game has started
     results: tuple[tuple[str, float], ...] = ()  # on closing: each selection's grade, as `settle` gives it
+    # On closing, in place of a grade: the share of a bet on the selection that wins, while the rest loses. It is what a
+    # contract pays, from 0 to 1, and 0.5 for a dead heat of two.
+    payouts: tuple[tuple[str, float], ...] = ()
 
 
 class Prices(Struct, frozen=True, gc=False):
@@ -198,8 +219,15 @@ class BetEntered(Struct, frozen=True, gc=False):
     market: Market
     selection: str
     odds: float
-    stake: float  # a fraction of the bankroll; for a lay, the liability
+    stake: float  # a fraction of the bankroll, before any fee; for a lay, the liability
     lay: bool = False
+
+
+class BetStored(Struct, frozen=True, gc=False):
+    """A real bet was added to the history, or changed there. The row replaces any earlier revision of that bet."""
+
+    ts_ns: int
+    row: BetRow
 
 
 class StakingChanged(Struct, frozen=True, gc=False):
@@ -230,6 +258,7 @@ Event = (
     | FeedStatus
     | Damage
     | BetEntered
+    | BetStored
     | StakingChanged
     | Timer
 )

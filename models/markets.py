@@ -119,15 +119,19 @@ def is_line(line: float) -> bool:
     return abs(line) <= MAX_LINE and line * 4 % 1 == 0
 
 
-def market_of(label: str, selection: str, line: float | None, three_way: bool = False) -> Market:
-    """The full-time market that a row of the history names."""
+def market_of(
+    label: str, selection: str, line: float | None, three_way: bool = False, period: str = FULL_TIME
+) -> Market:
+    """The market that a row of the history names."""
     if label == "spread":
-        return spread(selection, line or 0.0)
+        return spread(selection, line or 0.0, period)
     if label == "total":
-        return total(line or 0.0)
+        return total(line or 0.0, period)
     if label == "moneyline":
-        return THREE_WAY if three_way or selection == "draw" else TWO_WAY
-    return {"score": SCORE, "btts": BTTS}.get(label) or Market("other", line, name=label)
+        return Market("moneyline", period=period, three_way=three_way or selection == "draw")
+    if label in ("score", "btts"):
+        return Market("score" if label == "score" else "btts", period=period)
+    return Market("other", line, period, name=label)
 
 
 def pick_of(market: Market, selection: str, listed: tuple[str, ...]) -> Pick:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from models.markets import Market, market_of
+from models.markets import FULL_TIME, Market, market_of
 from models.rows import BetRow, SignalRow
 
 
@@ -49,7 +49,8 @@ def selection_name(market: Market, selection: str, teams: Teams) -> str:
 
 def market_in(row: SignalRow | BetRow) -> Market:
     """The market that a row names."""
-    return market_of(row.market, row.selection, row.line, row.three_way)
+    period = row.period if isinstance(row, BetRow) else FULL_TIME
+    return market_of(row.market, row.selection, row.line, row.three_way, period)
 
 
 def bet_name(row: SignalRow | BetRow, teams: Teams) -> str:

@@ -166,7 +166,7 @@ class BetRow(Struct, frozen=True, gc=False):
     side: str
     odds: float
     net_odds: float  # what one unit risked returns on a win, after fees
-    stake: float  # risked, as a fraction of the bankroll
+    stake: float  # risked, fee included, as a fraction of the bankroll
     bankroll: float
     ground: str  # a signal's ground, or "user" for a bet really placed
     tested: bool
@@ -174,8 +174,63 @@ class BetRow(Struct, frozen=True, gc=False):
     fair_prob: float | None
     move_1m: float | None = None  # change in the market's probability that the bet wins
     move_5m: float | None = None
-    result: str = "open"  # open, won, half won, push, half lost, lost or void
+    result: str = "open"  # open, won, half won, push, half lost, lost, part paid or void
     profit: float | None = None  # a fraction of the bankroll
+    period: str = "full"
+    contracts: float | None = None  # what a win returns before commission, which is the number of contracts
+    cost: float | None = None  # money risked, before the fee
+    fee: float | None = None  # money paid on entry, win or lose
+    commission: float | None = None  # the venue's share of net winnings in the market
+    payout: float | None = None  # money returned, after commission
+    settled_by: str | None = None  # venue, score, other venue or user
+    if_tied: str | None = None  # the venue's rules, as `models.events.Rules` gives them
+    if_called_off: str | None = None
+    closing_prob: float | None = None  # for a bet placed before the start: the market's last word then that it wins
+    in_play: bool | None = None  # when it was placed
+    order_id: str | None = None  # the paper order that it filled; an arbitrage's legs share one
+    note: str | None = None
+    revision: int = 0  # how often the user has changed a real bet
+
+
+class OrderRow(Struct, frozen=True, gc=False):
+    """What became of one leg of a paper order. Amounts are money, fees included."""
+
+    ts_ns: int  # when it was filled or missed
+    placed_ns: int
+    order_id: str
+    game: str
+    ground: str
+    venue: str
+    market: str
+    period: str
+    selection: str
+    line: float | None
+    three_way: bool
+    side: str
+    odds: float  # on offer when it was placed
+    worst_odds: float | None  # its limit
+    amount: float
+    status: str  # filled, part filled or missed
+    filled: float
+    filled_odds: float | None
+    reason: str | None  # why it was missed
+    closing: bool  # sent to close an arbitrage's lone leg
+
+
+class SettlementRow(Struct, frozen=True, gc=False):
+    """How a venue settled one selection, bet on or not. A correction replaces it."""
+
+    ts_ns: int
+    game: str
+    venue: str
+    market: str
+    period: str
+    selection: str
+    line: float | None
+    three_way: bool
+    result: str  # of a bet that backed it
+    payout: float  # the share of such a bet that won, which is what a contract paid
+    refund: float  # the share that was returned
 
 
 class FeedRow(Struct, frozen=True, gc=False):
@@ -197,7 +252,9 @@ class ParameterRow(Struct, frozen=True, gc=False):
     value: str  # JSON
 
 
-LATEST_BY: Final[dict[str, tuple[str, ...]]] = {}
+LATEST_BY: Final[dict[str, tuple[str, ...]]] = {
+    "settlements": ("venue", "market", "period", "selection", "line", "three_way"),
+}
 """Tables whose rows are written again as they change, and the columns that, with `game`, make two rows one."""
 
 
@@ -212,6 +269,8 @@ class Rows(Struct):
     bets: list[BetRow] = field(default_factory=list)
     feeds: list[FeedRow] = field(default_factory=list)
     parameters: list[ParameterRow] = field(default_factory=list)
+    orders: list[OrderRow] = field(default_factory=list)
+    settlements: list[SettlementRow] = field(default_factory=list)
 
     def __len__(self) -> int:
         return sum(len(getattr(self, table)) for table in self.__struct_fields__)

@@ -5,12 +5,21 @@ from typing import Any
 from models.events import Terms
 
 
+def gross_odds(odds: float, lay: bool = False) -> float:
+    """What one unit risked returns on a win, itself included, before fees. For a lay the unit is of liability."""
+    return odds / (odds - 1) if lay else odds
+
+
+def contract_fee(price: float, terms: Terms) -> float:
+    """What is paid on top of the price for one contract that pays 1, win or lose."""
+    return float(terms.fee_rate * (price * (1 - price)) ** terms.fee_exponent)
+
+
 def net_odds(odds: float, terms: Terms, lay: bool = False) -> float:
-    """What one unit risked returns on a win, itself included, after fees. For a lay the unit is of liability."""
-    gross = odds / (odds - 1) if lay else odds
+    """The same as `gross_odds`, after the fee and commission."""
+    gross = gross_odds(odds, lay)
     if terms.fee_rate:
-        price = 1 / gross
-        gross = 1 / (price + terms.fee_rate * (price * (1 - price)) ** terms.fee_exponent)
+        gross = 1 / (1 / gross + contract_fee(1 / gross, terms))
     return gross - terms.commission * (gross - 1) if gross > 1 else gross
 
 
