@@ -233,6 +233,31 @@ class SettlementRow(Struct, frozen=True, gc=False):
     refund: float  # the share that was returned
 
 
+class EvidenceRow(Struct, frozen=True, gc=False):
+    """How the market moved after one ground's opinions of one game at one venue.
+
+    Each figure from `gap` on is a sum over samples of the opinion, each multiplied by how much it counts and by the
+    sign of its gap. So over many games, (move + rest) / gap is the weight that the opinion deserved.
+    """
+
+    ts_ns: int
+    game: str
+    sport: str
+    venue: str
+    ground: str
+    excluded: str | None  # why the game is no evidence
+    score_shift: float | None  # seconds added to the score's times; empty where the opinion owes the score nothing
+    score_lag: float | None  # seconds by which the score was measured to trail the prices, the shift included
+    samples: int
+    gap: float  # the opinion less the market's probability
+    move: float  # the market's next move, from the first price that an order could have met
+    rest: float  # from there to the result
+    move_variance: float  # what chance alone gives `move` and `rest`, however steady they happened to look
+    rest_variance: float
+    pool_gap: float  # across venues: the pooled probability less this venue's, at the sample
+    pool_rest: float  # and at the end of the move
+
+
 class FeedRow(Struct, frozen=True, gc=False):
     ts_ns: int
     feed: str
@@ -253,6 +278,7 @@ class ParameterRow(Struct, frozen=True, gc=False):
 
 
 LATEST_BY: Final[dict[str, tuple[str, ...]]] = {
+    "evidence": ("venue", "ground"),
     "settlements": ("venue", "market", "period", "selection", "line", "three_way"),
 }
 """Tables whose rows are written again as they change, and the columns that, with `game`, make two rows one."""
@@ -267,6 +293,7 @@ class Rows(Struct):
     estimates: list[EstimateRow] = field(default_factory=list)
     signals: list[SignalRow] = field(default_factory=list)
     bets: list[BetRow] = field(default_factory=list)
+    evidence: list[EvidenceRow] = field(default_factory=list)
     feeds: list[FeedRow] = field(default_factory=list)
     parameters: list[ParameterRow] = field(default_factory=list)
     orders: list[OrderRow] = field(default_factory=list)

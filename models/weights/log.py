@@ -1,0 +1,280 @@
+"""What the market did after each opinion in one game, summed into a row for each venue and ground.
+
+If the market is right, its later moves can't be predicted from the gap between an opinion and its price. Each sample
+of that gap is followed from the first price that an order could have met, through the next few minutes, to the result.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from heapq import heappop, heappush
+from math import sqrt
+from typing import Final, NamedTuple
+
+from models.books import MarketView
+from models.events import SECOND_NS, GameListed, MarketListed
+from models.markets import Market, Pick, settle
+from models.rows import EvidenceRow
+from models.weights.lag import ScoreLag
+from models.weights.priors import ARBITRAGE, CROSS_VENUE, MODEL
+
+SAMPLE_EVERY_NS: Final = 30 * SECOND_NS
+PRE_GAME_EVERY_NS: Final = 900 * SECOND_NS
+MOVE_NS: Final = 180 * SECOND_NS  # how long the market's next move lasts
+REACTION_S: Final = 1.0  # no order arrives sooner than this, whatever the venue's delay
+LONG_SHOT: Final = 0.04  # nearer 0 or 1 than this, a price says more about the tick size than about the game
+WIDEST_GAP: Final = 0.25  # in log odds: a wider gap counts for no more, so that a few wild moments can't decide
+_ENTRY_WAIT_NS: Final = 300 * SECOND_NS
+_RETRY_NS: Final = 10 * SECOND_NS
+
+
+class Exclusion(StrEnum):
+    """Why a game is no evidence about a real venue."""
+
+    GENERATED = "generated"
+    NO_REAL_TIMES = "no real times"
+    FAULTED = "faulty data"
+    FITTED_ON = "the model was fitted on it"
+
+
+class Sample(NamedTuple):
+    """An opinion of one pick at one moment, beside the market's probability.
+
+    That is the venue's own on the cross-venue ground, and the pooled one on any other.
+    """
+
+    venue: str
+    ground: str
+    pick: Pick
+    market_prob: float
+    opinion: float
+    uses_score: bool = True  # False for an opinion that the score feed's lag has no bearing on
+
+
+@dataclass(slots=True)
+class _PickSums:
+    """Sums over one pick's samples, each multiplied by its lever. They are complete but for the result."""
+
+    lever: float = 0.0
+    gap: float = 0.0
+    move: float = 0.0
+    move_variance: float = 0.0
+    moving: float = 0.0  # the levers of the moves that are under way
+    later: float = 0.0  # the price at the end of the move
+    later_sd: float = 0.0  # the result's standard deviation at that price
+    pool_gap: float = 0.0
+    pool_rest: float = 0.0
+    samples: int = 0
+    uses_score: bool = False
+
+
+@dataclass(slots=True, order=True)
+class _Trial:
+    """A sample that waits for a price to enter at, and then for the end of the move."""
+
+    due_ns: int
+    number: int
+    sample: Sample = field(compare=False)
+    lever: float = field(compare=False)  # how much the sample counts, signed as its gap is
+    pooled: float = field(compare=False)
+    entry: float = field(default=0.0, compare=False)
+    alongside: float = field(default=0.0, compare=False)  # the levers under way at its entry, its own included
+
+    def variance(self, later: float) -> float:
+        """Its part of the moves' variance. A fair price's p (1 - p) falls, on average, by the variance of its move."""
+        return self.lever * self.alongside * (self.entry * (1 - self.entry) - later * (1 - later))
+
+
+class EvidenceLog:
+    """Collects one game's evidence. Its memory does not grow with the length of the game."""
+
+    def __init__(self) -> None:
+        self._next_ns = 0
+        self._pre_game = False
+        self._trials = 0
+        self._entering: list[_Trial] = []
+        self._moving: list[_Trial] = []  # a heap
+        self._sums: dict[tuple[str, str], dict[Pick, _PickSums]] = {}
+        self._venue_grades: dict[tuple[Market, str], float] = {}
+
+    def due(self, now_ns: int) -> bool:
+        """Whether it is time for more samples."""
+        return now_ns >= self._next_ns
+
+    def observe(self, samples: Iterable[Sample], market: MarketView) -> None:
+        """Take every opinion held now, whether or not it was worth flagging."""
+        self._pre_game = market.conditions.state.status == "pre"
+        self._next_ns = market.now_ns + (PRE_GAME_EVERY_NS if self._pre_game else SAMPLE_EVERY_NS)
+        distinct: dict[tuple[str, str, Market, str], Sample] = {}
+        for sample in samples:
+            if sample.ground != ARBITRAGE and LONG_SHOT < sample.market_prob < 1 - LONG_SHOT:
+                book, selection = sample.pick.market, sample.pick.selection  # one of two sides says all that both do
+                distinct.setdefault(
+                    (sample.venue, sample.ground, book, "" if len(book.sides) == 2 else selection), sample
+                )
+        at_once = Counter([(sample.venue, sample.ground) for sample in distinct.values()])
+        for sample in distinct.values():
+            venue, ground, pick, price = sample.venue, sample.ground, sample.pick, sample.market_prob
+            offer, pooled = market.offer(venue, pick.market, pick.selection), market.probability(pick)
+            gap = (sample.opinion - price) / (price * (1 - price))
+            if offer and pooled and gap and 0 <= sample.opinion <= 1:
+                wait_s = max(offer.terms.delay_s, REACTION_S) + offer.terms.lag_s + market.paces[venue].lag_s
+                self._trials += 1
+                trial = _Trial(
+                    due_ns=market.now_ns + int(wait_s * SECOND_NS),
+                    number=self._trials,
+                    sample=sample,
+                    lever=min(max(gap, -WIDEST_GAP), WIDEST_GAP) / at_once[venue, ground],
+                    pooled=pooled.probability if ground == CROSS_VENUE else price,
+                )
+                self._entering.append(trial)
+
+    def follow(self, market: MarketView) -> None:
+        """Take each tick's prices."""
+        now_ns = market.now_ns
+        if self._pre_game and market.conditions.state.status != "pre":
+            self._pre_game, self._next_ns = False, 0
+        if self._entering:
+            self._entering = [trial for trial in self._entering if self._waits(trial, market)]
+        while self._moving and self._moving[0].due_ns <= now_ns:
+            trial = heappop(self._moving)
+            later, pooled = _price(trial.sample, market), market.probability(trial.sample.pick)
+            if later is not None and pooled:
+                self._add(trial, later, pooled.probability)
+            else:  # to drop a move because the market closed on it would leave out the largest ones
+                trial.due_ns = now_ns + _RETRY_NS
+                heappush(self._moving, trial)
+
+    def note_closed(self, event: MarketListed) -> None:
+        """Take a venue's own results, which settle what the score does not."""
+        self._venue_grades.update({(event.market, selection): grade for selection, grade in event.results})
+        self._venue_grades.update({(event.market, selection): 2 * paid - 1 for selection, paid in event.payouts})
+
+    def finish(
+        self,
+        now_ns: int,
+        listing: GameListed,
+        results: Mapping[str, tuple[int, int]],
+        lag: ScoreLag,
+        *,
+        faulted: bool = False,
+        hindsight: bool = False,
+    ) -> list[EvidenceRow]:
+        """The game's rows, from the score of each period. A pick with no result gives nothing.
+
+        It may be called again after a correction: the later rows replace the earlier ones. `hindsight` says that the
+        model was fitted on this game.
+        """
+        unfinished: dict[tuple[str, str, Pick], list[_Trial]] = {}
+        for trial in sorted(self._moving):
+            unfinished.setdefault((trial.sample.venue, trial.sample.ground, trial.sample.pick), []).append(trial)
+        rows = []
+        for (venue, ground), picks in self._sums.items():
+            totals = [
+                _close(sums, unfinished.get((venue, ground, pick), ()), grade)
+                for pick, sums in picks.items()
+                if (grade := self._grade(pick, results)) is not None
+            ]
+            if not totals:
+                continue
+            timed = ground != CROSS_VENUE and any(sums.uses_score for sums in picks.values())
+            summed = _Totals(*map(sum, zip(*totals, strict=True)))
+            excluded = _exclusion(listing, faulted=faulted, fitted_on=hindsight and ground == MODEL)
+            rows.append(
+                EvidenceRow(
+                    ts_ns=now_ns,
+                    game=listing.game,
+                    sport=listing.sport,
+                    venue=venue,
+                    ground=ground,
+                    excluded=excluded.value if excluded else None,
+                    score_shift=lag.shift_s if timed else None,
+                    score_lag=lag.seconds if timed else None,
+                    **summed._asdict(),
+                )
+            )
+        return rows
+
+    def _waits(self, trial: _Trial, market: MarketView) -> bool:
+        """Start the trial's move if an order would be matched now, and say whether it must wait on."""
+        sample, now_ns = trial.sample, market.now_ns
+        if now_ns < trial.due_ns:
+            return True
+        venue, pick = sample.venue, sample.pick
+        if market.confirmed_ns(venue, pick.market, pick.selection) >= trial.due_ns:
+            offer, entry = market.offer(venue, pick.market, pick.selection), _price(sample, market)
+            if offer and not offer.problem and entry is not None:
+                trial.entry, trial.due_ns = entry, now_ns + MOVE_NS
+                heappush(self._moving, trial)
+                sums = self._sums.setdefault((venue, sample.ground), {}).setdefault(pick, _PickSums())
+                sums.samples += 1
+                trial.alongside = sums.moving = sums.moving + trial.lever
+                sums.uses_score |= sample.uses_score
+                sums.gap += trial.lever * (sample.opinion - sample.market_prob)
+                sums.pool_gap += trial.lever * (trial.pooled - sample.market_prob)
+                return False
+        return now_ns < trial.due_ns + _ENTRY_WAIT_NS
+
+    def _add(self, trial: _Trial, later: float, pooled: float) -> None:
+        sums, lever = self._sums[trial.sample.venue, trial.sample.ground][trial.sample.pick], trial.lever
+        sums.lever += lever
+        sums.moving -= lever
+        sums.move_variance += trial.variance(later)
+        sums.move += lever * (later - trial.entry)
+        sums.later += lever * later
+        sums.later_sd += lever * sqrt(later * (1 - later))
+        sums.pool_rest += lever * (pooled - later)
+
+    def _grade(self, pick: Pick, results: Mapping[str, tuple[int, int]]) -> float | None:
+        grade = self._venue_grades.get((pick.market, pick.selection))
+        if grade is None and pick.market.kind != "other" and (score := results.get(pick.market.period)):
+            home, away = score
+            grade = float(settle(pick.market, pick.selection, home - away, home + away, pick.listed))
+        return grade
+
+
+class _Totals(NamedTuple):
+    """One pick's part of each sum in an `EvidenceRow`."""
+
+    samples: int
+    gap: float
+    move: float
+    rest: float
+    move_variance: float
+    rest_variance: float
+    pool_gap: float
+    pool_rest: float
+
+
+def _close(sums: _PickSums, unfinished: Sequence[_Trial], grade: float) -> _Totals:
+    """Add the result. A move that the end of the game cut short runs to the result, and a push moves nothing."""
+    won, at_stake = float(grade > 0), abs(grade)
+    return _Totals(
+        samples=sums.samples,
+        gap=sums.gap,
+        move=sums.move + at_stake * sum(trial.lever * (won - trial.entry) for trial in unfinished),
+        rest=at_stake * (won * sums.lever - sums.later),
+        move_variance=sums.move_variance + sum(trial.variance(won) for trial in unfinished),
+        rest_variance=sums.later_sd**2,
+        pool_gap=sums.pool_gap,
+        pool_rest=sums.pool_rest,
+    )
+
+
+def _price(sample: Sample, market: MarketView) -> float | None:
+    """The price that the sample's gap was measured from, as it stands now."""
+    if sample.ground == CROSS_VENUE:
+        offer = market.offer(sample.venue, sample.pick.market, sample.pick.selection)
+        priced = offer.priced if offer else None
+    else:
+        priced = market.probability(sample.pick)
+    return priced.probability if priced else None
+
+
+def _exclusion(listing: GameListed, *, faulted: bool, fitted_on: bool) -> Exclusion | None:
+    if listing.generated:
+        return Exclusion.GENERATED
+    if not listing.real_times:
+        return Exclusion.NO_REAL_TIMES
+    return Exclusion.FAULTED if faulted else Exclusion.FITTED_ON if fitted_on else None
