@@ -30,8 +30,3 @@ def terms_of(
     if name in OTHER_EXCHANGES:
         return Terms(commission=EXCHANGE_COMMISSION)
     return Terms()
-
-
-def trades_contracts(venue: str) -> bool:
-    """Whether the venue speaks of contracts and cents, rather than stakes and odds."""
-    return venue.casefold().startswith((kalshi.VENUE, polymarket.VENUE))

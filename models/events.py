@@ -60,6 +60,7 @@ class Terms(Struct, frozen=True, cache_hash=True):
     streamed: bool = False  # every change is sent, so an unchanged price is current for as long as data flows
     stale_after_s: float | None = None  # None: learnt from the pace at which prices arrive
     mirrored: bool = False  # laying one of two selections meets the same resting orders as backing the other
+    contracts: bool = False  # it speaks of contracts and cents, rather than stakes and odds
     rules: Rules = Rules()
 
 

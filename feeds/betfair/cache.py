@@ -2,16 +2,19 @@
 
 from typing import Final
 
+from msgspec.structs import replace
+
 from feeds.betfair.fixtures import read_fixture
 from feeds.betfair.ladders import NO_OFFERS, Best, Ladders
-from feeds.betfair.layout import Layout, RunnerKey, grades, known_layout, other_layout, runner_key
+from feeds.betfair.layout import Layout, RunnerKey, dead_heat, grades, known_layout, other_layout, runner_key
+from feeds.betfair.terms import VENUE as VENUE
+from feeds.betfair.terms import usual_terms
 from feeds.betfair.wire import Definition, RunnerChange, RunnerDefinition
-from models.events import Doubt, Event, GameListed, MarketListed, MarketStatus, Prices, Quote, Terms
+from models.events import Doubt, Event, GameListed, MarketListed, MarketStatus, Prices, Quote
 from models.markets import Market
 from models.sports import SPORTS
 
-VENUE: Final = "betfair"
-USUAL_TERMS: Final = Terms(exchange=True, commission=0.05, delay_s=5.0)
+USUAL_TERMS: Final = usual_terms()
 _STATUSES: Final[dict[str | None, MarketStatus]] = {None: "open", "OPEN": "open", "CLOSED": "closed"}
 
 
@@ -140,15 +143,12 @@ class MarketCache:
 
     def define(self, definition: Definition, ts_ns: int, *, league: str, lag_s: float, pool: str) -> list[Event]:
         self.definition = definition
-        rate = definition.market_base_rate
-        self.terms = Terms(
-            exchange=True,
-            commission=USUAL_TERMS.commission if rate is None else rate / 100,
-            delay_s=definition.bet_delay or 0.0,
-            lag_s=lag_s,
-            streamed=True,
-        )
         fixture = read_fixture(definition, league)
+        usual, rate = usual_terms(sport=fixture.sport), definition.market_base_rate
+        commission = usual.commission if rate is None else rate / 100
+        self.terms = replace(
+            usual, commission=commission, delay_s=definition.bet_delay or 0.0, lag_s=lag_s, streamed=True
+        )
         layout = known_layout(self.id, definition, fixture, self.game.sides) or other_layout(self._name(), definition)
         events: list[Event] = []
         listed = self.game.listed
@@ -204,7 +204,7 @@ class MarketCache:
                 old_lines.pop(market) if market in old_lines else self._open_line(market, modelled)
             )
             self._seat(line, named)
-            self._list(line, ts_ns, events, grades(market, layout) if self.definition.status == "CLOSED" else ())
+            self._list(line, ts_ns, events, layout if self.definition.status == "CLOSED" else None)
         for line in old_lines.values():
             if line.market is line.wanted:
                 del self.game.holders[line.wanted]
@@ -246,16 +246,29 @@ class MarketCache:
         elif len(named) == 1:  # one of several winners: its book is itself and its opposite, which is never quoted
             line.selections = (*named, f"not {next(iter(named))}")
 
-    def _list(self, line: Line, ts_ns: int, events: list[Event], results: tuple[tuple[str, float], ...] = ()) -> None:
+    def _list(self, line: Line, ts_ns: int, events: list[Event], settled: Layout | None = None) -> None:
+        """List the line if anything about it has changed. `settled` is the layout of a market that has closed."""
         status = _STATUSES.get(self.definition.status, "suspended")
-        now = (line.market, status, self.terms, line.selections, self.definition.in_play)
         old = line.listed
-        if old is None or now != (old.market, old.status, old.terms, old.selections, old.in_play):
-            line.listed = MarketListed(ts_ns, self.game.id, VENUE, *now, results)
-            events.append(line.listed)
+        listed = MarketListed(
+            ts_ns=ts_ns,
+            game=self.game.id,
+            venue=VENUE,
+            market=line.market,
+            status=status,
+            terms=self.terms,
+            selections=line.selections,
+            in_play=self.definition.in_play,
+            results=grades(line.wanted, settled) if settled else (),
+            payouts=dead_heat(line.wanted, settled) if settled else (),
+        )
+        if old is None or listed != replace(old, ts_ns=ts_ns):
+            line.listed = listed
+            events.append(listed)
         line.closed = status == "closed"
-        if line.closed and line.market is line.wanted and not any(grade for _, grade in results):
-            del self.game.holders[line.wanted]  # void, so a copy may stand in
+        void = not (listed.payouts or any(grade for _, grade in listed.results))
+        if line.closed and line.market is line.wanted and void:
+            self.game.holders.pop(line.wanted, None)  # so a copy may stand in
 
     def _blanks(self, line: Line) -> list[Quote]:
         return [Quote(line.market, r.selection) for r in line.runners if r.sent != NO_OFFERS or r.last]

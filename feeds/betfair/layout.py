@@ -96,10 +96,17 @@ def grades(market: Market, layout: Layout) -> tuple[tuple[str, float], ...]:
         return tuple((name, (below[name] + above[name]) / 2) for name in below if name in above)
     statuses = {name: runner.status for name, runner in layout[market].items()}
     winners = sum(status in ("WINNER", "PLACED") for status in statuses.values())
-    # A pushed line shows both sides as losers, and a tie shows both as winners.
+    shared = dict(dead_heat(market, layout))
+    # A pushed line shows both sides as losers.
     level = winners > 1 or (winners == 0 and market.kind in ("spread", "total") and len(statuses) == 2)
     grade = {"WINNER": 0.0 if level else 1.0, "LOSER": 0.0 if level and not winners else -1.0, "REMOVED": 0.0}
-    return tuple((name, grade[status]) for name, status in statuses.items() if status in grade)
+    return tuple((name, grade[status]) for name, status in statuses.items() if status in grade and name not in shared)
+
+
+def dead_heat(market: Market, layout: Layout) -> tuple[tuple[str, float], ...]:
+    """Where several runners win a market that has one winner, the share of a bet on each that is paid as a winner."""
+    winners = [name for name, runner in layout[market].items() if runner.status == "WINNER"]
+    return tuple((name, 1 / len(winners)) for name in winners) if len(winners) > 1 and market.line is None else ()
 
 
 def _kind_and_period(market_id: str, definition: Definition) -> tuple[str, str]:

@@ -17,4 +17,4 @@ def usual_terms(market: Market | None = None, *, sport: str = "", league: str = 
     """Each team's moneyline contract has a book of its own. A spread or a total is one contract, bought or sold."""
     multiplier = _MULTIPLIERS.get(league.casefold() or sport, 1.0)
     mirrored = market is not None and market.kind != "moneyline" and len(market.sides) == 2
-    return Terms(exchange=True, fee_rate=FEE_RATE * multiplier, mirrored=mirrored, rules=RULES)
+    return Terms(exchange=True, fee_rate=FEE_RATE * multiplier, mirrored=mirrored, contracts=True, rules=RULES)

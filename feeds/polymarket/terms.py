@@ -30,4 +30,4 @@ def usual_terms(market: Market | None = None, *, sport: str = "", league: str = 
     """A market of two selections is one book, seen from either side."""
     mirrored = market is not None and len(market.sides) == 2
     rate = fee_rate(at_ns, league or sport)
-    return Terms(exchange=True, fee_rate=rate, delay_s=DELAY_S, mirrored=mirrored, rules=RULES)
+    return Terms(exchange=True, fee_rate=rate, delay_s=DELAY_S, mirrored=mirrored, contracts=True, rules=RULES)

@@ -106,14 +106,16 @@ def test_a_removed_runner_leaves_the_book():
     assert not standing(events)
 
 
-@pytest.mark.parametrize(("statuses", "grades"), [
-    (("LOSER", "WINNER"), (-1, 1)), (("WINNER", "WINNER"), (0, 0)), (("REMOVED", "REMOVED"), (0, 0)),
+@pytest.mark.parametrize(("statuses", "grades", "payouts"), [
+    (("LOSER", "WINNER"), (-1, 1), ()), (("WINNER", "WINNER"), (), (0.5, 0.5)), (("REMOVED", "REMOVED"), (0, 0), ()),
 ])  # fmt: skip
-def test_a_win_a_tie_and_a_void(statuses, grades):
+def test_a_win_a_dead_heat_and_a_void(statuses, grades, payouts):
     events = decode(
         message(define("1.1", 7, 8, eventTypeId="61420")), message(close("1.1", *statuses, eventTypeId="61420"))
     )
-    assert only(MarketListed, events)[-1].results == tuple(zip(("home", "away"), grades, strict=True))
+    closed = only(MarketListed, events)[-1]
+    assert closed.results == tuple(zip(("home", "away"), grades, strict=False))
+    assert closed.payouts == tuple(zip(("home", "away"), payouts, strict=False))
 
 
 def test_a_drawn_game_pushes_the_level_line_and_halves_its_neighbours():
