@@ -35,13 +35,13 @@ from tests.servers import polymarket as wire
 from tracker.dashboard import show_live
 from tracker.dashboard.pages.frame import framed
 from tracker.dashboard.pages.game import GamePage
-from tracker.dashboard.playing.playback import Playback
 from tracker.dashboard.view import View
 from tracker.demo import demo_ticks
 from tracker.engine import EngineSetup
 from tracker.live.runtime import Runtime
 from tracker.replay import open_recordings
 from tracker.settings import Settings
+from tracker.viewing.playback import Playback
 
 COLUMNS, LINES = 200, 60
 GAMES, RATE = 50, 1000
@@ -213,7 +213,7 @@ def seek_rows(name: str, ticks: Iterable[Tick]) -> Iterator[Row]:
         began_s = time.perf_counter()
         playback.seek_share(rng.random())
         view.begin_frame(began_s)
-        view.open_game(next(iter(view.scene.games)))
+        view.open_game(next(iter(view.state.games)))
         framed(view, GamePage(view), COLUMNS, LINES)
         times.append(time.perf_counter() - began_s)
     yield Row(f"replay of {name}: slowest of 30 seeks (limit 1 s)", max(times))

@@ -11,10 +11,10 @@ from rich.segment import Segment
 
 from models.events import SECOND_NS
 from tracker.dashboard.app import Dashboard
-from tracker.dashboard.playing.playback import Playback
 from tracker.demo import demo_ticks
 from tracker.engine import EngineSetup
 from tracker.settings import Settings
+from tracker.viewing.playback import Playback
 
 WIDE, TALL, MARGIN = 9, 18, 10  # pixels
 SHOTS = {"board": ((170, 44), ()), "game": ((200, 56), ("enter",))}  # the terminal's size, and the keys to press
@@ -60,7 +60,7 @@ def picture(app: Dashboard) -> bytes:
 def staked_at(playback: Playback, ts_ns: int) -> tuple[int, int]:
     """How many games have a staked signal then. Of equals, the later time has more to chart."""
     playback.seek(ts_ns)
-    games = playback.scene.games.values()
+    games = playback.state.games.values()
     return sum(any(row.reason is None for row in game.signals.values()) for game in games), ts_ns
 
 

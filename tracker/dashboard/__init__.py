@@ -26,18 +26,18 @@ def show_replay(
     `on_rows` gets each row once, whatever the seeking, and no later than the screen shows it.
     """
     from tracker.dashboard.app import Dashboard
-    from tracker.dashboard.playing.playback import Playback
+    from tracker.viewing.playback import Playback
 
     playback = Playback(ticks, setup, speed=speed, on_rows=on_rows)
     Dashboard(playback, settings, label=label, generated=generated).show()
-    if playback.tape.error:
-        raise playback.tape.error
-    return playback.tape.engine
+    if playback.buffer.error:
+        raise playback.buffer.error
+    return playback.buffer.engine
 
 
 def show_live(runtime: "Runtime", settings: "Settings") -> None:
     """Run the feeds under the dashboard, until the user quits or the run ends."""
     from tracker.dashboard.app import Dashboard
-    from tracker.dashboard.playing.live import Live
+    from tracker.viewing.live import Live
 
     Dashboard(Live(runtime), settings).show()

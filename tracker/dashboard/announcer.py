@@ -5,7 +5,7 @@ from typing import Final
 
 from models.rows import Rows, signal_key
 from tracker.dashboard.alerts import Alert, Alerts
-from tracker.dashboard.reading import Reading
+from tracker.dashboard.display import GameDisplay
 from tracker.dashboard.view import View
 
 GAP_S: Final = 2.0  # signals that come closer together than this share one toast and one bell
@@ -33,12 +33,12 @@ class Announcer:
 
     def _take(self, rows: Rows) -> None:
         view = self._view
-        alerts = self._alerts.fresh(rows, view.scene.engine, view.odds_format) if rows.signals else []
+        alerts = self._alerts.fresh(rows, view.state.engine, view.odds_format) if rows.signals else []
         self._untold += alerts
         if not view.playback:  # nobody's phone or bot should hear of a price from the past
             view.webhook.send(alerts)
 
     def _stands(self, alert: Alert) -> bool:
-        game = self._view.scene.games.get(alert.signal.game)
-        rows = Reading(self._view, game).signals.values() if game else ()
+        game = self._view.state.games.get(alert.signal.game)
+        rows = GameDisplay(self._view, game).signals.values() if game else ()
         return any(row.reason is None and signal_key(row) == signal_key(alert.signal) for row in rows)

@@ -32,14 +32,14 @@ from tracker.dashboard.pages.game import GamePage
 from tracker.dashboard.pages.help import HelpPage
 from tracker.dashboard.pages.ledger import LedgerPage
 from tracker.dashboard.pages.page import Page
-from tracker.dashboard.playing.live import Live
-from tracker.dashboard.playing.playback import Playback
-from tracker.dashboard.playing.tape import Kind, Landmark
 from tracker.dashboard.slip import Slip
 from tracker.dashboard.terminal import surviving_hangup
 from tracker.dashboard.view import View
 from tracker.output import printable
 from tracker.settings import Settings
+from tracker.viewing.buffer import Kind, Landmark
+from tracker.viewing.live import Live
+from tracker.viewing.playback import Playback
 
 FRAME_S: Final = 0.25
 TOAST_S: Final = 5.0
@@ -127,7 +127,7 @@ class Dashboard(App[None]):
         view = self.view
         if playback := view.playback:
             playback.held = isinstance(self.screen_stack[-1] if self.screen_stack else None, Dialog)
-            view.failure = str(playback.tape.error or view.failure)
+            view.failure = str(playback.buffer.error or view.failure)
         view.begin_frame(time.monotonic())
         self.canvas.show(framed(view, self.page, *self.size), self.theme)
         if toast := self._announcer.due(time.monotonic()):
@@ -182,7 +182,7 @@ class Dashboard(App[None]):
             usable = command.help and applies(command, self.view.page, bool(self.view.playback))
             if usable and command.action != "command_palette":
                 yield SystemCommand(command.help, escape(f"key: {command.shown}"), partial(self.action_command, number))
-        for name, game in self.view.scene.games.items():
+        for name, game in self.view.state.games.items():
             title = escape(printable(words.title(name, words.teams(game))))
             yield SystemCommand(f"Open {title}", "", partial(self.view.open_game, name), discover=False)
 
@@ -239,7 +239,7 @@ class Dashboard(App[None]):
 
     def action_slip(self, record: bool) -> None:
         subject = self.page.subject()
-        slip = Slip(self.view, subject) if subject and subject.game in self.view.scene.games else None
+        slip = Slip(self.view, subject) if subject and subject.game in self.view.state.games else None
         if slip is None or not slip.picks:
             self._toast("Choose a game that has prices first.")
             return
@@ -281,7 +281,7 @@ class Dashboard(App[None]):
     def action_pause(self) -> None:
         if self.playback.at_end:
             self.playback.restart()
-        self.playback.paused = not self.playback.paused and self.playback.position < self.playback.tape.end
+        self.playback.paused = not self.playback.paused and self.playback.position < self.playback.buffer.end
 
     def action_speed(self, steps: int) -> None:
         self.playback.change_speed(steps)

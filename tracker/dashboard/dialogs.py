@@ -16,7 +16,7 @@ from models.events import BetEntered, StakingChanged
 from models.signals.policy import Staking
 from tracker.dashboard import words
 from tracker.dashboard.drawing.canvas import Canvas
-from tracker.dashboard.drawing.ink import Line, wrap
+from tracker.dashboard.drawing.text import Line, wrap
 from tracker.dashboard.slip import Slip, parse_amount
 from tracker.dashboard.view import View
 

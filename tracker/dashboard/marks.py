@@ -5,7 +5,7 @@ from typing import Final
 from models.rows import SignalRow
 from models.signals import gates
 from tracker.dashboard import words
-from tracker.dashboard.drawing.ink import Line, Span
+from tracker.dashboard.drawing.text import Line, Span
 from tracker.dashboard.view import View
 
 SOUND: Final = ""

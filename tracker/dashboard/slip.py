@@ -14,12 +14,12 @@ from models.prices.odds import parse_odds
 from models.rows import SignalRow
 from models.signals import gates
 from tracker.dashboard import words
-from tracker.dashboard.drawing.ink import Cell, Line, Span, block, ends, wrap
+from tracker.dashboard.display import GameDisplay
 from tracker.dashboard.drawing.table import Column, Cursor, Table
+from tracker.dashboard.drawing.text import Cell, Line, Span, block, ends, wrap
 from tracker.dashboard.marks import SOUND, flawed, signal_mark
 from tracker.dashboard.pages.page import Subject
 from tracker.dashboard.panels.prices import market_chance, picks_of
-from tracker.dashboard.reading import Reading
 from tracker.dashboard.view import View
 
 VERDICT_LINES: Final = 5
@@ -45,10 +45,10 @@ def parse_amount(name: str, text: str) -> float:
 class Slip:
     def __init__(self, view: View, subject: Subject) -> None:
         self.view, self._name = view, subject.game
-        self._game = view.scene.games[subject.game]
-        reading = Reading(view, self._game)
-        first = subject.pick or next((key.pick for key, row in reading.signals.items() if not row.reason), None)
-        self.picks = picks_of(reading)
+        self._game = view.state.games[subject.game]
+        display = GameDisplay(view, self._game)
+        first = subject.pick or next((key.pick for key, row in display.signals.items() if not row.reason), None)
+        self.picks = picks_of(display)
         if first and first not in self.picks:
             self.picks.insert(0, first)
         self.cursor: Cursor[Pick] = Cursor()
@@ -64,14 +64,14 @@ class Slip:
 
     def suggestion(self) -> dict[str, str]:
         """What to fill the form with. Only a staked signal suggests a stake."""
-        pick, reading = self._pick, Reading(self.view, self._game)
+        pick, display = self._pick, GameDisplay(self.view, self._game)
         fields = {"Price": "", "Stake": "", "Venue": OWN_VENUE, "Side": "back"}
-        signal = (self._signal[0] == pick and self._signal[1]) or reading.signal_on(pick)
+        signal = (self._signal[0] == pick and self._signal[1]) or display.signal_on(pick)
         if self._own[0] == pick:
             fields["Price"], signal = self._own[1], self._appraise(parse_odds(self._own[1]))
         elif signal and signal.reason is None:
             fields |= {"Price": f"{signal.odds:.4g}", "Venue": signal.venue, "Side": signal.side}
-        elif offered := reading.prices(pick.market, pick.selection):
+        elif offered := display.prices(pick.market, pick.selection):
             fields |= {"Price": f"{offered[0].odds:.4g}", "Venue": offered[0].book.venue}
         if signal and signal.reason is None and signal.tested:
             fields["Stake"] = f"{signal.stake * self.view.staking.bankroll:.2f}"
@@ -89,14 +89,14 @@ class Slip:
         return BetEntered(self.view.now_ns, self._name, place, market, selection, odds, amount / bankroll, lay)
 
     def draw(self, fields: Mapping[str, str], error: str, width: int, height: int) -> list[Line]:
-        reading, table = Reading(self.view, self._game), Table(_COLUMNS, width - 1)
+        display, table = GameDisplay(self.view, self._game), Table(_COLUMNS, width - 1)
         scope = Span("replay: on screen only" if self.view.playback else "", "dim")
-        lines = [ends(Span(words.title(self._name, reading.teams), "bold"), scope, width)]
+        lines = [ends(Span(words.title(self._name, display.teams), "bold"), scope, width)]
         lines.append([Span(" "), *table.header({"Best": "Best "})])
         for pick in self.cursor.window(self.picks, height - VERDICT_LINES - 3):
-            row = table.row(self._cells(reading, pick), self.cursor.style(pick), partial(self.cursor.choose, pick))
+            row = table.row(self._cells(display, pick), self.cursor.style(pick), partial(self.cursor.choose, pick))
             lines.append([self.cursor.mark(pick), *row])
-        verdict = wrap(error, width, "bad bold") if error else self._verdict(reading, fields, width)
+        verdict = wrap(error, width, "bad bold") if error else self._verdict(display, fields, width)
         return [*lines, [], *block(verdict, width, VERDICT_LINES)]
 
     @property
@@ -108,20 +108,20 @@ class Slip:
         return known.get(typed.strip().casefold(), typed.strip() or OWN_VENUE)
 
     def _appraise(self, odds: float) -> SignalRow | None:
-        return self.view.scene.engine.appraise(self._game, self._pick, odds) if self._game.analysed else None
+        return self.view.state.engine.appraise(self._game, self._pick, odds) if self._game.analysed else None
 
-    def _cells(self, reading: Reading, pick: Pick) -> dict[str, Cell]:
-        offered, chance = reading.prices(pick.market, pick.selection), market_chance(reading, pick)
+    def _cells(self, display: GameDisplay, pick: Pick) -> dict[str, Cell]:
+        offered, chance = display.prices(pick.market, pick.selection), market_chance(display, pick)
         flaw = offered[0].flaw if offered else SOUND
         return {
-            "Selection": words.selection_name(pick.market, pick.selection, reading.teams, 30),
+            "Selection": words.selection_name(pick.market, pick.selection, display.teams, 30),
             "Best": [flawed(self.view.odds(offered[0].odds), flaw), Span(" ")] if offered else "",
             "At": Span(offered[0].book.venue if offered else "", "dim"),
             "Market": flawed(words.percent(chance), flaw, "market"),
             "Fair odds": flawed(words.fair_odds(chance, self.view.odds_format), flaw),
         }
 
-    def _verdict(self, reading: Reading, fields: Mapping[str, str], width: int) -> list[Line]:
+    def _verdict(self, display: GameDisplay, fields: Mapping[str, str], width: int) -> list[Line]:
         price = fields["Price"]
         if fields.get("Side", "").strip().lower() == "lay":
             return wrap("For a lay, give the liability as the stake: the most that you can lose.", width, "warn")
@@ -135,12 +135,12 @@ class Slip:
         book = self._game.books.get((self._venue(fields.get("Venue", "")), pick.market))
         net = net_odds(odds, self.view.staking.terms(book.terms)) if book else odds
         row = self._appraise(net)
-        offered = reading.prices(pick.market, pick.selection)
-        reason = (offered[0].flaw if offered else reading.freshness[0]) or (row and row.reason)
+        offered = display.prices(pick.market, pick.selection)
+        reason = (offered[0].flaw if offered else display.freshness[0]) or (row and row.reason)
         if reason and reason not in gates.STILL_EVIDENCE:
             return wrap(f"○ No stake: {gates.MEANINGS.get(reason, reason)}.", width, "bold")
         if row is None:
-            chance = None if reading.warning else market_chance(reading, pick)
+            chance = None if display.warning else market_chance(display, pick)
             if chance is None:
                 return wrap("○ No stake: the tracked markets give no sound view of this.", width, "bold")
             figures = f"Against the market's {chance:.1%} alone, {odds:.4g} returns {chance * net - 1:+.1%} on average."

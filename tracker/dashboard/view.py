@@ -9,10 +9,10 @@ from models.signals.policy import Staking
 from tracker.dashboard import words
 from tracker.dashboard.alerts import Webhook
 from tracker.dashboard.drawing.table import Cursor
-from tracker.dashboard.playing.live import Live
-from tracker.dashboard.playing.playback import Playback
-from tracker.dashboard.playing.scene import Scene
+from tracker.dashboard.state import DashboardState
 from tracker.engine import Game
+from tracker.viewing.live import Live
+from tracker.viewing.playback import Playback
 
 FLASH_S: Final = 1.2
 SLOW_S: Final = 0.7  # how long a chart may lag the figures beside it
@@ -41,12 +41,12 @@ class View:
     _last_kept: dict[Hashable, tuple[float, int, Any]] = field(default_factory=dict)
 
     @property
-    def scene(self) -> Scene:
-        return self.source.scene
+    def state(self) -> DashboardState:
+        return self.source.state
 
     @property
     def staking(self) -> Staking:
-        return self.scene.engine.staking
+        return self.state.engine.staking
 
     @property
     def playback(self) -> Playback | None:
@@ -54,7 +54,7 @@ class View:
 
     @property
     def game(self) -> Game | None:
-        return self.scene.games.get(self.chosen.key or "")
+        return self.state.games.get(self.chosen.key or "")
 
     def begin_frame(self, wall_s: float) -> None:
         """Only what the last frame drew is remembered, so nothing grows with the run."""
@@ -88,10 +88,10 @@ class View:
         return format_odds(odds, self.odds_format) if odds else words.NOTHING
 
     def teams(self, game: str) -> words.Teams:
-        known = self.scene.games.get(game)
-        return words.teams(known) if known else self.scene.titles.get(game, words.Teams())
+        known = self.state.games.get(game)
+        return words.teams(known) if known else self.state.titles.get(game, words.Teams())
 
     def open_game(self, game: str) -> None:
-        if game in self.scene.games:
+        if game in self.state.games:
             self.chosen.choose(game)
             self.page = "game"

@@ -10,7 +10,7 @@ from models.markets import Market, market_of
 from models.prices.odds import format_odds
 from models.rows import BetRow, SignalRow
 from models.sports import Sport
-from tracker.dashboard.drawing.ink import shortened, text_width
+from tracker.dashboard.drawing.text import shortened, text_width
 from tracker.engine import Game
 
 NOTHING: Final = "–"

@@ -7,9 +7,9 @@ import pytest
 
 from tests.tracker.dashboard.games import at
 from tracker.dashboard.app import Dashboard
-from tracker.dashboard.playing.playback import Playback
 from tracker.engine import EngineSetup
 from tracker.settings import Settings
+from tracker.viewing.playback import Playback
 
 
 @pytest.fixture(autouse=True)

@@ -11,16 +11,16 @@ from models.rows import SignalRow
 from models.sports import NBA, NFL, SOCCER
 from tracker.dashboard import words
 from tracker.dashboard.app import Dashboard
-from tracker.dashboard.drawing.ink import Span, fit, plain, wrap
 from tracker.dashboard.drawing.plot import Axis, Series, plot, round_axis, sparkline
+from tracker.dashboard.drawing.text import Span, fit, plain, wrap
 from tracker.dashboard.pages.frame import framed
 from tracker.dashboard.panels.whatif import scenarios
-from tracker.dashboard.playing.playback import Playback
 from tracker.dashboard.slip import parse_amount
 from tracker.demo import demo_ticks
 from tracker.engine import EngineSetup
 from tracker.replay import open_recordings
 from tracker.settings import Settings
+from tracker.viewing.playback import Playback
 
 TEXT = st.text("ab é北\x1b\n[]", max_size=30)
 

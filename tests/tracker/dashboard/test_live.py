@@ -9,9 +9,9 @@ from tests.servers.base import point_at, until
 from tests.servers.polymarket import Polymarket, token, us_game
 from tests.tracker.dashboard.games import arbitrage
 from tests.tracker.dashboard.test_alerts import SECRET, Hook
-from tracker.dashboard.playing.live import Live
 from tracker.live.runtime import Runtime
 from tracker.settings import Settings
+from tracker.viewing.live import Live
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ async def test_a_real_bet_is_stored_and_the_next_games_are_shown(using, polymark
     polymarket.events.append(us_game(polymarket.clock.now_ns() + HOUR_NS // 2))
     polymarket.prices[token("nba-ant-bee-2027-01-02")] = (0.39, 0.41)
     async with using(Live(runtime_for(data_dir))) as user:
-        await until(lambda: any(story.priced for story in user.app.view.scene.stories.values()))
+        await until(lambda: any(history.priced for history in user.app.view.state.histories.values()))
         assert "No game is live. The next starts in 29m" in await user.look() and "inplay demo" in user.text
         assert "60.0%" in user.line("Brill Bees") and "LIVE" in user.text
         await user.press("dollar_sign", *"500", "enter", "b", *"1.7", "tab", *"20", "enter")
@@ -44,9 +44,9 @@ async def test_with_no_network_it_says_so(using, monkeypatch, data_dir):
     async with Polymarket() as gone:
         point_at(monkeypatch, gone)
     async with using(Live(runtime_for(data_dir))) as user:
-        await until(lambda: any(feed.state == "down" for feed in user.app.view.scene.engine.feeds.values()))
+        await until(lambda: any(feed.state == "down" for feed in user.app.view.state.engine.feeds.values()))
         assert "No network" in await user.look() and "inplay demo" in user.text
-        await until(lambda: user.app.view.scene.errors)
+        await until(lambda: user.app.view.state.errors)
         assert "Last error" in await user.press("5")
 
 

@@ -9,16 +9,16 @@ from models.events import SECOND_NS, BetEntered, GameListed, GameState, StakingC
 from models.markets import TWO_WAY
 from models.rows import EstimateRow, Rows
 from tests.tracker.dashboard.games import arbitrage, at, in_order, prices, soccer, tennis
-from tracker.dashboard.playing import tape
-from tracker.dashboard.playing.playback import Playback
-from tracker.dashboard.playing.scene import Scene, Trace
+from tracker.dashboard.state import DashboardState, Trace
 from tracker.demo import demo_ticks
 from tracker.engine import Engine, EngineSetup
+from tracker.viewing import buffer
+from tracker.viewing.playback import Playback
 
 
 @pytest.fixture(autouse=True)
 def short_stretches(monkeypatch):
-    monkeypatch.setattr(tape, "STRETCH_TICKS", 17)
+    monkeypatch.setattr(buffer, "STRETCH_TICKS", 17)
 
 
 def straight(ticks):
@@ -73,7 +73,7 @@ def test_stored_rows_do_not_depend_on_how_it_is_watched(moves):
             playback.advance(1.0 * (move == "play"), work_s=0.001)
         else:
             playback.seek_by(move)
-        assert playback.position <= playback.tape.end  # so quitting now loses nothing that was shown
+        assert playback.position <= playback.buffer.end  # so quitting now loses nothing that was shown
     playback.advance(0, work_s=60)
     assert flat(stored) == flat(straight(ticks))
 
@@ -108,9 +108,9 @@ def test_seeking_is_silent_and_charts_hold_no_future(paused):
     playback.listeners.append(heard.append)
     playback.seek(at(1700))
     playback.seek(at(600))
-    story = playback.scene.stories["s"]
+    history = playback.state.histories["s"]
     assert not heard
-    assert story.during.rows[-1].ts_ns == at(600) and story.states[-1].home_score == 0
+    assert history.during.rows[-1].ts_ns == at(600) and history.states[-1].home_score == 0
 
 
 def test_the_users_bet_and_staking_follow_the_seeking(paused):
@@ -119,21 +119,21 @@ def test_the_users_bet_and_staking_follow_the_seeking(paused):
     playback.submit(StakingChanged(0, 0.5, 1000.0))
     for second, results in [(8000, ["won"]), (10, []), (40, ["open"]), (310, ["won"])]:
         playback.seek(at(second))
-        assert [bet.result for bet in playback.scene.bets.values() if bet.ground == "user"] == results
-        assert playback.scene.engine.staking.kelly_fraction == 0.5
+        assert [bet.result for bet in playback.state.bets.values() if bet.ground == "user"] == results
+        assert playback.state.engine.staking.kelly_fraction == 0.5
 
 
 def test_a_long_recording_is_held_in_a_window(monkeypatch):
-    monkeypatch.setattr(tape, "STRETCHES_EACH_WAY", 2)
+    monkeypatch.setattr(buffer, "STRETCHES_EACH_WAY", 2)
     stored, held = [], []
     playback = Playback(tennis(), EngineSetup(), speed=math.inf, on_rows=stored.append)
     while not playback.at_end:
         playback.advance(0.1, work_s=0)
-        held.append(len(playback.tape.ticks))
+        held.append(len(playback.buffer.ticks))
     assert max(held) <= 5 * 17 < len(tennis())
     assert flat(stored) == flat(straight(tennis()))
     playback.seek(0)
-    assert playback.position >= playback.tape.first > 0
+    assert playback.position >= playback.buffer.first > 0
 
 
 def test_a_recording_that_breaks_keeps_what_was_read(paused):
@@ -142,7 +142,7 @@ def test_a_recording_that_breaks_keeps_what_was_read(paused):
         raise InputError("odds.csv, line 9: cut short")
 
     playback = paused(breaking(8), 999)
-    assert playback.position == 8 and "line 9" in str(playback.tape.error)
+    assert playback.position == 8 and "line 9" in str(playback.buffer.error)
     with pytest.raises(InputError):
         paused(breaking(0))
 
@@ -158,12 +158,12 @@ def test_a_trace_is_bounded_and_keeps_the_latest(gaps):
 
 
 def test_a_live_scene_lets_finished_games_go():
-    scene = Scene(Engine(), keep_finished=False)
+    state = DashboardState(Engine(), keep_finished=False)
     for number in range(500):
         for tick in (
             [GameListed(at(100 * number), str(number), "tennis")],
             [GameState(at(100 * number), str(number), "final")],
         ):
-            scene.engine.process(tick)
-            scene.absorb(scene.engine.drain())
-    assert len(scene.games) == len(scene.stories) < 10
+            state.engine.process(tick)
+            state.absorb(state.engine.drain())
+    assert len(state.games) == len(state.histories) < 10

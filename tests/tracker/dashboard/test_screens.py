@@ -203,7 +203,7 @@ async def test_every_soccer_panel_is_reached_at_80_by_24(using, paused):
 
 async def test_a_finished_game_stays_in_a_replay(using, paused):
     async with using(paused([*arbitrage(), [Timer(at(5000))]], 5000)) as user:
-        assert not user.app.view.scene.engine.games
+        assert not user.app.view.state.engine.games
         assert "100 – 90" in await user.press("enter")
 
 

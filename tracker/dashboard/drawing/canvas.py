@@ -7,7 +7,7 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from tracker.dashboard.drawing.ink import Click, Line, Span, text_width
+from tracker.dashboard.drawing.text import Click, Line, Span, text_width
 from tracker.dashboard.drawing.theme import style_of
 from tracker.output import printable
 

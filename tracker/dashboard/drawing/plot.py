@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from models.outcomes import Array
-from tracker.dashboard.drawing.ink import Line, Span, fit
+from tracker.dashboard.drawing.text import Line, Span, fit
 
 Stroke = Literal["solid", "dashed", "dotted"]
 

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from itertools import pairwise
 from typing import Generic, NamedTuple, TypeVar
 
-from tracker.dashboard.drawing.ink import Align, Cell, Click, Line, Span, fit, shares, under
+from tracker.dashboard.drawing.text import Align, Cell, Click, Line, Span, fit, shares, under
 
 K = TypeVar("K", bound=Hashable)
 

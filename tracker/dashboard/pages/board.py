@@ -8,7 +8,10 @@ from typing import Any, Final
 from models.events import SECOND_NS
 from models.rows import EstimateRow
 from tracker.dashboard import words
-from tracker.dashboard.drawing.ink import (
+from tracker.dashboard.display import GameDisplay
+from tracker.dashboard.drawing.plot import sparkline
+from tracker.dashboard.drawing.table import Column, Table
+from tracker.dashboard.drawing.text import (
     Cell,
     Line,
     Panel,
@@ -22,52 +25,49 @@ from tracker.dashboard.drawing.ink import (
     text_width,
     under,
 )
-from tracker.dashboard.drawing.plot import sparkline
-from tracker.dashboard.drawing.table import Column, Table
 from tracker.dashboard.marks import LEGEND, believed, flawed, signal_edge, signal_mark, signal_rank
 from tracker.dashboard.pages.page import Page
 from tracker.dashboard.pages.tiles import Layout, across, down, tile
 from tracker.dashboard.panels.prices import market_chance, picks_of
 from tracker.dashboard.panels.scoreline import situation, team_name
-from tracker.dashboard.reading import Reading
 from tracker.dashboard.view import View
 
 LEAST_PREVIEW: Final = 8
 
 
-def _by_start(reading: Reading) -> tuple[int, int]:
+def _by_start(display: GameDisplay) -> tuple[int, int]:
     """In play, then to come, then gone quiet or over with the latest first."""
-    start_ns = reading.game.listing.start_ns or reading.story.started_ns
-    if reading.over or (reading.in_play and reading.silent):
+    start_ns = display.game.listing.start_ns or display.history.started_ns
+    if display.over or (display.in_play and display.silent):
         return 2, -start_ns
-    return not reading.in_play, start_ns
+    return not display.in_play, start_ns
 
 
-def _by_edge(reading: Reading) -> tuple[object, ...]:
-    best = next(iter(reading.signals.values()), None)
-    return (0, *signal_rank(best)) if best else (1, *_by_start(reading))
+def _by_edge(display: GameDisplay) -> tuple[object, ...]:
+    best = next(iter(display.signals.values()), None)
+    return (0, *signal_rank(best)) if best else (1, *_by_start(display))
 
 
-def _by_volatility(reading: Reading) -> float:
+def _by_volatility(display: GameDisplay) -> float:
     """Against the sport's usual, so that goals and points can share a list."""
-    sport, estimate = reading.game.sport, reading.game.estimate
+    sport, estimate = display.game.sport, display.game.estimate
     return -(estimate.implied_vol or 0) / sport.margin_sd if sport and estimate else 0.0
 
 
-SORTS: Final[dict[str, Callable[[Reading], Any]]] = {
+SORTS: Final[dict[str, Callable[[GameDisplay], Any]]] = {
     "start": _by_start,
     "edge": _by_edge,
     "volatility": _by_volatility,
-    "name": lambda reading: _folded(words.title(reading.game.id, reading.teams)),
-    "league": lambda reading: (reading.game.listing.sport, reading.game.listing.league, _by_start(reading)),
-    "age": lambda reading: (reading.over, reading.freshness[1]),
+    "name": lambda display: _folded(words.title(display.game.id, display.teams)),
+    "league": lambda display: (display.game.listing.sport, display.game.listing.league, _by_start(display)),
+    "age": lambda display: (display.over, display.freshness[1]),
 }
-FILTERS: Final[dict[str, Callable[[Reading], bool]]] = {
-    "all": lambda reading: True,
-    "in play": lambda reading: reading.in_play,
-    "staked": lambda reading: any(row.reason is None for row in reading.signals.values()),
-    "upcoming": lambda reading: not reading.in_play and not reading.over,
-    "finished": lambda reading: reading.over,
+FILTERS: Final[dict[str, Callable[[GameDisplay], bool]]] = {
+    "all": lambda display: True,
+    "in play": lambda display: display.in_play,
+    "staked": lambda display: any(row.reason is None for row in display.signals.values()),
+    "upcoming": lambda display: not display.in_play and not display.over,
+    "finished": lambda display: display.over,
 }
 _COLUMNS: Final = (
     Column("Game", 14, grow=17),
@@ -111,26 +111,26 @@ class Board(Page):
         self.sort, self.reverse = name, name == self.sort and not self.reverse
 
     def pin(self) -> None:
-        self.pinned = (self.pinned ^ {self.cursor.key or ""}) & set(self.view.scene.games)
+        self.pinned = (self.pinned ^ {self.cursor.key or ""}) & set(self.view.state.games)
 
     def draw(self, width: int, height: int) -> list[Line]:
         view = self.view
-        everything = [Reading(view, game) for game in view.scene.games.values()]
-        readings = {reading.game.id: reading for reading in self._listed(everything)}
-        view.order = list(readings)
-        resting = readings.get(self.cursor.key or "")
-        if readings and not self.cursor.touched and not (resting and resting.in_play and not resting.silent):
+        everything = [GameDisplay(view, game) for game in view.state.games.values()]
+        displays = {display.game.id: display for display in self._listed(everything)}
+        view.order = list(displays)
+        resting = displays.get(self.cursor.key or "")
+        if displays and not self.cursor.touched and not (resting and resting.in_play and not resting.silent):
             self.cursor.key = view.order[0]
         banner = self._banner(everything, width)
         height -= len(banner)
-        listed = min(max(2 * len(readings) + 3, 5), height if height < 40 else height * 2 // 3 | 1)
-        listed = listed if readings and height - listed >= LEAST_PREVIEW else height
+        listed = min(max(2 * len(displays) + 3, 5), height if height < 40 else height * 2 // 3 | 1)
+        listed = listed if displays and height - listed >= LEAST_PREVIEW else height
         inner, rows = inside(width, listed)
         table = Table(_COLUMNS, inner - 1)
         lines = [[Span(" "), *table.header(self._titles())]]
         for number, name in enumerate(self.cursor.window(view.order, (rows - 1) // 2)):
             style = self.cursor.style(name) or "on_stripe" * (number % 2)
-            for cells in self._cells(readings[name], table):
+            for cells in self._cells(displays[name], table):
                 lines.append([self.cursor.mark(name), *table.row(cells, style, partial(self.click, name))])
         notes: list[Cell] = [
             self.cursor.place,
@@ -138,26 +138,26 @@ class Board(Page):
             Span(f"show {self.filter}", "warn" * (self.filter != "all"), "filter"),
             Span(f"sort {self.sort}{' reversed' * self.reverse}", "", "sort"),
         ]
-        title = f"Games {len(readings)}{f' of {len(everything)}' * (len(readings) != len(everything))}"
-        panel = Panel(title, lines if readings else notice(self._why_empty(), inner, rows), notes, _LEGEND)
+        title = f"Games {len(displays)}{f' of {len(everything)}' * (len(displays) != len(everything))}"
+        panel = Panel(title, lines if displays else notice(self._why_empty(), inner, rows), notes, _LEGEND)
         drawn = banner + box(panel, width, listed)
-        if listed < height and self.cursor.key in readings:
-            chosen = readings[self.cursor.key]
+        if listed < height and self.cursor.key in displays:
+            chosen = displays[self.cursor.key]
             drawn += tile(chosen, _preview(chosen, width, height - listed), width, height - listed, {})
         return block(drawn, width, height + len(banner))
 
-    def _listed(self, readings: list[Reading]) -> list[Reading]:
+    def _listed(self, displays: list[GameDisplay]) -> list[GameDisplay]:
         """Pinned games come first, and no filter hides them."""
         wanted = _folded(self.search).split()
 
-        def found(reading: Reading) -> bool:
-            listing = reading.game.listing
+        def found(display: GameDisplay) -> bool:
+            listing = display.game.listing
             text = _folded(f"{listing.home} {listing.away} {listing.league} {listing.sport} {listing.game}")
             return all(word in text for word in wanted)
 
-        shown = [r for r in readings if r.game.id in self.pinned or FILTERS[self.filter](r)]
+        shown = [r for r in displays if r.game.id in self.pinned or FILTERS[self.filter](r)]
         shown = sorted(filter(found, shown) if wanted else shown, key=SORTS[self.sort], reverse=self.reverse)
-        return sorted(shown, key=lambda reading: reading.game.id not in self.pinned)
+        return sorted(shown, key=lambda display: display.game.id not in self.pinned)
 
     def _titles(self) -> dict[str, Cell]:
         titles: dict[str, Cell] = {"Score": "", **{name: f"{name} " for name in ("Price", "Draw", "Spread", "Total")}}
@@ -168,42 +168,42 @@ class Board(Page):
         return titles
 
     def _why_empty(self) -> str:
-        if self.view.scene.games:
+        if self.view.state.games:
             return "No game matches. Press Esc to show them all."
         if playback := self.view.playback:
             return "Reading ahead to the start of play…" if playback.seeking else "No game has been listed yet."
-        feeds = self.view.scene.engine.feeds.values()
+        feeds = self.view.state.engine.feeds.values()
         state = "No game is listed." if any(feed.state != "connecting" for feed in feeds) else "Connecting…"
         return f"{state} To look around on generated games, quit and run: inplay demo"
 
-    def _banner(self, readings: list[Reading], width: int) -> list[Line]:
-        if self.view.playback or not readings or any(reading.in_play for reading in readings):
+    def _banner(self, displays: list[GameDisplay], width: int) -> list[Line]:
+        if self.view.playback or not displays or any(display.in_play for display in displays):
             return []
-        starts = [start for r in readings if (start := r.game.listing.start_ns or 0) > self.view.now_ns]
+        starts = [start for r in displays if (start := r.game.listing.start_ns or 0) > self.view.now_ns]
         wait = f" The next starts in {words.duration((min(starts) - self.view.now_ns) / SECOND_NS)}." if starts else ""
         return [fit([Span(f" No game is live.{wait} To try the screens, run: "), Span("inplay demo", "key")], width)]
 
-    def _cells(self, reading: Reading, table: Table) -> tuple[dict[str, Cell], dict[str, Cell]]:
-        game, widths = reading.game, table.widths
-        top, bottom = _sides(reading, widths)
+    def _cells(self, display: GameDisplay, table: Table) -> tuple[dict[str, Cell], dict[str, Cell]]:
+        game, widths = display.game, table.widths
+        top, bottom = _sides(display, widths)
         if game.id in self.pinned:
             top["Game"] = [Span("★ ", "accent"), *fit(top["Game"], widths["Game"] - 2)]
         start_ns = game.listing.start_ns if game.state.status == "pre" else None
-        top["Clock"] = reading.clock
+        top["Clock"] = display.clock
         bottom["Clock"] = Span(
-            words.local_time(start_ns, "%H:%M") if start_ns else situation(reading).split(",")[0], "dim"
+            words.local_time(start_ns, "%H:%M") if start_ns else situation(display).split(",")[0], "dim"
         )
         top["League"], bottom["League"] = Span(game.listing.league, "dim"), Span(game.listing.sport, "dim")
-        age, flaw = top["Age"], bottom["Age"] = reading.data
-        if "Age" not in widths and reading.markets and not reading.over:
+        age, flaw = top["Age"], bottom["Age"] = display.data
+        if "Age" not in widths and display.markets and not display.over:
             bottom["Clock"] = (
                 Span(f"{flaw.text or 'age'} {age.text}", age.style) if len(flaw.text + age.text) < 8 else flaw
             )
-        top["Best edge"], bottom["Best edge"] = _best_edge(reading, widths["Best edge"])
-        rows = reading.story.during.rows or reading.story.before.rows
-        if game.sport and game.estimate and game.estimate.implied_vol and not reading.over:
+        top["Best edge"], bottom["Best edge"] = _best_edge(display, widths["Best edge"])
+        rows = display.history.during.rows or display.history.before.rows
+        if game.sport and game.estimate and game.estimate.implied_vol and not display.over:
             text = f"{game.estimate.implied_vol:.{2 if game.sport.model == 'skellam' else 1}f}"
-            top["Vol"] = flawed(text, reading.market[1])
+            top["Vol"] = flawed(text, display.market[1])
         if game.sport and "Vol" in widths:
             path = _sampled(rows, "implied_vol", widths["Vol"])
             bottom["Vol"] = Span(sparkline(path, game.sport.margin_sd / 5), "soft_accent")
@@ -217,55 +217,55 @@ class Board(Page):
 _LEGEND: Final = (Span("● staked", "good"), Span("◐ paper", "warn"), "○ refused", *LEGEND)
 
 
-def _preview(reading: Reading, width: int, height: int) -> Layout:
+def _preview(display: GameDisplay, width: int, height: int) -> Layout:
     if width < 110:
         return "probability"
-    if reading.over:
-        return across((3, "probability"), (2, "signals")) if reading.modelled else "probability"
-    if not reading.modelled or height < 17:
-        return across((1, "probability"), (1 if reading.modelled else 0.7, "prices"))
+    if display.over:
+        return across((3, "probability"), (2, "signals")) if display.modelled else "probability"
+    if not display.modelled or height < 17:
+        return across((1, "probability"), (1 if display.modelled else 0.7, "prices"))
     if height < 30:
         return across((1, "probability"), (1, down((1, "prices"), (1, "signals"))))
     left = down((3, "probability"), (2, across((1, "volatility"), (1, "path"))))
     return across((11, left), (9, down((3, "prices"), (2, "signals"))))
 
 
-def _sides(reading: Reading, widths: dict[str, int]) -> tuple[dict[str, Cell], dict[str, Cell]]:
+def _sides(display: GameDisplay, widths: dict[str, int]) -> tuple[dict[str, Cell], dict[str, Cell]]:
     """The home and away lines. A market with many runners has its name on the first and its favourite on the second."""
-    market = reading.headline
-    if not reading.teams.named and (market is None or market.kind != "moneyline"):
-        top: dict[str, Cell] = {"Game": Span(words.title(reading.game.id, reading.teams), "bold")}
-        pick = next(iter(picks_of(reading)), None)
+    market = display.headline
+    if not display.teams.named and (market is None or market.kind != "moneyline"):
+        top: dict[str, Cell] = {"Game": Span(words.title(display.game.id, display.teams), "bold")}
+        pick = next(iter(picks_of(display)), None)
         if pick is None:
             return top, {}
-        chance = flawed(words.percent(market_chance(reading, pick)), reading.freshness[0], "market")
-        return top, {"Game": Span(pick.selection, "dim"), "Price": reading.best_price(*pick[:2]), "Market": chance}
-    winner = market if market and market.kind == "moneyline" and not reading.over else None
-    quoted, modelled = reading.chances("market"), reading.chances("model")
+        chance = flawed(words.percent(market_chance(display, pick)), display.freshness[0], "market")
+        return top, {"Game": Span(pick.selection, "dim"), "Price": display.best_price(*pick[:2]), "Market": chance}
+    winner = market if market and market.kind == "moneyline" and not display.over else None
+    quoted, modelled = display.chances("market"), display.chances("model")
     lines = {
-        kind: reading.main_line(kind.lower()) for kind in ("Spread", "Total") if kind in widths and not reading.over
+        kind: display.main_line(kind.lower()) for kind in ("Spread", "Total") if kind in widths and not display.over
     }
     both = []
-    for side, total, score in zip(("home", "away"), ("over", "under"), reading.scores, strict=True):
-        name = under(team_name(reading, side, widths["Game"]), "bold" if reading.in_play else "dim" * reading.over)
+    for side, total, score in zip(("home", "away"), ("over", "under"), display.scores, strict=True):
+        name = under(team_name(display, side, widths["Game"]), "bold" if display.in_play else "dim" * display.over)
         cells: dict[str, Cell] = {"Game": name, "Score": score}
-        if not reading.over:
-            cells |= {"Price": reading.best_price(winner, side), "Market": quoted[side], "Model": modelled[side]}
+        if not display.over:
+            cells |= {"Price": display.best_price(winner, side), "Market": quoted[side], "Model": modelled[side]}
         for kind, line in lines.items():
             if line:
                 selection = side if kind == "Spread" else total
                 label = f"{line.line_of(side):+g}" if kind == "Spread" else f"{total[0]}{line.line:g}"
-                cells[kind] = [Span(label, "dim"), *fit(reading.best_price(line, selection), 8, ">")]
+                cells[kind] = [Span(label, "dim"), *fit(display.best_price(line, selection), 8, ">")]
         both.append(cells)
     if winner and winner.three_way:
-        both[0]["Draw"], both[1]["Draw"] = reading.best_price(winner, "draw"), [quoted["draw"], Span(" ")]
+        both[0]["Draw"], both[1]["Draw"] = display.best_price(winner, "draw"), [quoted["draw"], Span(" ")]
     return both[0], both[1]
 
 
-def _best_edge(reading: Reading, width: int) -> tuple[Cell, Cell]:
-    view, best = reading.view, next(iter(reading.signals.values()), None)
-    if reading.warning and (best is None or best.reason):
-        what, _, why = reading.warning.partition(": ")
+def _best_edge(display: GameDisplay, width: int) -> tuple[Cell, Cell]:
+    view, best = display.view, next(iter(display.signals.values()), None)
+    if display.warning and (best is None or best.reason):
+        what, _, why = display.warning.partition(": ")
         return Span(f"! {what if why else 'no stake'}", "bad bold"), Span(why or what, "bad")
     if best is None:
         return "", ""
@@ -274,14 +274,14 @@ def _best_edge(reading: Reading, width: int) -> tuple[Cell, Cell]:
         return Span("no edge", "faint"), ""
     if best.reason:
         edge = signal_edge(best).text.replace(words.NOTHING, "refused")
-        bet = f" {words.bet_name(best, reading.teams, width - len(edge) - 3)}" * (width >= 28)
+        bet = f" {words.bet_name(best, display.teams, width - len(edge) - 3)}" * (width >= 28)
         return [mark, Span(f" {edge}{bet}", "dim")], Span(best.reason, "dim")
     stake = f" stake {words.money(best.stake * view.staking.bankroll)}" * (width >= 30)
     paper = "" if best.tested else " paper only" if width >= 12 + len(f" {best.edge:+.1%}") else " paper"
     price = f" @{view.odds(best.odds)}" * (width >= 24) + f" {words.limit(best, view.odds_format)}" * (width >= 30)
     top = [mark, Span(" "), signal_edge(best), Span(stake + paper, mark.style.split()[0])]
     price += f" {shortened(best.venue, 10)}" * (width >= 42)
-    return top, [Span(words.bet_name(best, reading.teams, width - text_width(price))), Span(price, "dim")]
+    return top, [Span(words.bet_name(best, display.teams, width - text_width(price))), Span(price, "dim")]
 
 
 def _sampled(rows: list[EstimateRow], field: str, count: int) -> list[float | None]:

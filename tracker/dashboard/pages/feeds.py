@@ -10,12 +10,12 @@ import numpy as np
 
 from models.events import SECOND_NS, FeedStatus
 from tracker.dashboard import words
-from tracker.dashboard.drawing.ink import Cell, Line, Panel, Span, box, inside, joined, notice, wrap
+from tracker.dashboard.display import GameDisplay
 from tracker.dashboard.drawing.plot import LOOKS, Series, plot, round_axis, sparkline
 from tracker.dashboard.drawing.table import Column, Table
+from tracker.dashboard.drawing.text import Cell, Line, Panel, Span, box, inside, joined, notice, wrap
 from tracker.dashboard.pages.page import Page, Subject
 from tracker.dashboard.panels.charts import time_axis
-from tracker.dashboard.reading import Reading
 from tracker.engine.books import MarketBook
 
 STATES: Final = {
@@ -60,7 +60,7 @@ class FeedsPage(Page):
         drawn: list[Line] = []
         for panel in filter(None, (self._feeds(inner), self._damage(), self._venues(inner))):
             drawn += box(panel, width, min(len(panel.lines) + 2, (height - len(drawn)) * 2 // 3))
-        if self.view.scene.feeds and height - len(drawn) >= 20:
+        if self.view.state.feeds and height - len(drawn) >= 20:
             tall = (height - len(drawn)) // 3 + 2
             drawn += self.view.slowly(
                 ("traffic", width, tall), lambda: box(self._traffic(inner, tall - 2), width, tall)
@@ -73,9 +73,9 @@ class FeedsPage(Page):
 
     def _feeds(self, width: int) -> Panel:
         view, table = self.view, Table(_FEEDS, width)
-        lines = [table.header()] if view.scene.engine.feeds else []
-        for name, status in view.scene.engine.feeds.items():
-            samples = list(view.scene.feeds.get(name, ()))
+        lines = [table.header()] if view.state.engine.feeds else []
+        for name, status in view.state.engine.feeds.items():
+            samples = list(view.state.feeds.get(name, ()))
             rates = _rates(samples)
             cells: dict[str, Cell] = {
                 "Feed": Span(name, "bold"),
@@ -88,11 +88,11 @@ class FeedsPage(Page):
                 "Reported": Span(f"{words.duration((view.now_ns - status.ts_ns) / SECOND_NS)} ago", "dim"),
             }
             lines.append(table.row(cells))
-            if failed := view.scene.errors.get(name):
+            if failed := view.state.errors.get(name):
                 text = f"Last error, {words.local_time(failed.ts_ns)}: {failed.error}"
                 lines += [[Span("  "), *line] for line in wrap(text, width - 2, "bad" if status.error else "dim")[:3]]
         if playback := view.playback:
-            read = f"{playback.tape.end:,}{'' if playback.tape.ended else ' read so far'}"
+            read = f"{playback.buffer.end:,}{'' if playback.buffer.ended else ' read so far'}"
             lines += wrap(f"Playing {view.label}: at tick {playback.position:,} of {read}.", width)
         elif not lines:
             lines = [[Span("Connecting…", "dim")]]
@@ -105,7 +105,7 @@ class FeedsPage(Page):
     def _venues(self, width: int) -> Panel:
         view, table = self.view, Table(_VENUES, width)
         venues: dict[str, list[MarketBook]] = defaultdict(list)
-        for game in view.scene.engine.games.values():
+        for game in view.state.engine.games.values():
             for book in game.books.values():
                 venues[book.venue].append(book)
         lines = [table.header()]
@@ -128,17 +128,17 @@ class FeedsPage(Page):
 
     def _damage(self) -> Panel | None:
         lines = []
-        for damaged in sorted(self.view.scene.engine.damage.values(), key=lambda damaged: -damaged.count)[:MOST_DAMAGE]:
+        for damaged in sorted(self.view.state.engine.damage.values(), key=lambda damaged: -damaged.count)[:MOST_DAMAGE]:
             first = damaged.first
             place = f"{first.source}{f', line {first.line}' * (first.line is not None)}  {first.detail}"
             lines.append([Span(f"{damaged.count:,} × ", "warn"), Span(f"{first.cause}  "), Span(place, "dim")])
-        more = len(self.view.scene.engine.damage) - len(lines)
+        more = len(self.view.state.engine.damage) - len(lines)
         return Panel("Skipped input", lines, [f"{more} more kinds" * bool(more)]) if lines else None
 
     def _traffic(self, width: int, height: int) -> Panel:
         series = [
             Series(name, [status.ts_ns for status in samples][1:], _rates(list(samples)), style, stroke, label=name)
-            for (name, samples), (style, stroke) in zip(self.view.scene.feeds.items(), cycle(LOOKS))
+            for (name, samples), (style, stroke) in zip(self.view.state.feeds.items(), cycle(LOOKS))
             if len(samples) > 1
         ]
         if not series:
@@ -149,10 +149,10 @@ class FeedsPage(Page):
 
     def _games(self, width: int, height: int) -> Panel:
         """Who last spoke of each game, and when."""
-        view, games, table = self.view, self.view.scene.engine.games, Table(_GAMES, width - 1)
+        view, games, table = self.view, self.view.state.engine.games, Table(_GAMES, width - 1)
         lines = [[Span(" "), *table.header()]]
         for name in self.cursor.window([name for name in view.order if name in games] or list(games), height - 1):
-            game, warning = games[name], Reading(view, games[name]).warning
+            game, warning = games[name], GameDisplay(view, games[name]).warning
             heard = {venue: pace.heard_ns for venue, pace in game.paces.items() if pace.heard_ns}
             reported = {source or "recording": state.ts_ns for source, state in game.scoreboard.reports.items()}
             cells: dict[str, Cell] = {

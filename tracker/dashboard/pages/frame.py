@@ -6,11 +6,11 @@ from typing import Final
 
 from tracker.dashboard import words
 from tracker.dashboard.commands import COMMANDS, PAGES, applies
-from tracker.dashboard.drawing.ink import Cell, Line, Span, block, ends, fit, joined, notice, under, width_of, wrap
+from tracker.dashboard.drawing.text import Cell, Line, Span, block, ends, fit, joined, notice, under, width_of, wrap
 from tracker.dashboard.pages.feeds import STATES
 from tracker.dashboard.pages.page import Page
-from tracker.dashboard.playing.playback import Playback
 from tracker.dashboard.view import View
+from tracker.viewing.playback import Playback
 
 LEAST_WIDTH: Final = 70
 LEAST_HEIGHT: Final = 14
@@ -49,7 +49,7 @@ def _tabs(view: View, width: int) -> Line:
         mode = Span(" STOPPED ", "bold ground on_bad") if view.failure else Span(" LIVE ", "bold ground on_good")
     feeds = [
         Span(f"{STATES[status.state].text[0]} {name}", STATES[status.state].style, "page('feeds')")
-        for name, status in view.scene.engine.feeds.items()
+        for name, status in view.state.engine.feeds.items()
     ]
     facts: list[Cell] = [
         Span("alerts off" * view.muted, "warn", "mute"),
@@ -62,7 +62,7 @@ def _tabs(view: View, width: int) -> Line:
 
 
 def _warning(view: View, width: int) -> list[Line]:
-    feeds, text = list(view.scene.engine.feeds.values()), view.failure
+    feeds, text = list(view.state.engine.feeds.values()), view.failure
     failing = [feed for feed in feeds if feed.state in ("down", "stopped")]
     if not text and failing and not view.playback:
         unreachable = len(failing) == len(feeds) and all("cannot connect" in feed.error for feed in feeds)
@@ -86,7 +86,7 @@ def _timeline(view: View, playback: Playback, width: int) -> Line:
     size = width - width_of(head) - 2
     here = round(playback.share_at(playback.now_ns) * (size - 1))
     cells = [Span("━", "accent") if cell < here else Span("─", "border") for cell in range(size)]
-    marks = [mark for mark in playback.tape.landmarks if mark.game == view.chosen.key]
+    marks = [mark for mark in playback.buffer.landmarks if mark.game == view.chosen.key]
     for kind, sign in _LANDMARKS.items():
         for mark in marks:
             if mark.kind == kind:
@@ -95,7 +95,7 @@ def _timeline(view: View, playback: Playback, width: int) -> Line:
     track = [
         Span(span.text, span.style, partial(playback.seek_share, cell / (size - 1))) for cell, span in enumerate(cells)
     ]
-    return [*head, *track, Span("  " if playback.tape.ended else "… ", "dim")]
+    return [*head, *track, Span("  " if playback.buffer.ended else "… ", "dim")]
 
 
 def _key_bar(view: View, width: int) -> Line:

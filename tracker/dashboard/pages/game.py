@@ -2,23 +2,23 @@
 
 from functools import partial
 
-from tracker.dashboard.drawing.ink import Line, Span, block, ends, joined, notice
+from tracker.dashboard.display import GameDisplay
+from tracker.dashboard.drawing.text import Line, Span, block, ends, joined, notice
 from tracker.dashboard.pages.page import Page, Subject
 from tracker.dashboard.pages.tiles import Draw, Layout, across, down, is_soccer, tile
 from tracker.dashboard.panels.prices import prices
 from tracker.dashboard.panels.scoreline import scoreline
 from tracker.dashboard.panels.scores import matrix
-from tracker.dashboard.reading import Reading
 from tracker.dashboard.view import View
 
 
-def _views(reading: Reading, width: int, height: int) -> dict[str, Layout]:
-    if not reading.modelled:
+def _views(display: GameDisplay, width: int, height: int) -> dict[str, Layout]:
+    if not display.modelled:
         both = ((3, "probability"), (2, "prices"))
         return {"Overview": across(*both) if width >= 160 else down(*both), "Prices": "prices"}
-    soccer = is_soccer(reading)
+    soccer = is_soccer(display)
     ends_name = "Scores" if soccer else "Margin"
-    if reading.over and width >= 110 and height >= 27:
+    if display.over and width >= 110 and height >= 27:
         return {"Overview": down((5, "probability"), (4, across((1, "volatility"), (1, "path"))), (4, "signals"))}
     if width >= 170 and height >= 44:
         left = down((5, "probability"), (4, across((1, "volatility"), (1, "path"))), (4, "signals"))
@@ -60,16 +60,16 @@ class GamePage(Page):
         if game.id != self._shown:
             self._shown = game.id
             self.cursor.move(-(10**9))
-        reading = Reading(self.view, game)
-        views = _views(reading, width, height)
+        display = GameDisplay(self.view, game)
+        views = _views(display, width, height)
         self.tab %= len(views)
-        head = [*scoreline(reading, width), self._tabs(list(views), width)]
+        head = [*scoreline(display, width), self._tabs(list(views), width)]
         own: dict[str, Draw] = {"prices": partial(prices, cursor=self.cursor)}
-        if is_soccer(reading):
+        if is_soccer(display):
             own["ends"] = partial(matrix, first=self.matrix)
         layout = list(views.values())[self.tab]
         self._has_cursor = "'prices'" in repr(layout)
-        return block(head + tile(reading, layout, width, max(height - len(head), 0), own), width, height)
+        return block(head + tile(display, layout, width, max(height - len(head), 0), own), width, height)
 
     def subject(self) -> Subject | None:
         game = self.view.game
@@ -80,7 +80,7 @@ class GamePage(Page):
 
     def switch(self, steps: int) -> None:
         """Go to the next game on the board."""
-        order = [name for name in self.view.order if name in self.view.scene.games] or list(self.view.scene.games)
+        order = [name for name in self.view.order if name in self.view.state.games] or list(self.view.state.games)
         if order:
             here = order.index(self.view.chosen.key) if self.view.chosen.key in order else -steps
             self.view.chosen.choose(order[(here + steps) % len(order)])
@@ -93,4 +93,4 @@ class GamePage(Page):
             for number, name in enumerate(names)
         ]
         others = [Span("[ ]", "key", "switch(1)"), Span(" other games ", "dim", "switch(1)")]
-        return ends(joined(tabs, ""), others if width >= 100 and len(self.view.scene.games) > 1 else "", width)
+        return ends(joined(tabs, ""), others if width >= 100 and len(self.view.state.games) > 1 else "", width)

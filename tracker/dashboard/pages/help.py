@@ -5,7 +5,7 @@ from typing import Final
 
 from models.signals import gates
 from tracker.dashboard.commands import COMMANDS, REPLAY
-from tracker.dashboard.drawing.ink import Line, Panel, Span, beside, block, box, fit, inside, wrap
+from tracker.dashboard.drawing.text import Line, Panel, Span, beside, block, box, fit, inside, wrap
 from tracker.dashboard.pages.page import Page
 from tracker.dashboard.view import View
 

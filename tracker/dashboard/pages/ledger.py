@@ -7,9 +7,9 @@ from typing import Final
 from models.record import Record, bankroll_curve, paper_and_real, summarise
 from models.rows import USER, BetRow
 from tracker.dashboard import words
-from tracker.dashboard.drawing.ink import Cell, Line, Panel, Span, beside, box, inside, notice, wrap
 from tracker.dashboard.drawing.plot import Axis, Series, plot, round_axis
 from tracker.dashboard.drawing.table import Column, Table
+from tracker.dashboard.drawing.text import Cell, Line, Panel, Span, beside, box, inside, notice, wrap
 from tracker.dashboard.pages.page import Page, Subject
 
 _NO_BETS: Final = (
@@ -34,7 +34,7 @@ _COLUMNS: Final = (
 
 class LedgerPage(Page):
     def draw(self, width: int, height: int) -> list[Line]:
-        bets = self.view.scene.bets
+        bets = self.view.state.bets
         if not bets:
             return box(Panel("Ledger", notice(_NO_BETS, *inside(width, height))), width, height)
         top = min(max(height // 2, 10), 24) if height >= 16 else 0
@@ -49,11 +49,11 @@ class LedgerPage(Page):
         return self.view.slowly(("record", width, top), partial(self._summary, width, top)) + listed
 
     def subject(self) -> Subject | None:
-        bet = self.view.scene.bets.get(self.cursor.key or "")
+        bet = self.view.state.bets.get(self.cursor.key or "")
         return Subject(bet.game) if bet else super().subject()
 
     def _summary(self, width: int, height: int) -> list[Line]:
-        paper, real = paper_and_real(list(self.view.scene.bets.values()))
+        paper, real = paper_and_real(list(self.view.state.bets.values()))
         left = min(max(width // 3, 36), 56)
         record = _record(summarise(paper), summarise(real), *inside(left, height))
         curve = _curve(paper, real, *inside(width - left, height))

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from models.markets import Pick
 from models.rows import SignalRow
-from tracker.dashboard.drawing.ink import Line
 from tracker.dashboard.drawing.table import Cursor
+from tracker.dashboard.drawing.text import Line
 from tracker.dashboard.view import View
 
 

@@ -6,12 +6,12 @@ from typing import Final
 from models.markets import Pick, market_of
 from models.rows import SignalKey, SignalRow, signal_key
 from tracker.dashboard import words
-from tracker.dashboard.drawing.ink import Cell, Line, Panel, Span, beside, box, inside, notice
+from tracker.dashboard.display import GameDisplay
+from tracker.dashboard.drawing.text import Cell, Line, Panel, Span, beside, box, inside, notice
 from tracker.dashboard.marks import signal_rank
 from tracker.dashboard.pages.page import Page, Subject
 from tracker.dashboard.pages.tiles import tile
 from tracker.dashboard.panels.signals import SIGNAL_LEGEND, explanation, past_signals, signal_cells, signal_table
-from tracker.dashboard.reading import Reading
 from tracker.dashboard.view import View
 
 FILTERS: Final = ("all", "current", "staked")
@@ -33,7 +33,7 @@ class SignalsPage(Page):
             else height
         )
         inner, rows = inside(width, listed)
-        table = signal_table(view, inner - 1, games=len(view.scene.games) > 1)
+        table = signal_table(view, inner - 1, games=len(view.state.games) > 1)
         lines = [[Span(" "), *table.header()]]
         for key in self.cursor.window(list(self._rows), rows - 1):
             cells = signal_cells(view, self._rows[key], table, past=bool(key[1]))
@@ -60,7 +60,9 @@ class SignalsPage(Page):
 
     def _collect(self) -> None:
         view = self.view
-        standing = [item for game in view.scene.engine.games.values() for item in Reading(view, game).signals.items()]
+        standing = [
+            item for game in view.state.engine.games.values() for item in GameDisplay(view, game).signals.items()
+        ]
         standing.sort(key=lambda item: signal_rank(item[1]))
         self._picks = {signal_key(row): key.pick for key, row in standing}
         rows = {(signal_key(row), ""): row for _, row in standing}
@@ -72,11 +74,11 @@ class SignalsPage(Page):
     def _detail(self, width: int, height: int) -> list[Line]:
         key, past = self.cursor.key or next(iter(self._rows))
         row = self._rows[key, past]
-        game = self.view.scene.games.get(row.game)
+        game = self.view.state.games.get(row.game)
         left = width // 2 if game and width >= 150 else width
         lines = explanation(self.view, row, inside(left, height)[0], past=bool(past))
         notes = [f"{row.ground}, {words.local_time(row.ts_ns)}"]
         drawn = box(Panel(words.title(row.game, self.view.teams(row.game)), lines, notes), left, height)
         if game is None or left == width:
             return drawn
-        return beside([drawn, tile(Reading(self.view, game), "probability", width - left, height, {})])
+        return beside([drawn, tile(GameDisplay(self.view, game), "probability", width - left, height, {})])

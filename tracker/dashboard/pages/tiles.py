@@ -3,11 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Final, NamedTuple, TypeAlias
 
-from tracker.dashboard.drawing.ink import Line, Panel, beside, box, inside, shares
+from tracker.dashboard.display import GameDisplay
+from tracker.dashboard.drawing.text import Line, Panel, beside, box, inside, shares
 from tracker.dashboard.panels import charts, margins, prices, scores, signals, whatif
-from tracker.dashboard.reading import Reading
 
-Draw: TypeAlias = Callable[[Reading, int, int], Panel]
+Draw: TypeAlias = Callable[[GameDisplay, int, int], Panel]
 
 
 class Split(NamedTuple):
@@ -41,22 +41,22 @@ def down(*parts: tuple[float, Layout]) -> Split:
     return Split(False, parts)
 
 
-def is_soccer(reading: Reading) -> bool:
-    return reading.game.sport is not None and reading.game.sport.model == "skellam"
+def is_soccer(display: GameDisplay) -> bool:
+    return display.game.sport is not None and display.game.sport.model == "skellam"
 
 
-def tile(reading: Reading, layout: Layout, width: int, height: int, own: Mapping[str, Draw]) -> list[Line]:
+def tile(display: GameDisplay, layout: Layout, width: int, height: int, own: Mapping[str, Draw]) -> list[Line]:
     """`own` replaces the panels of those names."""
     if isinstance(layout, str):
-        panel = {**_SHARED, **(_SOCCER if is_soccer(reading) else _POINTS), **own}[layout]
+        panel = {**_SHARED, **(_SOCCER if is_soccer(display) else _POINTS), **own}[layout]
 
         def draw() -> list[Line]:
-            return box(panel(reading, *inside(width, height)), width, height)
+            return box(panel(display, *inside(width, height)), width, height)
 
-        return reading.view.slowly((layout, reading.game.id, width, height), draw) if layout in _SLOW else draw()
+        return display.view.slowly((layout, display.game.id, width, height), draw) if layout in _SLOW else draw()
     sizes = shares(width if layout.across else height, [weight for weight, _ in layout.parts])
     parts = [
-        tile(reading, part, *((size, height) if layout.across else (width, size)), own)
+        tile(display, part, *((size, height) if layout.across else (width, size)), own)
         for size, (_, part) in zip(sizes, layout.parts, strict=True)
     ]
     return beside(parts) if layout.across else [line for part in parts for line in part]

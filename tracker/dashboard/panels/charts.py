@@ -16,10 +16,10 @@ from models.sports import Sport
 from models.timeline import column, constant_rate_curves, moments, on_the_clock, volatility_paths
 from models.times import DAY_NS, MINUTE_NS
 from tracker.dashboard import words
-from tracker.dashboard.drawing.ink import Cell, Panel, Span, notice
+from tracker.dashboard.display import GameDisplay
 from tracker.dashboard.drawing.plot import LOOKS, Axis, Band, Mark, Series, plot, round_axis
+from tracker.dashboard.drawing.text import Cell, Panel, Span, notice
 from tracker.dashboard.marks import signal_mark
-from tracker.dashboard.reading import Reading
 
 FAN_PATHS: Final = 600
 ROOM_AHEAD: Final = 0.12  # of a chart by the time of day, left free for the lines' labels
@@ -29,16 +29,16 @@ _MOMENT_STYLES: Final = {"goal": "text bold", "red": "bad bold", "correction": "
 class _Course:
     """A game's estimates along an axis: the game clock where there is one, and the time of day otherwise."""
 
-    def __init__(self, reading: Reading, width: int) -> None:
-        self._reading, self._width = reading, width
-        story, self.sport = reading.story, reading.game.sport
-        clocked = on_the_clock(story.during.rows) if self.sport else []
+    def __init__(self, display: GameDisplay, width: int) -> None:
+        self._reading, self._width = display, width
+        history, self.sport = display.history, display.game.sport
+        clocked = on_the_clock(history.during.rows) if self.sport else []
         self.clocked = bool(clocked)
-        self.rows: Sequence[EstimateRow] = clocked or (story.before.rows[-1:] + story.during.rows)
-        if not story.during.rows:
-            self.rows = story.before.rows
-        if self.rows and not clocked and reading.game.heard_ns > self.rows[-1].ts_ns and not reading.over:
-            self.rows = [*self.rows, replace(self.rows[-1], ts_ns=reading.game.heard_ns)]  # the price still stands
+        self.rows: Sequence[EstimateRow] = clocked or (history.before.rows[-1:] + history.during.rows)
+        if not history.during.rows:
+            self.rows = history.before.rows
+        if self.rows and not clocked and display.game.heard_ns > self.rows[-1].ts_ns and not display.over:
+            self.rows = [*self.rows, replace(self.rows[-1], ts_ns=display.game.heard_ns)]  # the price still stands
         self.times = np.maximum.accumulate(column(self.rows, "ts_ns"))
         self.x = column(self.rows, "elapsed") if clocked else self.times
 
@@ -46,7 +46,7 @@ class _Course:
     def axis(self) -> Axis:
         """Early in a game, only the first quarter or half of it."""
         if not (self.sport and self.clocked):
-            return time_axis(max(self.times[0], self._reading.story.started_ns), self.times[-1], self._width)
+            return time_axis(max(self.times[0], self._reading.history.started_ns), self.times[-1], self._width)
         share = next((share for share in (0.25, 0.5) if self.x[-1] < 0.88 * share * self.sport.regulation_s), 1.0)
         return clock_axis(self.sport, self.x[-1], self._width, share)
 
@@ -64,12 +64,12 @@ class _Course:
         )
 
     def marks(self, *, signals: bool = False) -> list[Mark]:
-        story, marks = self._reading.story, []
-        for moment in moments(story.states, self.sport):
+        history, marks = self._reading.history, []
+        for moment in moments(history.states, self.sport):
             label = f"■{moment.label[5].upper()}" if moment.kind == "red" else moment.label.split(" ")[-1]
             at = moment.elapsed if self.clocked and moment.elapsed else self._x_at(moment.ts_ns)
             marks.append(Mark(at, label, _MOMENT_STYLES[moment.kind]))
-        for row in story.staked.values() if signals else ():
+        for row in history.staked.values() if signals else ():
             sign = signal_mark(row)
             marks.append(Mark(self._x_at(row.ts_ns), sign.text, sign.style, rule=False))
         return marks
@@ -119,19 +119,19 @@ def _top(series: Sequence[Series], least: float) -> float:
     return max(float(np.nanmax(np.append(one.y, least))) for one in series)
 
 
-def probability(reading: Reading, width: int, height: int) -> Panel:
-    if reading.story.priced is None and reading.story.runners:
-        return _runners(reading, width, height)
-    title, course = f"{words.sides(reading.teams)[0]} to win", _Course(reading, width)
+def probability(display: GameDisplay, width: int, height: int) -> Panel:
+    if display.history.priced is None and display.history.runners:
+        return _runners(display, width, height)
+    title, course = f"{words.sides(display.teams)[0]} to win", _Course(display, width)
     if not course.rows:
         return Panel(title, notice("No price has given a probability yet.", width, height))
     series = [course.series("market", "market_home", "market")]
-    if reading.modelled and np.isfinite(column(course.rows, "model_home")).any():
+    if display.modelled and np.isfinite(column(course.rows, "model_home")).any():
         series.insert(0, course.series("model", "model_home", "model", dashed=True))
     marks = course.marks(signals=True)
     legend: list[Cell] = [one.key for one in reversed(series)]
     legend += ["■ red card"] * any(mark.label.startswith("■") for mark in marks)
-    legend += ["● ◐ staked"] * bool(reading.story.staked)
+    legend += ["● ◐ staked"] * bool(display.history.staked)
     lines = plot(series, course.axis, _percent_axis(series, height), width, height, marks=marks, level=0.5)
     return Panel(title, lines, ["≈ from last trades"] * course.rows[-1].indicative, legend)
 
@@ -143,10 +143,10 @@ def _chance(row: QuoteRow) -> float:
     return row.probability or 1 / (row.last or np.inf)
 
 
-def _runners(reading: Reading, width: int, height: int) -> Panel:
+def _runners(display: GameDisplay, width: int, height: int) -> Panel:
     """The favourites of a market with no home and away."""
     paths = {}
-    for name, trace in reading.story.runners.items():
+    for name, trace in display.history.runners.items():
         if rows := [row for row in trace.rows if _chance(row)]:
             paths[name] = (np.maximum.accumulate(column(rows, "ts_ns")), [_chance(row) for row in rows])
     if not paths:
@@ -157,19 +157,19 @@ def _runners(reading: Reading, width: int, height: int) -> Panel:
         Series(name, [*x, last_ns], [*y, y[-1]], style, stroke, True, f"{y[-1]:.0%}")
         for (name, (x, y)), (style, stroke) in zip(favourites, LOOKS, strict=False)
     ]
-    axis = time_axis(reading.story.started_ns or min(x[0] for x, _ in paths.values()), last_ns, width)
+    axis = time_axis(display.history.started_ns or min(x[0] for x, _ in paths.values()), last_ns, width)
     lines = plot(series[::-1], axis, round_axis(0, _top(series, 0.1), height // 3, "{:.0%}".format), width, height)
-    return Panel(f"Favourites: {reading.story.market}", lines, legend=[one.key for one in series])
+    return Panel(f"Favourites: {display.history.market}", lines, legend=[one.key for one in series])
 
 
-def volatility(reading: Reading, width: int, height: int) -> Panel:
-    story, sport, estimate = reading.story, reading.game.sport, reading.game.estimate
+def volatility(display: GameDisplay, width: int, height: int) -> Panel:
+    history, sport, estimate = display.history, display.game.sport, display.game.estimate
     soccer = sport is not None and sport.model == "skellam"
     title, notes = f"Volatility to come, {'goals' if soccer else 'points'}", []
     if estimate and estimate.implied_vol:
         figure = f"{estimate.implied_vol:.{1 + soccer}f} ± {max(estimate.implied_vol_se or 0, 0.01):.{1 + soccer}f}"
         notes.append(figure if soccer else f"whole game {figure}")
-    paths = volatility_paths(story.before.rows[-1:] + story.during.rows, sport) if sport else None
+    paths = volatility_paths(history.before.rows[-1:] + history.during.rows, sport) if sport else None
     if paths is None or sport is None:
         return Panel(title, notice("Drawn once the game has a clock and prices to fit.", width, height), notes)
     whole = np.linspace(0, 1, 60)
@@ -188,8 +188,8 @@ def volatility(reading: Reading, width: int, height: int) -> Panel:
     return Panel(title, lines, notes, [implied.key, realised.key, guides[0].key.text])
 
 
-def scoring_rates(reading: Reading, width: int, height: int) -> Panel:
-    title, course, (home, away) = "Goals to come", _Course(reading, width), words.sides(reading.teams)
+def scoring_rates(display: GameDisplay, width: int, height: int) -> Panel:
+    title, course, (home, away) = "Goals to come", _Course(display, width), words.sides(display.teams)
     if not np.isfinite(column(course.rows, "rate_home")).any():
         return Panel(title, notice("The prices do not give scoring rates yet.", width, height))
     series = [
@@ -201,14 +201,14 @@ def scoring_rates(reading: Reading, width: int, height: int) -> Panel:
     return Panel(title, lines, ["as the market prices them"], [one.key for one in reversed(series)])
 
 
-def fan(reading: Reading, width: int, height: int) -> Panel:
-    game = reading.game
-    title = f"{words.sides(reading.teams)[0]} lead"
-    sport, fit = game.sport, reading.analyst.estimator.fit if reading.analyst else None
+def fan(display: GameDisplay, width: int, height: int) -> Panel:
+    game = display.game
+    title = f"{words.sides(display.teams)[0]} lead"
+    sport, fit = game.sport, display.analyst.estimator.fit if display.analyst else None
     now_s = game.state.elapsed_s or 0.0
     past = [
         (row.elapsed, row.home_score - row.away_score)
-        for row in reading.story.states
+        for row in display.history.states
         if row.elapsed is not None and row.home_score is not None and row.away_score is not None
     ]
     if sport is None or not (past or fit):

@@ -8,40 +8,40 @@ from models.brownian import MarginFit
 from models.markets import Market, Pick, spread
 from models.outcomes import MARGINS, Array, Outcomes, fair_probability
 from tracker.dashboard import words
-from tracker.dashboard.drawing.ink import Cell, Panel, Span, notice
+from tracker.dashboard.display import GameDisplay
 from tracker.dashboard.drawing.plot import Mark, Series, Stroke, bar, plot, round_axis
 from tracker.dashboard.drawing.table import Column, Table
+from tracker.dashboard.drawing.text import Cell, Panel, Span, notice
 from tracker.dashboard.marks import flawed
-from tracker.dashboard.reading import Reading
 
 REACH: Final = 3.2  # standard deviations drawn on each side
 
 
-def _opinions(reading: Reading) -> tuple[MarginFit | None, Outcomes | None]:
-    fit = reading.analyst.estimator.fit if reading.analyst else None
-    return fit if isinstance(fit, MarginFit) else None, reading.model
+def _opinions(display: GameDisplay) -> tuple[MarginFit | None, Outcomes | None]:
+    fit = display.analyst.estimator.fit if display.analyst else None
+    return fit if isinstance(fit, MarginFit) else None, display.model
 
 
-def _why_no_fit(reading: Reading) -> str:
-    if reading.over:
+def _why_no_fit(display: GameDisplay) -> str:
+    if display.over:
         return "The game is over."
-    if reading.in_play and reading.game.state.elapsed_s is None:
+    if display.in_play and display.game.state.elapsed_s is None:
         return "A margin can be fitted only with the score and the clock."
     return "No sound prices to fit just now."
 
 
-def _quoted_spreads(reading: Reading) -> list[Market]:
-    books = (book for books in reading.markets.values() for book in books if book.probabilities)
+def _quoted_spreads(display: GameDisplay) -> list[Market]:
+    books = (book for books in display.markets.values() for book in books if book.probabilities)
     return list({book.market: None for book in books if book.market.kind == "spread" and book.market.modelled})
 
 
-def ladder(reading: Reading, width: int, height: int) -> Panel:
+def ladder(display: GameDisplay, width: int, height: int) -> Panel:
     """The quoted lines, with fitted ones between them as far as there is room."""
-    title, (fit, model), analyst = "Spread ladder", _opinions(reading), reading.analyst
+    title, (fit, model), analyst = "Spread ladder", _opinions(display), display.analyst
     if fit is None or analyst is None:
-        return Panel(title, notice(_why_no_fit(reading), width, height))
+        return Panel(title, notice(_why_no_fit(display), width, height))
     rows = max(height - 1, 1)
-    quoted = sorted(_quoted_spreads(reading), key=lambda market: abs((market.line or 0) + fit.mean))[:rows]
+    quoted = sorted(_quoted_spreads(display), key=lambda market: abs((market.line or 0) + fit.mean))[:rows]
     step = max(round(3.5 * fit.sd / rows), 1)
     between = (
         spread("home", np.floor(-fit.mean).item() + 0.5 + step * offset)
@@ -64,7 +64,7 @@ def ladder(reading: Reading, width: int, height: int) -> Panel:
     )
     lines = [table.header({"Home": "Home ", "Away": "Away "})]
     for market in sorted(markets, key=lambda market: market.line or 0):
-        pick, flaw = Pick(market, "home"), reading.market[1]
+        pick, flaw = Pick(market, "home"), display.market[1]
         fitted, priced = fair_probability(fit.outcomes, pick), analyst.survey.probability(pick)
         cells: dict[str, Cell] = {
             "Line": Span(f"{market.line:+g}", "bold" if market in quoted else "dim"),
@@ -76,15 +76,15 @@ def ladder(reading: Reading, width: int, height: int) -> Panel:
             ),
         }
         if market in quoted:
-            cells |= {"Home": reading.best_price(market, "home"), "Away": reading.best_price(market, "away")}
+            cells |= {"Home": display.best_price(market, "home"), "Away": display.best_price(market, "away")}
         lines.append(table.row(cells))
-    return Panel(title, lines, [f"{words.sides(reading.teams)[0]}'s handicap"], ["lines with no price are fitted"])
+    return Panel(title, lines, [f"{words.sides(display.teams)[0]}'s handicap"], ["lines with no price are fitted"])
 
 
-def distribution(reading: Reading, width: int, height: int) -> Panel:
-    title, (fit, model) = "Final margin", _opinions(reading)
+def distribution(display: GameDisplay, width: int, height: int) -> Panel:
+    title, (fit, model) = "Final margin", _opinions(display)
     if fit is None:
-        return Panel(title, notice(_why_no_fit(reading), width, height))
+        return Panel(title, notice(_why_no_fit(display), width, height))
     reach = max(REACH * fit.sd, 6)
     x = round_axis(fit.mean - reach, fit.mean + reach, max(width // 9, 2), words.signed)
     shown = (x.low <= MARGINS) & (x.high >= MARGINS)
@@ -95,7 +95,7 @@ def distribution(reading: Reading, width: int, height: int) -> Panel:
         if outcomes
     ]
     y = round_axis(0, max(float(np.max(one.y)) for one in series), max(height // 2, 2), "{:.0%}".format)
-    marks = [Mark(-(market.line or 0), "▲", "text", rule=False) for market in _quoted_spreads(reading)]
+    marks = [Mark(-(market.line or 0), "▲", "text", rule=False) for market in _quoted_spreads(display)]
     lines = plot(series, x, y, width, height, marks=[*marks, Mark(0, "level", "dim")] if x.low < 0 < x.high else marks)
     legend = [*(one.key for one in reversed(series)), *[Span("▲ quoted line")] * bool(marks)]
     return Panel(title, lines, [f"{fit.mean:+.1f} ± {fit.sd:.1f}"], legend)

@@ -10,12 +10,12 @@ from models.outcomes import ScoreGrid
 from models.prices.fees import net_odds
 from models.skellam import GoalFit, score_grid
 from tracker.dashboard import words
-from tracker.dashboard.drawing.ink import Cell, Line, Panel, Span, beside, block, fit, notice
+from tracker.dashboard.display import GameDisplay
 from tracker.dashboard.drawing.plot import bar
 from tracker.dashboard.drawing.table import Column, Table
+from tracker.dashboard.drawing.text import Cell, Line, Panel, Span, beside, block, fit, notice
 from tracker.dashboard.drawing.theme import shade
 from tracker.dashboard.marks import INFERRED, SOUND, believed, flawed, signal_mark
-from tracker.dashboard.reading import Reading
 
 MATRICES: Final = ("market", "model", "edge")
 CELL: Final = 6
@@ -30,8 +30,8 @@ class _Market(NamedTuple):
     fit: GoalFit
 
 
-def _market(reading: Reading) -> _Market | None:
-    analyst = reading.analyst
+def _market(display: GameDisplay) -> _Market | None:
+    analyst = display.analyst
     fitted = analyst.estimator.fit if analyst else None
     if analyst is None or not isinstance(fitted, GoalFit):
         return None
@@ -40,20 +40,20 @@ def _market(reading: Reading) -> _Market | None:
     return _Market(*fitted.outcomes.with_quoted(quoted), fitted)
 
 
-def _model(reading: Reading) -> ScoreGrid | None:
-    return reading.model if isinstance(reading.model, ScoreGrid) else None
+def _model(display: GameDisplay) -> ScoreGrid | None:
+    return display.model if isinstance(display.model, ScoreGrid) else None
 
 
-def _missing(reading: Reading, width: int, height: int) -> list[Line]:
-    return notice("The game is over." if reading.over else "No sound prices to fit just now.", width, height)
+def _missing(display: GameDisplay, width: int, height: int) -> list[Line]:
+    return notice("The game is over." if display.over else "No sound prices to fit just now.", width, height)
 
 
-def matrix(reading: Reading, width: int, height: int, first: int = 0) -> Panel:
+def matrix(display: GameDisplay, width: int, height: int, first: int = 0) -> Panel:
     """As many of the three matrices as fit side by side, starting from `first`."""
-    market, model = _market(reading), _model(reading)
+    market, model = _market(display), _model(display)
     grid = market.grid if market else model
     if grid is None:
-        return Panel("Final score", _missing(reading, width, height))
+        return Panel("Final score", _missing(display, width, height))
     count = min(max((width + 2) // (4 * CELL + 4), 1), len(MATRICES))
     shown = [MATRICES[(first + step) % len(MATRICES)] for step in range(count)] if count < 3 else MATRICES
     each = (width + 2) // count
@@ -68,42 +68,47 @@ def matrix(reading: Reading, width: int, height: int, first: int = 0) -> Panel:
             [Span("  "), *heads],
         ]
         for home in range(rows):
-            cells = [_cell(reading, name, market, model, grid, (home, away)) for away in range(columns)]
+            cells = [_cell(display, name, market, model, grid, (home, away)) for away in range(columns)]
             filled = [Span(f"{span.text:>{cell - 1}} "[-cell:], span.style) for span in cells]
             lines.append([*fit(Span(str(grid.home_score + home), "dim"), 2), *filled])
             lines += [[Span("  "), *(Span(" " * cell, span.style) for span in cells)]] * (tall - 1)
         blocks.append(block(lines, each if name != shown[-1] else each - 2, height))
-    home_name, away_name = words.sides(reading.teams)
+    home_name, away_name = words.sides(display.teams)
     legend: list[Cell] = [[Span("m", "key"), Span(" next")]] if count < 3 else []
     legend += ["~ fitted, not quoted"] * ("market" in shown) + ["(no stake)", "● ◐ staked"] * ("edge" in shown)
     return Panel("Final score", beside(blocks), [f"{home_name} ↓", f"{away_name} →"], legend)
 
 
 def _cell(
-    reading: Reading, name: str, market: _Market | None, model: ScoreGrid | None, grid: ScoreGrid, at: tuple[int, int]
+    display: GameDisplay,
+    name: str,
+    market: _Market | None,
+    model: ScoreGrid | None,
+    grid: ScoreGrid,
+    at: tuple[int, int],
 ) -> Span:
     if name == "edge":
-        return _edge_cell(reading, Pick(SCORE, f"{grid.home_score + at[0]}-{grid.away_score + at[1]}"))
+        return _edge_cell(display, Pick(SCORE, f"{grid.home_score + at[0]}-{grid.away_score + at[1]}"))
     source = model if name == "model" else market.grid if market else None
     if source is None or source.p[at] < 0.0005:
         return Span("·", "faint")
-    flaw = (reading.market[1] if at in market.quoted else INFERRED) if market and name == "market" else SOUND
+    flaw = (display.market[1] if at in market.quoted else INFERRED) if market and name == "market" else SOUND
     span = flawed(f"{100 * source.p[at]:.1f}", flaw)
     return Span(span.text, f"{span.style} text {shade(name, (source.p[at] / source.p.max()) ** 0.7)}")
 
 
-def _edge_cell(reading: Reading, pick: Pick) -> Span:
+def _edge_cell(display: GameDisplay, pick: Pick) -> Span:
     """Only a staked signal is tinted as a gain. Any other figure is the edge of backing at the best sound price."""
-    signal = reading.signal_on(pick)
+    signal = display.signal_on(pick)
     if signal and signal.reason is None:
         mark = signal_mark(signal)
         text = f"{mark.text}{'L' if signal.side == 'lay' else '+'}{100 * signal.edge:.0f}"
         return Span(text, f"text bold {shade(mark.style.split()[0], 0.5 + signal.edge / FULL_EDGE)}")
-    best = next((price for price in reading.prices(SCORE, pick.selection) if price.flaw == SOUND), None)
-    if best is None or reading.warning:
+    best = next((price for price in display.prices(SCORE, pick.selection) if price.flaw == SOUND), None)
+    if best is None or display.warning:
         return Span("·", "faint")
-    engine = reading.view.scene.engine
-    row = engine.appraise(reading.game, pick, net_odds(best.odds, engine.staking.terms(best.book.terms)))
+    engine = display.view.state.engine
+    row = engine.appraise(display.game, pick, net_odds(best.odds, engine.staking.terms(best.book.terms)))
     if row is None or (row.edge > 0 and not believed(signal or row)):
         return Span("·", "faint")
     if row.edge > 0:
@@ -111,10 +116,10 @@ def _edge_cell(reading: Reading, pick: Pick) -> Span:
     return Span(f"{round(100 * row.edge)}", f"dim {shade('bad', -row.edge / FULL_EDGE / 8)}")
 
 
-def goal_difference(reading: Reading, width: int, height: int) -> Panel:
-    title, market, model = "Goal difference", _market(reading), _model(reading)
+def goal_difference(display: GameDisplay, width: int, height: int) -> Panel:
+    title, market, model = "Goal difference", _market(display), _model(display)
     if market is None:
-        return Panel(title, _missing(reading, width, height))
+        return Panel(title, _missing(display, width, height))
     rates = market.fit
     margins, chances = market.grid.margin_chances()
     skellam = score_grid(rates.rate_home, rates.rate_away, 0.0).margin_chances()[1]
@@ -137,7 +142,7 @@ def goal_difference(reading: Reading, width: int, height: int) -> Panel:
         cells: dict[str, Cell] = {
             "Home": words.signed(margins[index]),
             "": [Span(drawn[:tick], "soft_market"), Span("┃", "text"), Span(drawn[tick + 1 :], "soft_market")],
-            "Market": flawed(words.percent(chances[index]), reading.market[1], "market"),
+            "Market": flawed(words.percent(chances[index]), display.market[1], "market"),
             "Skellam": words.percent(skellam[index]),
             "Model": Span(words.percent(modelled[index]), "model"),
         }

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from models.rows import SignalRow, signal_key
 from tracker.dashboard import words
-from tracker.dashboard.drawing.ink import Cell, Line, Panel, Span, notice, wrap
+from tracker.dashboard.display import GameDisplay
 from tracker.dashboard.drawing.table import Column, Table
+from tracker.dashboard.drawing.text import Cell, Line, Panel, Span, notice, wrap
 from tracker.dashboard.marks import signal_edge, signal_mark
-from tracker.dashboard.reading import Reading
 from tracker.dashboard.view import View
 
 SIGNAL_LEGEND = (Span("● staked", "good"), Span("◐ paper only", "warn"), "○ refused", "· past")
@@ -56,11 +56,11 @@ def signal_cells(view: View, row: SignalRow, table: Table, *, past: bool = False
 
 def past_signals(view: View, standing: Sequence[SignalRow], game: str | None = None) -> list[SignalRow]:
     """Those that no longer stand as they did: the staked and then the refused, the latest first."""
-    scene = view.scene
+    state = view.state
     staked_now = {signal_key(row) for row in standing if row.reason is None}
     shown = {signal_key(row) for row in standing}
-    past = [row for key, row in reversed(scene.staked.items()) if game in (None, row.game) and key not in staked_now]
-    return past + [row for key, row in reversed(scene.refused.items()) if game in (None, row.game) and key not in shown]
+    past = [row for key, row in reversed(state.staked.items()) if game in (None, row.game) and key not in staked_now]
+    return past + [row for key, row in reversed(state.refused.items()) if game in (None, row.game) and key not in shown]
 
 
 def explanation(view: View, row: SignalRow, width: int, *, past: bool = False) -> list[Line]:
@@ -73,9 +73,9 @@ def explanation(view: View, row: SignalRow, width: int, *, past: bool = False) -
     return wrap(lead, width, "bold") + wrap(row.explanation, width, "dim")
 
 
-def game_signals(reading: Reading, width: int, height: int) -> Panel:
-    view, standing = reading.view, list(reading.signals.values())
-    past = past_signals(view, standing, reading.game.id)
+def game_signals(display: GameDisplay, width: int, height: int) -> Panel:
+    view, standing = display.view, list(display.signals.values())
+    past = past_signals(view, standing, display.game.id)
     if not standing and not past:
         why = "No price disagrees enough with the model, the other markets or the other venues."
         return Panel("Signals", notice(why, width, height))

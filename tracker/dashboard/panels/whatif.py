@@ -10,10 +10,10 @@ from models.markets import THREE_WAY, TWO_WAY, Pick
 from models.outcomes import fair_probability
 from models.sports import Sport
 from tracker.dashboard import words
-from tracker.dashboard.drawing.ink import Cell, Line, Panel, Span, notice
+from tracker.dashboard.display import GameDisplay
 from tracker.dashboard.drawing.table import Column, Table
+from tracker.dashboard.drawing.text import Cell, Line, Panel, Span, notice
 from tracker.dashboard.marks import flawed
-from tracker.dashboard.reading import Reading
 
 WAIT_S: Final = 600
 KICK_RETURN: Final = 70  # yards to goal
@@ -60,14 +60,14 @@ def _scored(state: GameState, sport: Sport, side: Side, points: int) -> GameStat
     return replace(state, possession=other if state.possession else None)
 
 
-def what_if(reading: Reading, width: int, height: int) -> Panel:
-    game, view, title = reading.game, reading.view, "What if"
-    if game.sport is None or reading.analyst is None or reading.model is None:
-        why = "The game is over." if reading.over else "The model needs a score, a clock and prices to start from."
+def what_if(display: GameDisplay, width: int, height: int) -> Panel:
+    game, view, title = display.game, display.view, "What if"
+    if game.sport is None or display.analyst is None or display.model is None:
+        why = "The game is over." if display.over else "The model needs a score, a clock and prices to start from."
         return Panel(title, notice(why, width, height))
-    if reading.warning:
-        return Panel(title, notice(f"Withheld: {reading.warning}.", width, height))
-    market, total = THREE_WAY if game.sport.model == "skellam" else TWO_WAY, reading.main_line("total")
+    if display.warning:
+        return Panel(title, notice(f"Withheld: {display.warning}.", width, height))
+    market, total = THREE_WAY if game.sport.model == "skellam" else TWO_WAY, display.main_line("total")
     picks = {side.capitalize(): Pick(market, side) for side in market.sides}
     if total and width > 40 + 9 * len(picks):
         picks[f"Over {total.line:g}"] = Pick(total, "over")
@@ -75,13 +75,13 @@ def what_if(reading: Reading, width: int, height: int) -> Panel:
     size = 13 if both else 6
     table = Table([Column("If", 10, grow=22), *(Column(name, max(size, len(name)), ">") for name in picks)], width)
     lines: list[Line] = [table.header({"If": ""})]
-    for who, what, state in list(scenarios(game.state, game.sport, words.sides(reading.teams)))[: height - 1]:
-        outcomes = reading.analyst.estimator.predict(state).outcomes
+    for who, what, state in list(scenarios(game.state, game.sport, words.sides(display.teams)))[: height - 1]:
+        outcomes = display.analyst.estimator.predict(state).outcomes
         label = f"{words.short_name(who, table.widths['If'] - len(what) - 1)} {what}"
         cells: dict[str, Cell] = {"If": label}
         for name, pick in picks.items():
             chance = fair_probability(outcomes, pick)
-            price = flawed(words.fair_odds(chance, view.odds_format), reading.model_flaw, "model")
+            price = flawed(words.fair_odds(chance, view.odds_format), display.model_flaw, "model")
             cells[name] = [price, Span(f" {words.percent(chance):>5}", "dim")] if both else price
         lines.append(table.row(cells, "" if what else "bold"))
     return Panel(title, lines, ["the model's fair prices"])

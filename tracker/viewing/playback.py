@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from models.events import SECOND_NS, BetEntered, StakingChanged, Tick
 from models.rows import Rows
-from tracker.dashboard.playing.tape import Kind, Landmark, Tape
 from tracker.engine import EngineSetup
+from tracker.viewing.buffer import Kind, Landmark, ReplayBuffer
 
 DEFAULT_SPEED: Final = 20.0
 SPEEDS: Final = (1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0, 300.0, 1000.0, math.inf)
@@ -32,8 +32,8 @@ class Playback:
         speed: float | None = None,
         on_rows: Callable[[Rows], None] | None = None,
     ) -> None:
-        self.tape = Tape(ticks, setup, on_rows)
-        self.scene = self.tape.checkpoints[0].scene.copy()
+        self.buffer = ReplayBuffer(ticks, setup, on_rows)
+        self.state = self.buffer.checkpoints[0].state.copy()
         self.position = self.now_ns = 0
         self.speed = speed or DEFAULT_SPEED
         self.paused = False
@@ -52,7 +52,7 @@ class Playback:
 
     @property
     def at_end(self) -> bool:
-        return self.tape.ended and self.position == self.tape.end
+        return self.buffer.ended and self.position == self.buffer.end
 
     async def run(self) -> None:
         last_s = time.perf_counter()
@@ -70,9 +70,9 @@ class Playback:
         deadline_s = time.perf_counter() + work_s
         self._go_if_read()
         behind = not (self.paused or self.held or self._wanted) and self._play(wall_s, deadline_s)
-        self.tape.forget_before(self.position)
-        if reading := self.tape.wants_reading(self.position):
-            self.tape.read(deadline_s)
+        self.buffer.forget_before(self.position)
+        if reading := self.buffer.wants_reading(self.position):
+            self.buffer.read(deadline_s)
             self._go_if_read()
         return reading or behind
 
@@ -89,26 +89,26 @@ class Playback:
 
     def seek(self, ts_ns: int) -> None:
         self._skip_dead_time = ts_ns >= self.now_ns
-        self._want(lambda: ts_ns if self.tape.engine.now_ns > ts_ns or self._read_enough() else None)
+        self._want(lambda: ts_ns if self.buffer.engine.now_ns > ts_ns or self._read_enough() else None)
 
     def seek_by(self, seconds: float) -> None:
         """Move by so much of the recording's time, and at least as far as the next tick that way."""
-        tape, ts_ns = self.tape, self.now_ns + int(seconds * SECOND_NS)
-        if seconds > 0 and self.position < tape.end:
-            ts_ns = max(ts_ns, tape.time_of(self.position))
-        elif seconds < 0 and (earlier := bisect_left(tape.times, self.scene.engine.now_ns)):
-            ts_ns = min(ts_ns, tape.times[earlier - 1])
+        buffer, ts_ns = self.buffer, self.now_ns + int(seconds * SECOND_NS)
+        if seconds > 0 and self.position < buffer.end:
+            ts_ns = max(ts_ns, buffer.time_of(self.position))
+        elif seconds < 0 and (earlier := bisect_left(buffer.times, self.state.engine.now_ns)):
+            ts_ns = min(ts_ns, buffer.times[earlier - 1])
         self.seek(ts_ns)
 
     def seek_share(self, share: float) -> None:
         """Go to a point on the timeline of what has been read."""
-        if lengths := self.tape.lengths:
+        if lengths := self.buffer.lengths:
             index = bisect_left(lengths, lengths[0] + share * (lengths[-1] - lengths[0]))
-            self.seek(self.tape.times[min(index, len(lengths) - 1)])
+            self.seek(self.buffer.times[min(index, len(lengths) - 1)])
 
     def share_at(self, ts_ns: int) -> float:
-        lengths = self.tape.lengths
-        index = max(self.tape.position_at(ts_ns) - self.tape.first - 1, 0)
+        lengths = self.buffer.lengths
+        index = max(self.buffer.position_at(ts_ns) - self.buffer.first - 1, 0)
         return (lengths[index] - lengths[0]) / ((lengths[-1] - lengths[0]) or 1) if lengths else 0.0
 
     def step(self, direction: int) -> None:
@@ -126,7 +126,7 @@ class Playback:
         from_ns = self.now_ns
 
         def find() -> int | None:
-            marks = self.tape.landmarks[::direction]
+            marks = self.buffer.landmarks[::direction]
             ahead = (mark for mark in marks if direction * (mark.ts_ns - from_ns) > 0 and game in (None, mark.game))
             found = next((mark for mark in ahead if mark.kind == kind), None)
             if found is None and direction > 0 and not self._read_enough():
@@ -139,11 +139,11 @@ class Playback:
 
     def _opening(self) -> int | None:
         """Just before the first game starts, or the first tick if none does."""
-        start = next((mark for mark in self.tape.landmarks if mark.kind == "start"), None)
+        start = next((mark for mark in self.buffer.landmarks if mark.kind == "start"), None)
         return start.ts_ns - LEAD_IN_NS if start else 0 if self._read_enough() else None
 
     def _read_enough(self) -> bool:
-        return not self.tape.wants_reading(self.position)
+        return not self.buffer.wants_reading(self.position)
 
     def _want(self, find: Callable[[], int | None]) -> None:
         self._wanted = find
@@ -155,14 +155,14 @@ class Playback:
             self._go(ts_ns)
 
     def _go(self, ts_ns: int) -> None:
-        tape = self.tape
-        if not tape.times:
+        buffer = self.buffer
+        if not buffer.times:
             return
-        ts_ns = min(max(ts_ns, tape.times[0]), tape.times[-1])
-        target = tape.position_at(ts_ns)
-        checkpoint = tape.checkpoint_before(target)
+        ts_ns = min(max(ts_ns, buffer.times[0]), buffer.times[-1])
+        target = buffer.position_at(ts_ns)
+        checkpoint = buffer.checkpoint_before(target)
         if not checkpoint.position <= self.position <= target:
-            self.position, self.scene = checkpoint.position, checkpoint.scene.copy()
+            self.position, self.state = checkpoint.position, checkpoint.state.copy()
             for event in (self._staking, *(bet for position, bet in self._bets if position <= self.position)):
                 if event:
                     self._apply(event)
@@ -173,18 +173,25 @@ class Playback:
 
     def _play(self, wall_s: float, deadline_s: float) -> bool:
         """Play what is due, and say whether some of it had to be left."""
-        tape = self.tape
-        if self.position == tape.end:
+        buffer = self.buffer
+        if self.position == buffer.end:
             return False
-        if self._skip_dead_time and self.position > tape.first and not tape.in_play[self.position - tape.first - 1]:
-            starts = (mark.ts_ns for mark in tape.landmarks if mark.kind == "start" and mark.ts_ns > self.now_ns)
+        if (
+            self._skip_dead_time
+            and self.position > buffer.first
+            and not buffer.in_play[self.position - buffer.first - 1]
+        ):
+            starts = (mark.ts_ns for mark in buffer.landmarks if mark.kind == "start" and mark.ts_ns > self.now_ns)
             if (start_ns := next(starts, 0)) - self.now_ns > LONGEST_SILENCE_S * SECOND_NS:
                 self._go(start_ns - LEAD_IN_NS)
-        due_ns = min(self.now_ns + int(wall_s * min(self.speed, 1e9) * SECOND_NS), tape.times[-1])
-        if tape.time_of(self.position) - self.now_ns > max(LONGEST_WAIT_S * self.speed, LONGEST_SILENCE_S) * SECOND_NS:
-            due_ns = tape.time_of(self.position)
-        while self.position < tape.end and tape.time_of(self.position) <= due_ns:
-            self.now_ns = tape.time_of(self.position)
+        due_ns = min(self.now_ns + int(wall_s * min(self.speed, 1e9) * SECOND_NS), buffer.times[-1])
+        if (
+            buffer.time_of(self.position) - self.now_ns
+            > max(LONGEST_WAIT_S * self.speed, LONGEST_SILENCE_S) * SECOND_NS
+        ):
+            due_ns = buffer.time_of(self.position)
+        while self.position < buffer.end and buffer.time_of(self.position) <= due_ns:
+            self.now_ns = buffer.time_of(self.position)
             rows = self._play_tick()
             for listener in self.listeners:
                 listener(rows)
@@ -194,18 +201,18 @@ class Playback:
         return False
 
     def _play_tick(self) -> Rows:
-        self.scene.engine.process(self.tape.ticks[self.position - self.tape.first])
+        self.state.engine.process(self.buffer.ticks[self.position - self.buffer.first])
         self.position += 1
-        rows = self.scene.engine.drain()
-        self.scene.absorb(rows)
+        rows = self.state.engine.drain()
+        self.state.absorb(rows)
         for position, bet in self._bets:
             if position == self.position:
                 self._apply(bet)
         return rows
 
     def _apply(self, event: BetEntered | StakingChanged) -> None:
-        engine = self.scene.engine
+        engine = self.state.engine
         if isinstance(event, BetEntered):
-            self.scene.reopen(event.game)
+            self.state.reopen(event.game)
         engine.process([replace(event, ts_ns=engine.now_ns)])
-        self.scene.absorb(engine.drain())
+        self.state.absorb(engine.drain())

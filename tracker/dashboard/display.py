@@ -15,14 +15,14 @@ from models.signals import gates
 from models.signals.grounds import ARBITRAGE
 from models.signals.offers import Key
 from tracker.dashboard import words
-from tracker.dashboard.drawing.ink import Line, Span
+from tracker.dashboard.drawing.text import Line, Span
 from tracker.dashboard.marks import INFERRED, SOUND, believed, flashing, flawed, signal_rank
-from tracker.dashboard.playing.scene import Story
-from tracker.dashboard.playing.tape import QUIET_NS
+from tracker.dashboard.state import GameHistory
 from tracker.dashboard.view import View
 from tracker.engine import Game
 from tracker.engine.books import TRADE_LIFE_S, MarketBook
 from tracker.engine.scoreboard import OVER
+from tracker.viewing.buffer import QUIET_NS
 
 _TRUST: Final = (SOUND, gates.INDICATIVE, gates.SUSPENDED, gates.STALE)
 
@@ -39,14 +39,14 @@ def results(row: EstimateRow | None, whose: str) -> dict[str, float | None]:
     return {"home": home, "draw": draw, "away": None if home is None else max(1 - home - (draw or 0), 0)}
 
 
-class Reading:
+class GameDisplay:
     """Made afresh for each frame. Each part is worked out only if it is drawn."""
 
     def __init__(self, view: View, game: Game) -> None:
         self.view, self.game = view, game
-        self.story = view.scene.stories.get(game.id) or Story()
+        self.history = view.state.histories.get(game.id) or GameHistory()
         self.teams = words.teams(game)
-        self.over = game.state.status in OVER or game.released or game.id not in view.scene.engine.games
+        self.over = game.state.status in OVER or game.released or game.id not in view.state.engine.games
         self.analyst = game.analyst if game.analysed and not self.over else None  # its work is out of date otherwise
         self.silent = view.now_ns - game.heard_ns > QUIET_NS
 
@@ -171,7 +171,7 @@ class Reading:
         if self.over:
             return None, SOUND
         if estimate is None or estimate.market_home is None:
-            return self.story.priced, gates.SUSPENDED if flaw == gates.SUSPENDED else gates.STALE
+            return self.history.priced, gates.SUSPENDED if flaw == gates.SUSPENDED else gates.STALE
         return estimate, flaw or (gates.INDICATIVE if estimate.indicative else SOUND)
 
     def chances(self, whose: str) -> dict[str, Span]:
@@ -182,7 +182,7 @@ class Reading:
     @cached_property
     def modelled(self) -> bool:
         """Whether there is, or was in play, more to show than the market's probability."""
-        return bool(self.game.sport and (self.analyst or any(row.model_home for row in self.story.during.rows)))
+        return bool(self.game.sport and (self.analyst or any(row.model_home for row in self.history.during.rows)))
 
     @property
     def model_flaw(self) -> str:

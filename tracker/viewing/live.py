@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from tracker.dashboard.playing.scene import Scene
+from tracker.dashboard.state import DashboardState
 
 if TYPE_CHECKING:
     from tracker.live.runtime import Runtime
@@ -12,12 +12,12 @@ class Live:
     """Has what a `Playback` has, less the means to move in time."""
 
     def __init__(self, runtime: "Runtime") -> None:
-        self.scene = Scene(runtime.engine, keep_finished=False)
+        self.state = DashboardState(runtime.engine, keep_finished=False)
         self.listeners = runtime.listeners
-        self.listeners.append(self.scene.absorb)
+        self.listeners.append(self.state.absorb)
         self.run, self.stop, self.submit = runtime.run, runtime.stop, runtime.submit
         self._clock = runtime.clock
 
     @property
     def now_ns(self) -> int:
-        return max(self._clock.now_ns(), self.scene.engine.now_ns)
+        return max(self._clock.now_ns(), self.state.engine.now_ns)

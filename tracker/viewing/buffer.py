@@ -12,7 +12,7 @@ from typing import Final, Literal, NamedTuple
 from models.errors import InplayError
 from models.events import SECOND_NS, Tick
 from models.rows import Rows, SignalKey, StateRow, signal_key
-from tracker.dashboard.playing.scene import Scene
+from tracker.dashboard.state import DashboardState
 from tracker.engine import Engine, EngineSetup
 from tracker.engine.scoreboard import OVER
 
@@ -34,20 +34,20 @@ class Landmark(NamedTuple):
 
 
 class Checkpoint(NamedTuple):
-    position: int  # how many ticks the scene has played
-    scene: Scene
+    position: int  # how many ticks the state has played
+    state: DashboardState
 
 
-class Tape:
+class ReplayBuffer:
     """Positions count ticks from the start of the recording. The lists hold those from `first` to `end`."""
 
     def __init__(self, ticks: Iterable[Tick], setup: EngineSetup, on_rows: Callable[[Rows], None] | None) -> None:
         unread = iter(ticks)
         self._unread = chain(list(islice(unread, 1)), unread)  # a file that can't be read fails before a screen opens
         self._on_rows = on_rows
-        self._scene = Scene(Engine(setup), keep_finished=True)
-        self.engine = self._scene.engine
-        self.checkpoints = [Checkpoint(0, self._scene.copy())]
+        self._state = DashboardState(Engine(setup), keep_finished=True)
+        self.engine = self._state.engine
+        self.checkpoints = [Checkpoint(0, self._state.copy())]
         self.ticks: list[Tick] = []
         self.times: list[int] = []  # never falling
         self.lengths: list[float] = []  # distance along the timeline, on which time with nothing in play is short
@@ -97,7 +97,7 @@ class Tape:
             now_s = time.perf_counter()
             self._work_s += now_s - started_s
             if self._work_s > max(STRETCH_S, 2 * self._copy_s) or self.end - self.checkpoints[-1][0] >= STRETCH_TICKS:
-                self.checkpoints.append(Checkpoint(self.end, self._scene.copy()))
+                self.checkpoints.append(Checkpoint(self.end, self._state.copy()))
                 self._work_s, self._copy_s = 0.0, time.perf_counter() - now_s
             if now_s > deadline_s:
                 return
@@ -126,7 +126,7 @@ class Tape:
 
     def _hand_over(self) -> Rows:
         rows = self.engine.drain()
-        self._scene.absorb(rows)
+        self._state.absorb(rows)
         if self._on_rows and rows:
             self._on_rows(rows)
         return rows

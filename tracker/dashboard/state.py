@@ -8,8 +8,8 @@ from models.events import SECOND_NS, FeedStatus
 from models.rows import BetRow, EstimateRow, QuoteRow, Rows, SignalKey, SignalRow, StateRow, signal_key
 from models.signals import gates
 from tracker.dashboard import words
-from tracker.dashboard.playing.clone import clone
 from tracker.engine import Engine, Game
+from tracker.viewing.clone import clone
 
 MOST_SIGNALS: Final = 1000  # staked ones, and as many refused
 MOST_BETS: Final = 10_000
@@ -39,7 +39,7 @@ class Trace(Generic[Row]):
             self.rows = list({kept.ts_ns // self._step_ns: kept for kept in self.rows}.values())
 
 
-class Story:
+class GameHistory:
     """The past of one game."""
 
     def __init__(self) -> None:
@@ -76,13 +76,13 @@ def _landmarks(row: StateRow) -> tuple[object, ...]:
     return row.home_score, row.away_score, row.home_reds, row.away_reds, row.period, row.status
 
 
-class Scene:
+class DashboardState:
     """Give `absorb` every batch of rows that the engine makes."""
 
     def __init__(self, engine: Engine, *, keep_finished: bool) -> None:
         self.engine = engine
         self.games: dict[str, Game] = dict(engine.games)
-        self.stories: dict[str, Story] = {name: Story() for name in engine.games}
+        self.histories: dict[str, GameHistory] = {name: GameHistory() for name in engine.games}
         self.titles: dict[str, words.Teams] = {}  # the teams of games that have bets or signals
         self.staked: dict[SignalKey, SignalRow] = {}  # each signal as it last stood, the oldest first
         self.refused: dict[SignalKey, SignalRow] = {}
@@ -92,18 +92,18 @@ class Scene:
         self._most_finished = MOST_FINISHED if keep_finished else 0
 
     def absorb(self, rows: Rows) -> None:
-        stories = self.stories
+        histories = self.histories
         for listed in rows.games:
             self._note_game(listed.game)
         for state in rows.states:
-            if story := stories.get(state.game):
-                story.add_state(state)
+            if history := histories.get(state.game):
+                history.add_state(state)
         for estimate in rows.estimates:
-            if story := stories.get(estimate.game):
-                story.add_estimate(estimate)
+            if history := histories.get(estimate.game):
+                history.add_estimate(estimate)
         for quote in rows.quotes:
-            if (story := stories.get(quote.game)) and story.priced is None and quote.market != "moneyline":
-                story.add_quote(quote)
+            if (history := histories.get(quote.game)) and history.priced is None and quote.market != "moneyline":
+                history.add_quote(quote)
         for signal in rows.signals:
             self._note_signal(signal)
         for bet in rows.bets:
@@ -114,13 +114,13 @@ class Scene:
         if len(self.games) > len(self.engine.games) + self._most_finished:
             self._forget()
 
-    def copy(self) -> "Scene":
-        """A scene that can be played on without changing this one. Finished games are shared."""
+    def copy(self) -> "DashboardState":
+        """A state that can be played on without changing this one. Finished games are shared."""
         twin = copy(self)
-        playing = {name: self.stories[name] for name in self.engine.games if name in self.stories}
+        playing = {name: self.histories[name] for name in self.engine.games if name in self.histories}
         twin.engine, playing, twin.feeds = clone((self.engine, playing, self.feeds))
         twin.games = self.games | {name: twin.engine.games[name] for name in playing}
-        twin.stories = self.stories | playing
+        twin.histories = self.histories | playing
         twin.titles, twin.bets, twin.errors = dict(self.titles), dict(self.bets), dict(self.errors)
         twin.staked, twin.refused = dict(self.staked), dict(self.refused)
         return twin
@@ -135,7 +135,7 @@ class Scene:
         game = self.engine.games.get(name)
         if game and self.games.get(name) is not game:
             self.games[name] = game
-            self.stories[name] = clone(self.stories[name]) if name in self.stories else Story()
+            self.histories[name] = clone(self.histories[name]) if name in self.histories else GameHistory()
 
     def _note_teams(self, name: str) -> None:
         if game := self.games.get(name):
@@ -147,9 +147,9 @@ class Scene:
         key = signal_key(row)
         self._note_teams(row.game)
         _put_last(self.refused if row.reason else self.staked, key, row, MOST_SIGNALS)
-        if row.reason is None and (story := self.stories.get(row.game)):
-            story.staked.setdefault(key, row)
-            _trim(story.staked, MOST_SIGNALS)
+        if row.reason is None and (history := self.histories.get(row.game)):
+            history.staked.setdefault(key, row)
+            _trim(history.staked, MOST_SIGNALS)
 
     def _note_feeds(self) -> None:
         for name, status in self.engine.feeds.items():
@@ -162,7 +162,7 @@ class Scene:
     def _forget(self) -> None:
         finished = [name for name in self.games if name not in self.engine.games]
         for name in finished[: len(finished) - self._most_finished]:
-            del self.games[name], self.stories[name]
+            del self.games[name], self.histories[name]
 
 
 def _put_last(items: dict[K, V], key: K, value: V, most: int) -> None:
