@@ -1,66 +1,76 @@
-"""The story of one game, from its rows: the series that the dashboard and the reports both draw."""
+"""A game through time, from its rows: the series that the dashboard and the reports both draw.
+
+They are drawn along the game's progress, the share of regulation played, which a sport has even if it has no clock.
+"""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from typing import Final, Literal, NamedTuple, TypeVar
+from typing import Final, Literal, NamedTuple
 
 import numpy as np
+from msgspec import convert
+from msgspec.structs import asdict, replace
 
+from models.events import GameState
 from models.outcomes import Array
 from models.rows import EstimateRow, StateRow
-from models.sports import Sport
+from models.rules import Incident, Sport, score_of
 from models.volatility.realised import realised_volatility
 
-Clocked = TypeVar("Clocked", EstimateRow, StateRow)
-
 GRID_S: Final = 60.0  # of game clock, between the readings of realised volatility
+GRID_STEPS: Final = 54  # the readings in a game that has no clock
 _SETTLING_STEPS: Final = 5  # realised volatility over fewer readings is noise
-_LAST_SHARE: Final = 0.05  # later than this, a whole-game figure for soccer would divide by almost nothing
+_LAST_SHARE: Final = 0.05  # later than this, a whole-game figure from scoring rates would divide by almost nothing
 
 
 class Moment(NamedTuple):
+    """An incident, and when it was reported."""
+
     ts_ns: int
-    elapsed: float | None
-    kind: Literal["goal", "red", "correction", "period"]
-    label: str  # the new score, "red (home)", or the period and the score at its start
+    progress: float | None
+    incident: Incident
+
+
+class Course(NamedTuple):
+    """A game's estimates in play, and how far it had got at each."""
+
+    rows: list[EstimateRow]
+    progress: Array  # never falling
 
 
 class VolatilityPaths(NamedTuple):
-    """Volatility of the final margin along the game clock, in points or goals. NaN is unknown."""
+    """Volatility of the final margin through a game, in the sport's unit. NaN is unknown."""
 
-    elapsed: Array  # seconds, never falling
+    progress: Array  # never falling
     left: Array  # share of regulation still to play
     implied: Array  # on the scale of a whole game
+    error: Array  # its standard error
     realised: Array  # of the market's expected margin since the start, on the same scale
     remaining: Array  # implied, over what is left of the game
+    remaining_error: Array
     decay: Array  # what `remaining` would be if the opening volatility had held
     opening: float  # the last implied volatility before the start, or else the first after it
+    from_rates: bool  # the market was read as two scoring rates, and not as one margin
 
 
-def moments(states: Iterable[StateRow], sport: Sport | None) -> list[Moment]:
-    """Goals and red cards; or the start of each period, in a sport that scores too often to mark."""
-    found = []
-    score: tuple[int, int] | None = None
-    reds: tuple[int, int] | None = None
-    period = 1
-    for state in states:
-        if state.home_score is None or state.away_score is None:
-            continue
-        now = (state.home_score, state.away_score)
-        label = f"{now[0]}-{now[1]}"
-        if sport and sport.model == "brownian":
-            if state.period and state.period > period and state.status == "live":
-                period = state.period
-                found.append(Moment(state.ts_ns, state.elapsed, "period", f"{sport.period_name(period)} {label}"))
-        elif score and now != score:
-            rose = now[0] >= score[0] and now[1] >= score[1]
-            label = label if rose else f"back to {label}"
-            found.append(Moment(state.ts_ns, state.elapsed, "goal" if rose else "correction", label))
-        cards = (state.home_reds or 0, state.away_reds or 0)
-        for side, before, after in zip(("home", "away"), reds or cards, cards, strict=True):
-            if after > before:
-                found.append(Moment(state.ts_ns, state.elapsed, "red", f"red ({side})"))
-        score, reds = now, (max(cards[0], (reds or cards)[0]), max(cards[1], (reds or cards)[1]))
+def state_of(row: StateRow) -> GameState:
+    """The state that a row of the history records."""
+    return convert(asdict(row) | {"elapsed_s": row.elapsed}, GameState)
+
+
+def moments(states: Iterable[GameState], sport: Sport) -> list[Moment]:
+    """What the sport marks on a chart. A card that a feed forgets and reports again is marked once."""
+    found: list[Moment] = []
+    before = None
+    for state in (state for state in states if score_of(state)):
+        if before:
+            state = replace(
+                state,
+                home_reds=max(state.home_reds or 0, before.home_reds or 0),
+                away_reds=max(state.away_reds or 0, before.away_reds or 0),
+            )
+            found += [Moment(state.ts_ns, sport.progress(state), one) for one in sport.incidents(before, state)]
+        before = state
     return found
 
 
@@ -69,41 +79,84 @@ def column(rows: Iterable[object], name: str) -> Array:
     return np.array([getattr(row, name) for row in rows], dtype=np.float64)
 
 
-def on_the_clock(recorded: Sequence[Clocked]) -> list[Clocked]:
-    """The most rows in play whose clock never runs backwards. Real feeds jump both ways."""
-    rows = [row for row in recorded if row.elapsed]
-    ends: list[float] = []  # the lowest clock on which a run of each length ends
+def result_paths(rows: Sequence[EstimateRow], whose: Literal["market", "model"]) -> dict[str, Array]:
+    """The chance of each result in each row. The draw's is NaN in a sport that has none."""
+    home, draw = column(rows, f"{whose}_home"), column(rows, f"{whose}_draw")
+    return {"home": home, "draw": draw, "away": np.maximum(1 - home - np.nan_to_num(draw), 0)}
+
+
+def never_falling(values: Sequence[float]) -> list[int]:
+    """The places of the most values that never fall. Real feeds' clocks jump both ways."""
+    ends: list[float] = []  # the lowest value on which a run of each length ends
     lengths = []
-    for row in rows:
-        length = bisect_right(ends, row.elapsed or 0.0)
-        ends[length : length + 1] = [row.elapsed or 0.0]
+    for value in values:
+        length = bisect_right(ends, value)
+        ends[length : length + 1] = [value]
         lengths.append(length)
-    kept: list[Clocked] = []
-    for row, length in zip(reversed(rows), reversed(lengths), strict=True):
-        if length == len(ends) - 1 - len(kept):
-            kept.append(row)
+    kept: list[int] = []
+    for place in reversed(range(len(values))):
+        if lengths[place] == len(ends) - 1 - len(kept):
+            kept.append(place)
     return kept[::-1]
 
 
-def volatility_paths(estimates: Sequence[EstimateRow], sport: Sport) -> VolatilityPaths | None:
-    """Implied against realised volatility. None for a game with no clock or no implied volatility."""
-    rows = on_the_clock(estimates)
-    elapsed, quoted = column(rows, "elapsed"), column(rows, "implied_vol")
+def course_of(estimates: Sequence[EstimateRow], sport: Sport, states: Sequence[GameState] = ()) -> Course:
+    """`states` are needed only in a sport with no clock, where an estimate doesn't say how far the game has got."""
+    if sport.has_clock:
+        rows = [row for row in estimates if row.elapsed]
+        rows = [rows[place] for place in never_falling([row.elapsed or 0.0 for row in rows])]
+        return Course(rows, column(rows, "elapsed") / sport.regulation_s)
+    reached = [(state.ts_ns, sport.progress(state)) for state in states if state.status != "pre"]
+    times = [ts_ns for ts_ns, share in reached if share is not None]
+    shares = np.maximum.accumulate([share for _, share in reached if share is not None])
+    rows = [row for row in estimates if times and row.ts_ns >= times[0]]
+    return Course(rows, shares[np.searchsorted(times, [row.ts_ns for row in rows], side="right") - 1])
+
+
+def progress_ticks(sport: Sport, most: int, end: float = 1.0) -> list[tuple[float, str]]:
+    """Labelled points for an axis of progress that stops at `end`, about `most` of them at the most."""
+    if sport.counts_down:
+        ticks = [(period / sport.periods, sport.period_name(period + 1)) for period in range(sport.periods)]
+        return [tick for tick in (*ticks, (1.0, "End")) if tick[0] <= end]
+    choices = (18, 6, 2) if sport.has_clock else (sport.periods or 4, 4, 2)
+    steps = next((steps for steps in choices if steps * end <= most), 2)
+    return [(step / steps, sport.show_progress(step / steps)) for step in range(steps + 1) if step / steps <= end]
+
+
+def volatility_paths(
+    estimates: Sequence[EstimateRow], sport: Sport, states: Sequence[GameState] = ()
+) -> VolatilityPaths | None:
+    """Implied against realised volatility. None for a game with no known progress or no implied volatility."""
+    rows, progress = course_of(estimates, sport, states)
+    quoted, quoted_error = column(rows, "implied_vol"), column(rows, "implied_vol_se")
     if not np.isfinite(quoted).any():
         return None
-    left = np.clip(1 - elapsed / sport.regulation_s, 0, 1)
-    if sport.model == "skellam":
-        remaining, implied = quoted, quoted / np.sqrt(np.where(left > _LAST_SHARE, left, np.nan))
+    left = np.clip(1 - progress, 0, 1)
+    from_rates = any(row.rate_home is not None for row in rows)
+    if from_rates:  # the rates give what is still to come
+        to_whole, to_remaining = 1 / np.sqrt(np.where(left > _LAST_SHARE, left, np.nan)), np.ones_like(left)
     else:
-        remaining, implied = np.where(left > 0, quoted * np.sqrt(left), np.nan), quoted
+        to_whole, to_remaining = np.ones_like(left), np.sqrt(np.where(left > 0, left, np.nan))
+    implied = quoted * to_whole
     before = [row.implied_vol for row in estimates if row.ts_ns < rows[0].ts_ns and row.implied_vol and not row.elapsed]
     opening = before[-1] if before else float(next(iter(implied[np.isfinite(implied)]), np.nan))
-    grid, path = realised_volatility(elapsed, column(rows, "margin"), step=GRID_S, horizon=sport.regulation_s)
+    step = GRID_S / sport.regulation_s if sport.has_clock else 1 / GRID_STEPS
+    grid, path = realised_volatility(progress, column(rows, "margin"), step=step, horizon=1.0)
     path[: _SETTLING_STEPS - 1] = np.nan
-    realised = np.concatenate(([np.nan], path))[np.searchsorted(grid, elapsed, side="right")]
-    return VolatilityPaths(elapsed, left, implied, realised, remaining, opening * np.sqrt(left), opening)
+    return VolatilityPaths(
+        progress=progress,
+        left=left,
+        implied=implied,
+        error=quoted_error * to_whole,
+        realised=np.concatenate(([np.nan], path))[np.searchsorted(grid, progress + step * 1e-6, side="right")],
+        remaining=quoted * to_remaining,
+        remaining_error=quoted_error * to_remaining,
+        decay=opening * np.sqrt(left),
+        opening=opening,
+        from_rates=from_rates,
+    )
 
 
 def constant_rate_curves(left: Array, totals: Iterable[int] = range(1, 7)) -> dict[int, Array]:
-    """Soccer's implied volatility if goals came at a constant rate, for each number expected in a whole match."""
+    """Implied volatility if goals came at a constant rate, for each number expected in a whole match."""
     return {goals: np.sqrt(goals * left) for goals in totals}

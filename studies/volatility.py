@@ -97,7 +97,7 @@ def goals() -> None:
             fitted += 1
             events = [row[-1] for row in jump_rows(analysis, game.moments)]
             likely, explained = likely + len(events), explained + sum(map(bool, events))
-            for goal in (moment for moment in game.moments if moment.kind == "goal"):
+            for goal in (moment for moment in game.moments if moment.incident.kind == "goal"):
                 scored += 1
                 found += any(row[-1] for row in jump_rows(analysis, [goal]))
     print(f"{fitted} matches: {found} of {scored} goals found; {explained} of {likely} likely jumps are at an event")

@@ -48,7 +48,7 @@ def test_each_signal_is_graded_once_and_by_its_own_game(histories):
 
 
 def test_forecasters_are_scored_on_their_own_games(histories):
-    own, reused = (load_forecasters(folder)["model"] for folder in histories)
+    own, reused = (load_forecasters(folder).forecasts["model"] for folder in histories)
     assert sorted(zip(*own[1:], strict=True)) == sorted(zip(*reused[1:], strict=True))
     assert len(set(reused[0])) == 6
 

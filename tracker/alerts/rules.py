@@ -24,7 +24,9 @@ EXAMPLES: Final = (
     "kalshi feed down",
 )
 
-_LEVEL: Final = re.compile(r"(?P<subject>.*?) ?\b(?P<kind>price|probability|position) (?P<way>above|below) (?P<level>\S+)")
+_LEVEL: Final = re.compile(
+    r"(?P<subject>.*?) ?\b(?P<kind>price|probability|position) (?P<way>above|below) (?P<level>\S+)"
+)
 _JUMP: Final = re.compile(r"(?P<subject>.*?) ?\bvolatility jumps(?: (?P<level>\S+))?")
 _FEED: Final = re.compile(r"(?P<subject>.*?) ?\bfeed down")
 
@@ -99,7 +101,7 @@ def _selection(subject: str) -> tuple[str, str, float | None]:
 
 
 def _is_contract_price(written: str) -> bool:
-    return written.endswith(("%", "¢", "c")) or written.startswith(("0.", ".")) and "/" not in written
+    return written.endswith(("%", "¢", "c")) or (written.startswith(("0.", ".")) and "/" not in written)
 
 
 def _number(written: str) -> float:

@@ -21,7 +21,9 @@ class _Saved(msgspec.Struct):
 def load_rules(data_dir: Path) -> list[Rule]:
     path = data_dir / FILE
     try:
-        return [parse_rule(saved.text, saved.game) for saved in msgspec.json.decode(path.read_bytes(), type=list[_Saved])]
+        return [
+            parse_rule(saved.text, saved.game) for saved in msgspec.json.decode(path.read_bytes(), type=list[_Saved])
+        ]
     except FileNotFoundError:
         return []
     except (msgspec.DecodeError, InputError, OSError, UnicodeError) as error:

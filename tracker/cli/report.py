@@ -16,8 +16,9 @@ from tracker.engine.fitted import Fitted
 from tracker.output import print_rows, printable
 from tracker.reports.game import game_figures, game_page
 from tracker.reports.page import Figures, Page
-from tracker.reports.record import GROUND_COLUMNS, NO_BETS, books, ground_rows, record_figures, record_page
-from tracker.reports.stored import load_game, title
+from tracker.reports.record import GROUND_COLUMNS, NO_BETS, bet_groups, ground_rows, record_figures, record_page
+from tracker.reports.stored import is_generated, load_game, title
+from tracker.reports.wording import GENERATED_NOTE
 from tracker.settings import Settings, load_settings
 
 
@@ -48,6 +49,8 @@ def run(args: argparse.Namespace) -> int:
 def _game(args: argparse.Namespace, settings: Settings) -> tuple[Page, str]:
     game = load_game(settings.data_path, args.game)
     print(printable(title(game.row)))
+    if is_generated(game.row):
+        print(GENERATED_NOTE)
     _print_figures(game_figures(game))
     return game_page(game, Fitted(load_setup(settings)).live, args.at or ()), game.row.game
 
@@ -58,16 +61,16 @@ def _record(args: argparse.Namespace, settings: Settings) -> tuple[Page, str]:
         bets = read_rows(connection, BetRow, apart=True)
     if args.sport:
         bets = [bet for bet in bets if bet.game in games and games[bet.game].sport == args.sport]
-    kept = books([bet for bet in bets if to_datetime(bet.ts_ns).date() >= (args.since or date.min)])
-    for name, (_, record, grounds) in kept.items():
-        print(f"{name.title()} bets. {record.verdict}")
-        _print_figures(record_figures(record))
-        if name == "paper":
-            print_rows(GROUND_COLUMNS, ground_rows(grounds))
+    groups = bet_groups([bet for bet in bets if to_datetime(bet.ts_ns).date() >= (args.since or date.min)], games)
+    for group in groups:
+        print(f"{group.title}. {group.verdict}")
+        _print_figures(record_figures(group.record))
+        if group.on_paper:
+            print_rows(GROUND_COLUMNS, ground_rows(group.grounds))
             print()
-    if not kept:
+    if not groups:
         print(NO_BETS)
-    return record_page(kept, games), "record"
+    return record_page(groups, games), "record"
 
 
 def _print_figures(figures: Figures) -> None:

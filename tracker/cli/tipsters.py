@@ -23,7 +23,7 @@ from tracker.cli.options import (
 from tracker.output import print_rows, progress, warn
 from tracker.reports import tipsters as report
 from tracker.reports.forecasters import load_forecasters
-from tracker.reports.wording import count
+from tracker.reports.wording import GENERATED_NOTE, count
 from tracker.settings import load_settings
 
 BRIEF = ("tipster", "verdict", "tips", "strike_rate", "market_rate", "quoted_return", "p_corrected")
@@ -104,13 +104,16 @@ def _trial(tips: Tips, rules: Rules, *, needed: bool) -> Trial | None:
 
 
 def _history(args: argparse.Namespace, rules: Rules) -> None:
-    standings = rank(load_forecasters(load_settings(args).data_path, args.sport), rules)
+    forecasts, generated = load_forecasters(load_settings(args).data_path, args.sport)
+    standings = rank(forecasts, rules)
     if (most := max((row.games for row in standings), default=0)) < MIN_GAMES:
         raise NoEstimate(
             f"too little data: {count(most, 'finished game')} with prices, and a ranking needs {MIN_GAMES}"
         )
+    if generated:
+        warn(GENERATED_NOTE)
     if args.report:
-        report.standings_page(standings, rules).write(args.report)
+        report.standings_page(standings, rules, generated=generated).write(args.report)
     sheet = report.standing_sheet(standings)
     if args.format != "table":
         print_rows(*sheet, args.format)

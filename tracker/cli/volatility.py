@@ -115,5 +115,5 @@ def _summarise(analysis: Analysis, model: str, name: str, game: StoredGame | Non
         if jumps:
             width = None if game else -1
             print_rows(report.JUMP_COLUMNS[:width], (row[:width] for row in jumps))
-    if game and game.sport and (paths := game.volatility):
+    if game and (paths := game.volatility):
         print(f"\n{fill(volatility_summary(paths, game.sport), 80)}")

@@ -42,7 +42,7 @@ class Alerts:
         for key, row in {signal_key(row): row for row in rows.signals}.items():  # one refused since is no news
             if row.reason is None and key not in self._told and (game := engine.games.get(row.game)):
                 self._told[key] = None
-                teams = words.teams(game)
+                teams = words.teams(game.listing)
                 text = words.advice(row, teams, engine.staking.bankroll, odds_format)
                 alerts.append(Alert(printable(words.title(row.game, teams)), printable(text), row))
         while len(self._told) > REMEMBERED:

@@ -183,7 +183,7 @@ class Dashboard(App[None]):
             if usable and command.action != "command_palette":
                 yield SystemCommand(command.help, escape(f"key: {command.shown}"), partial(self.action_command, number))
         for name, game in self.view.state.games.items():
-            title = escape(printable(words.title(name, words.teams(game))))
+            title = escape(printable(words.title(name, words.teams(game.listing))))
             yield SystemCommand(f"Open {title}", "", partial(self.view.open_game, name), discover=False)
 
     def action_page(self, name: str) -> None:

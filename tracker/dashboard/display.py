@@ -14,6 +14,7 @@ from models.rows import EstimateRow, SignalRow
 from models.signals import gates
 from models.signals.grounds import ARBITRAGE
 from models.signals.offers import Key
+from models.sports import sport_named
 from tracker.dashboard import words
 from tracker.dashboard.drawing.text import Line, Span
 from tracker.dashboard.marks import INFERRED, SOUND, believed, flashing, flawed, signal_rank
@@ -45,7 +46,8 @@ class GameDisplay:
     def __init__(self, view: View, game: Game) -> None:
         self.view, self.game = view, game
         self.history = view.state.histories.get(game.id) or GameHistory()
-        self.teams = words.teams(game)
+        self.sport = sport_named(game.listing.sport)
+        self.teams = words.teams(game.listing)
         self.over = game.state.status in OVER or game.released or game.id not in view.state.engine.games
         self.analyst = game.analyst if game.analysed and not self.over else None  # its work is out of date otherwise
         self.silent = view.now_ns - game.heard_ns > QUIET_NS
@@ -71,7 +73,7 @@ class GameDisplay:
         if state.status == "pre" and start_ns:
             wait_s = (start_ns - self.view.now_ns) / SECOND_NS
             return Span(f"in {words.duration(wait_s)}" if wait_s > 0 else "Due", "dim")
-        text = words.clock(state, self.game.sport)
+        text = self.sport.show_clock(state)
         if self.in_play and self.silent:
             return flawed(text, gates.STALE)
         guessed = state.inferred and state.elapsed_s is not None and self.game.scoreboard.state.elapsed_s is None
@@ -88,10 +90,9 @@ class GameDisplay:
     @cached_property
     def headline(self) -> Market | None:
         """The market on who wins, or else the first one quoted."""
-        soccer = self.game.sport is None or self.game.sport.model == "skellam"
         return min(
             self.markets,
-            key=lambda market: (market.kind != "moneyline", market.period != FULL_TIME, market.three_way != soccer),
+            key=lambda market: (market.kind != "moneyline", market.period != FULL_TIME, market != self.sport.headline),
             default=None,
         )
 
@@ -183,6 +184,27 @@ class GameDisplay:
     def modelled(self) -> bool:
         """Whether there is, or was in play, more to show than the market's probability."""
         return bool(self.game.sport and (self.analyst or any(row.model_home for row in self.history.during.rows)))
+
+    @cached_property
+    def by_rates(self) -> bool:
+        """Whether the market is read as two scoring rates, which give exact scores, and not as one margin."""
+        return self.history.by_rates
+
+    @property
+    def decimals(self) -> int:
+        """Of a volatility."""
+        return 2 if self.sport.margin_sd < 5 else 1
+
+    def volatility(self, *, with_error: bool = False) -> str:
+        estimate, places = self.game.estimate, self.decimals
+        if estimate is None or not estimate.implied_vol or self.over:
+            return ""
+        error = estimate.implied_vol_se if with_error else None
+        return f"{estimate.implied_vol:.{places}f}" + (f"±{max(error, 10**-places):.{places}f}" if error else "")
+
+    @property
+    def fit(self) -> object:
+        return self.analyst.estimator.fit if self.analyst else None
 
     @property
     def model_flaw(self) -> str:

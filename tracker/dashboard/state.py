@@ -4,16 +4,23 @@ from collections import deque
 from copy import copy
 from typing import Final, Generic, TypeVar
 
-from models.events import SECOND_NS, FeedStatus
+from msgspec.structs import replace
+
+from models.events import SECOND_NS, FeedStatus, GameState
+from models.names import Teams
 from models.rows import BetRow, EstimateRow, QuoteRow, Rows, SignalKey, SignalRow, StateRow, signal_key
 from models.signals import gates
+from models.timeline import state_of
 from tracker.dashboard import words
+from tracker.describe.tape import PriceLog
 from tracker.engine import Engine, Game
 from tracker.viewing.clone import clone
 
 MOST_SIGNALS: Final = 1000  # staked ones, and as many refused
 MOST_BETS: Final = 10_000
 MOST_FINISHED: Final = 1000  # games that a replay keeps after the engine has let them go
+MOST_STATES: Final = 1000
+MOST_MOVES: Final = 300
 MOST_RUNNERS: Final = 160
 FEED_SAMPLES: Final = 120
 
@@ -40,21 +47,26 @@ class Trace(Generic[Row]):
 
 
 class GameHistory:
-    """The past of one game."""
+    """As much of one game's past as its charts and its tape need."""
 
     def __init__(self) -> None:
         self.before: Trace[EstimateRow] = Trace(200)
         self.during: Trace[EstimateRow] = Trace(1000)
-        self.states: deque[StateRow] = deque(maxlen=600)
+        self.states: list[GameState] = []
+        self.prices = PriceLog(MOST_MOVES)
         self.staked: dict[SignalKey, SignalRow] = {}  # as each was first staked
         self.runners: dict[str, Trace[QuoteRow]] = {}  # of the first market, in a game with no home and away
         self.market = ""
         self.priced: EstimateRow | None = None  # the last estimate that had a market probability
+        self.by_rates = False  # its prices have been read as scoring rates
         self.started_ns = 0
 
     def add_state(self, row: StateRow) -> None:
-        if not self.states or _landmarks(self.states[-1]) != _landmarks(row):
-            self.states.append(row)
+        """A state that differs from the last only in the clock or the ball is not kept."""
+        state = state_of(row)
+        if not self.states or _standing(self.states[-1]) != _standing(state):
+            self.states.append(state)
+            del self.states[:-MOST_STATES]
         if row.status != "pre" and not self.started_ns:
             self.started_ns = row.ts_ns
 
@@ -62,8 +74,16 @@ class GameHistory:
         (self.during if 0 < self.started_ns <= row.ts_ns else self.before).add(row)
         if row.market_home is not None:
             self.priced = row
+        if row.rate_home is not None:
+            self.by_rates = True
 
     def add_quote(self, row: QuoteRow) -> None:
+        if row.market == "moneyline":
+            self.prices.add(row)
+        elif self.priced is None:
+            self._add_runner(row)
+
+    def _add_runner(self, row: QuoteRow) -> None:
         market = row.market.removesuffix(row.selection).rstrip(": ")  # where many can win, each has its own market
         self.market = self.market or market
         if market == self.market and (row.selection in self.runners or len(self.runners) < MOST_RUNNERS):
@@ -72,8 +92,9 @@ class GameHistory:
             self.runners[row.selection].add(row)
 
 
-def _landmarks(row: StateRow) -> tuple[object, ...]:
-    return row.home_score, row.away_score, row.home_reds, row.away_reds, row.period, row.status
+def _standing(state: GameState) -> GameState:
+    ball = {"possession": None, "down": None, "to_go": None, "yards_to_goal": None}
+    return replace(state, ts_ns=0, elapsed_s=None, source="", **ball)
 
 
 class DashboardState:
@@ -83,7 +104,7 @@ class DashboardState:
         self.engine = engine
         self.games: dict[str, Game] = dict(engine.games)
         self.histories: dict[str, GameHistory] = {name: GameHistory() for name in engine.games}
-        self.titles: dict[str, words.Teams] = {}  # the teams of games that have bets or signals
+        self.titles: dict[str, Teams] = {}  # the teams of games that have bets or signals
         self.staked: dict[SignalKey, SignalRow] = {}  # each signal as it last stood, the oldest first
         self.refused: dict[SignalKey, SignalRow] = {}
         self.bets: dict[str, BetRow] = {bet.bet: bet for bet in engine.setup.open_bets}
@@ -102,7 +123,7 @@ class DashboardState:
             if history := histories.get(estimate.game):
                 history.add_estimate(estimate)
         for quote in rows.quotes:
-            if (history := histories.get(quote.game)) and history.priced is None and quote.market != "moneyline":
+            if history := histories.get(quote.game):
                 history.add_quote(quote)
         for signal in rows.signals:
             self._note_signal(signal)
@@ -139,7 +160,7 @@ class DashboardState:
 
     def _note_teams(self, name: str) -> None:
         if game := self.games.get(name):
-            _put_last(self.titles, name, words.teams(game), MOST_BETS)
+            _put_last(self.titles, name, words.teams(game.listing), MOST_BETS)
 
     def _note_signal(self, row: SignalRow) -> None:
         if row.reason == gates.GONE:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, Final, TypeVar
 
+from models.names import Teams
 from models.prices.odds import format_odds
 from models.signals.policy import Staking
 from tracker.dashboard import words
@@ -87,9 +88,9 @@ class View:
     def odds(self, odds: float | None) -> str:
         return format_odds(odds, self.odds_format) if odds else words.NOTHING
 
-    def teams(self, game: str) -> words.Teams:
+    def teams(self, game: str) -> Teams:
         known = self.state.games.get(game)
-        return words.teams(known) if known else self.state.titles.get(game, words.Teams())
+        return words.teams(known.listing) if known else self.state.titles.get(game, Teams())
 
     def open_game(self, game: str) -> None:
         if game in self.state.games:

@@ -3,36 +3,22 @@
 from collections.abc import Iterable
 from datetime import datetime
 from math import ceil, floor
-from typing import Final, NamedTuple
+from typing import Final
 
-from models.events import SECOND_NS, GameState
-from models.markets import Market, market_of
+from models.events import SECOND_NS, GameListed
+from models.markets import Market
+from models.names import Teams, game_title, market_in, selection_parts
 from models.prices.odds import format_odds
 from models.rows import BetRow, SignalRow
-from models.sports import Sport
+from models.sports import sport_named
 from tracker.dashboard.drawing.text import shortened, text_width
-from tracker.engine import Game
 
 NOTHING: Final = "–"
 _LONGEST_FAIR_ODDS: Final = 1000
 
 
-class Teams(NamedTuple):
-    home: str = ""
-    away: str = ""
-    draws: bool = False  # so a two-way moneyline is another bet than the usual one
-
-    @property
-    def named(self) -> bool:
-        return bool(self.home and self.away)
-
-
-def teams(game: Game) -> Teams:
-    return Teams(game.listing.home, game.listing.away, game.listing.sport == "soccer")
-
-
-def sides(names: Teams) -> tuple[str, str]:
-    return names.home or "Home", names.away or "Away"
+def teams(listing: GameListed) -> Teams:
+    return Teams(listing.home, listing.away, sport_named(listing.sport).can_draw)
 
 
 def short_name(name: str, width: int) -> str:
@@ -45,33 +31,24 @@ def short_name(name: str, width: int) -> str:
 
 def title(game: str, names: Teams, width: int = 1000) -> str:
     """Where it is too long, both names give way."""
-    if not names.named:
-        return names.home or names.away or game
-    home = short_name(names.home, max((width - 3) // 2, width - 3 - text_width(names.away)))
-    return f"{home} v {short_name(names.away, width - 3 - text_width(home))}"
+    if names.named:
+        home = short_name(names.home, max((width - 3) // 2, width - 3 - text_width(names.away)))
+        names = Teams(home, short_name(names.away, width - 3 - text_width(home)))
+    return game_title(game, names)
 
 
 def selection_name(market: Market, selection: str, names: Teams, width: int = 1000) -> str:
     """Where it is too long, the name is cut and the handicap kept, or it would read as another bet."""
-    text = market.describe(selection)
-    if market.kind == "score":
-        return text.replace("score other_", "other ").capitalize()
-    if market.kind == "btts":
-        return text.replace("btts", "Both score:")
+    name, rest = selection_parts(market, selection, names)
+    if text_width(name + rest) > width:
+        rest = rest.replace("(draw no bet)", "DNB")
     if market.kind == "other":
-        label = market.label.removesuffix(selection).rstrip()  # a market for each runner has its name already
-        rest = text.removeprefix(market.label)
-        return shortened(label, max(width - text_width(rest), 6)) + rest
-    name = dict(zip(("home", "away"), sides(names), strict=True)).get(selection, selection.capitalize())
-    rest = text.removeprefix(selection)
-    if names.draws and market.kind == "moneyline" and not market.three_way:
-        rest += " (draw no bet)" if text_width(name + rest) + 14 <= width else " DNB"
-    return short_name(name, max(width - len(rest), 3)) + rest
+        return shortened(name, max(width - text_width(rest), 6)) + rest
+    return short_name(name, max(width - text_width(rest), 3)) + rest
 
 
 def bet_name(row: SignalRow | BetRow, names: Teams, width: int = 1000) -> str:
-    market = market_of(row.market, row.selection, row.line, row.three_way)
-    return f"{row.side.capitalize()} {selection_name(market, row.selection, names, width - len(row.side) - 1)}"
+    return f"{row.side.capitalize()} {selection_name(market_in(row), row.selection, names, width - len(row.side) - 1)}"
 
 
 def limit(row: SignalRow, odds_format: str) -> str:
@@ -135,25 +112,3 @@ def duration(seconds: float) -> str:
 
 def local_time(ts_ns: float, pattern: str = "%H:%M:%S") -> str:
     return datetime.fromtimestamp(ts_ns / SECOND_NS).astimezone().strftime(pattern)
-
-
-def clock(state: GameState, sport: Sport | None) -> str:
-    """The game clock as its scoreboard shows it."""
-    if state.status in ("pre", "final", "void"):
-        return state.status.capitalize()
-    elapsed = state.elapsed_s
-    if sport is None or (elapsed is None and not state.period):
-        return "Break" if state.status == "break" else "In play"
-    period = state.period or min(max(ceil((elapsed or 0) / sport.period_s), 1), sport.periods + 1)
-    name = sport.period_name(period)
-    if state.status == "break":
-        return "Half" if 2 * period == sport.periods else f"End {name}"
-    if elapsed is None:
-        return name
-    extra = period - sport.periods
-    end_s = period * sport.period_s if extra <= 0 else sport.regulation_s + extra * (sport.overtime_s or 900)
-    if sport.counts_down:
-        minutes, seconds = divmod(int(max(end_s - elapsed, 0)), 60)
-        return f"{name} {minutes}:{seconds:02}"
-    minute, last = int(elapsed // 60) + 1, int(end_s // 60)
-    return f"{minute}'" if minute <= last else f"{last}+{minute - last}'"

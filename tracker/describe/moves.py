@@ -63,8 +63,10 @@ class _Unfinished:
             records.append(point)
 
     def move(self) -> Move:
-        sizes = {price: abs(path[-1].probability - path[0].probability) for price, path in self.records.items()}
-        by_venue = {price.venue: price for price in sorted(sizes, key=sizes.__getitem__) if sizes[price] >= LARGE / 2}
+        """Each venue is timed by the side that moved furthest there, or of equals the one that rose."""
+        rises = {price: round(path[-1].probability - path[0].probability, 3) for price, path in self.records.items()}
+        furthest_last = sorted(rises, key=lambda price: (abs(rises[price]), rises[price]))
+        by_venue = {price.venue: price for price in furthest_last if abs(rises[price]) >= LARGE / 2}
         arrivals = sorted(Arrival(_half_way_ns(self.records[price]), venue) for venue, price in by_venue.items())
         leader = by_venue[arrivals[0].venue]
         path = self.records[leader]

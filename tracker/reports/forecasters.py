@@ -1,26 +1,31 @@
 """The venues and models in the history, read as forecasters."""
 
 from pathlib import Path
-from typing import Final
+from typing import Final, NamedTuple
 
 import numpy as np
 
+from models.simulation.ticks import GENERATED
+from models.sports import SPORTS
 from models.tipsters.forecasters import Forecasts
 from storage.history import connect
 
 # One forecast a minute from each, from ten minutes before play to the end of each sound, finished game. A venue is read
 # when its price changes, so that a price left up through a suspension is not held against it. Games as good as decided
-# are left out: there the scores would measure only the smallest price on offer.
+# are left out: there the scores would measure only the smallest price on offer. Generated games are read only if
+# there is no real one.
 _FORECASTS: Final = """
 WITH spans AS (
     SELECT game, min(ts) FILTER (status = 'live') - INTERVAL 10 MINUTE AS began,
         max(ts) FILTER (status = 'final') AS ended
     FROM apart('states') GROUP BY game
 ), finished AS (
-    SELECT game, sport, began, ended, home_score > away_score AS home_won
+    SELECT game, list_contains($can_draw, sport) AS can_draw, began, ended, home_score > away_score AS home_won,
+        generated OR league IS NOT DISTINCT FROM $generated AS made_up
     FROM apart('games') LEFT JOIN spans USING (game)
     WHERE status = 'final' AND fault IS NULL AND ($sport IS NULL OR sport = $sport)
-        AND (home_score <> away_score OR sport = 'soccer' AND home_score = away_score)
+        AND (home_score <> away_score OR can_draw AND home_score = away_score)
+    QUALIFY made_up = bool_and(made_up) OVER ()
 ), consensus AS (
     SELECT game, ts, last(COLUMNS('_home$')) FROM apart('estimates') GROUP BY game, ts
 ), forecasts AS (
@@ -29,10 +34,10 @@ WITH spans AS (
     UNION ALL
     SELECT 'venue ' || venue, game, quotes.ts, probability, market_home
     FROM apart('quotes') quotes JOIN finished USING (game) ASOF JOIN consensus USING (game, ts)
-    WHERE market = 'moneyline' AND period = 'full' AND selection = 'home' AND three_way = (sport = 'soccer')
+    WHERE market = 'moneyline' AND period = 'full' AND selection = 'home' AND three_way = can_draw
 )
 SELECT forecaster, dense_rank() OVER (ORDER BY game) AS number,
-    arg_min(chance, ts) AS chance, arg_min(market_home, ts) AS market, home_won
+    arg_min(chance, ts) AS chance, arg_min(market_home, ts) AS market, home_won, any_value(made_up) AS made_up
 FROM forecasts JOIN finished USING (game)
 WHERE chance IS NOT NULL AND market_home BETWEEN 0.01 AND 0.99
     AND ts >= coalesce(began, ts) AND ts <= coalesce(ended, ts)
@@ -41,13 +46,21 @@ ORDER BY forecaster, game, min(ts)
 """
 
 
-def load_forecasters(data_dir: Path, sport: str | None = None) -> dict[str, Forecasts]:
+class Forecasters(NamedTuple):
+    forecasts: dict[str, Forecasts]
+    generated: bool  # the games were
+
+
+def load_forecasters(data_dir: Path, sport: str | None = None) -> Forecasters:
+    can_draw = [name for name, rules in SPORTS.items() if rules.can_draw]
     with connect(data_dir) as connection:
-        table = connection.execute(_FORECASTS, {"sport": sport}).fetchnumpy()
-    names, *columns = (np.asarray(column) for column in table.values())
-    game, chance, market, home_won = columns
-    return {
+        table = connection.execute(
+            _FORECASTS, {"sport": sport, "can_draw": can_draw, "generated": GENERATED}
+        ).fetchnumpy()
+    names, game, chance, market, home_won, made_up = (np.asarray(column) for column in table.values())
+    forecasts = {
         name: Forecasts(game[own], chance[own], market[own], home_won[own] * 1.0)
         for name in dict.fromkeys(names)
         for own in [names == name]
     }
+    return Forecasters(forecasts, bool(made_up.any()))

@@ -5,40 +5,41 @@ from collections.abc import Sequence
 from typing import Final
 
 from models.forecast import LiveModels
+from models.names import bet_name
 from models.record import paper_and_real, summarise
 from models.rows import SignalKey, SignalRow, signal_key
+from models.rules import SIDES
 from models.signals.gates import GONE
+from models.timeline import result_paths
 from models.times import to_datetime
-from tracker.reports.game_moment import add_moment, snapshot
+from tracker.describe.tape import TAPE_NOTE, PriceLog, tape
+from tracker.reports.game_moment import add_moment, standing_at
 from tracker.reports.game_paths import add_probabilities, add_rates, add_volatility, last_known
 from tracker.reports.page import Figures, Page
 from tracker.reports.record import add_bets
-from tracker.reports.stored import StoredGame, title
-from tracker.reports.wording import count, percent, pick_name
+from tracker.reports.stored import StoredGame, is_generated, title
+from tracker.reports.wording import GENERATED_NOTE, count, percent
 
 MAX_SIGNALS: Final = 200  # in each table
+MAX_ENTRIES: Final = 500
 
 
 def game_page(game: StoredGame, models: LiveModels, minutes: Sequence[float] = ()) -> Page:
     """`minutes` are the moments at which to show the whole distribution: by default, the start and half-time."""
-    row, sport = game.row, game.sport
+    row = game.row
     when = f"{to_datetime(row.start_ns or game.in_play_ns[0]):%d %B %Y, %H:%M} UTC".lstrip("0")
     page = Page(title(row), " · ".join(filter(None, (row.league, row.sport, when, f"game {row.game}"))))
+    if is_generated(row):
+        page.warning(GENERATED_NOTE)
     if row.fault:
         page.warning(f"This game's data is not to be trusted: {row.fault}")
     page.figures(game_figures(game))
     add_probabilities(page, game)
     if paths := game.volatility:
         add_volatility(page, game, paths)
-    if sport:
-        if sport.model == "skellam":
-            add_rates(page, game)
-        snapshots = {minute: snapshot(game, minute) for minute in minutes or (0, sport.regulation_s / 120)}
-        for at in {at.estimate.ts_ns: at for at in snapshots.values() if at}.values():
-            add_moment(page, game, sport, at, models)
-        for minute in minutes:
-            if not snapshots[minute]:
-                page.text(f"The prices give no fit from minute {minute:g} on.")
+    add_rates(page, game)
+    _add_moments(page, game, models, minutes)
+    _add_tape(page, game)
     _add_signals(page, game)
     for name, bets in zip(("Paper bets", "Real bets"), paper_and_real(game.bets), strict=True):
         if bets:
@@ -54,12 +55,16 @@ def game_figures(game: StoredGame) -> Figures:
     priced = [estimate for estimate in game.estimates if estimate.market_home is not None]
     began = game.in_play_ns[0]
     if before := [estimate for estimate in priced if estimate.ts_ns <= began]:
-        figures["At the start"] = (percent(before[-1].market_home), f"{game.name_of('home')} to win")
-    if (paths := game.volatility) and game.sport:
-        unit = "goals" if game.sport.model == "skellam" else "points"
+        chances = {side: float(path[-1]) for side, path in result_paths(before[-1:], "market").items() if side in SIDES}
+        favourite = max(chances, key=chances.__getitem__)
+        figures["At the start"] = (percent(chances[favourite]), f"{game.teams.name_of(favourite)} to win")
+    if paths := game.volatility:
+        unit = game.sport.unit
         figures["Implied volatility"] = (f"{paths.opening:#.3g}", f"{unit}, at the first fit")
         if (realised := last_known(paths.realised)) is not None:
             figures["Realised volatility"] = (f"{realised:#.3g}", f"{unit}, over a whole game")
+    if row.score_lag is not None:
+        figures["Score lag"] = (f"{row.score_lag:.0f} s", "behind the prices, as measured")
     staked, refused = _episodes(game.signals)
     figures["Signals staked"] = (f"{len(staked):,}", f"{len(refused):,} refused")
     for name, bets in zip(("Paper profit", "Real profit"), paper_and_real(game.bets), strict=True):
@@ -67,6 +72,32 @@ def game_figures(game: StoredGame) -> Figures:
             record = summarise(bets)
             figures[name] = (f"{record.profit:+,.2f}", f"{count(record.bets, 'bet')}, {record.open} open")
     return figures
+
+
+def _add_moments(page: Page, game: StoredGame, models: LiveModels, minutes: Sequence[float]) -> None:
+    if minutes and not game.sport.has_clock:
+        page.text("This sport has no clock, so the start and the half-way point are shown.")
+        minutes = ()
+    standings = {minute: standing_at(game, 60 * minute / game.sport.regulation_s) for minute in minutes}
+    shown = standings.values() if minutes else (standing_at(game, 0.0), standing_at(game, 0.5))
+    for at in {at.estimate.ts_ns: at for at in shown if at}.values():
+        add_moment(page, game, at, models)
+    for minute, found in standings.items():
+        if found is None:
+            page.text(f"The prices give no fit from minute {minute:g} on.")
+
+
+def _add_tape(page: Page, game: StoredGame) -> None:
+    prices = PriceLog()
+    for quote in game.quotes:
+        prices.add(quote)
+    if entries := tape(game.game_states, prices, game.sport, game.teams):
+        page.heading("Why did it move")
+        page.text(TAPE_NOTE)
+        rows = [(f"{to_datetime(e.ts_ns):%H:%M:%S}", e.clock, e.what, e.detail) for e in entries[-MAX_ENTRIES:]]
+        page.table(("Time", "Clock", "What", "Who moved first"), rows)
+        if len(entries) > MAX_ENTRIES:
+            page.text(f"These are the last {MAX_ENTRIES} of {len(entries):,}.")
 
 
 def _episodes(signals: Sequence[SignalRow]) -> tuple[list[SignalRow], list[SignalRow]]:
@@ -81,11 +112,20 @@ def _episodes(signals: Sequence[SignalRow]) -> tuple[list[SignalRow], list[Signa
     return [row for row in changes if row.reason is None], [row for row in changes if row.reason is not None]
 
 
+def why_no_stake(game: StoredGame) -> str:
+    """It never says that the prices were right, since a refusal may be about the data."""
+    reasons = Counter(signal.reason for signal in _episodes(game.signals)[1]).most_common()
+    if not reasons:
+        return "No signal was raised."
+    listed = ", ".join(f"{reason} ({times:,})" for reason, times in reasons)
+    return f"Nothing was staked, since every signal was refused: {listed}."
+
+
 def _add_signals(page: Page, game: StoredGame) -> None:
     staked, refused = _episodes(game.signals)
     page.heading("Signals")
     if not staked:
-        page.text("No price was wrong by enough to stake on.")
+        page.text(why_no_stake(game))
     else:
         if not all(signal.tested for signal in staked):
             page.text("An untested signal has no evidence behind its weight yet, so its stake is on paper only.")
@@ -101,7 +141,7 @@ def _add_table(page: Page, game: StoredGame, signals: Sequence[SignalRow], outco
     rows = [
         (
             f"{to_datetime(signal.ts_ns):%H:%M:%S}",
-            pick_name(signal, game.row),
+            bet_name(signal, game.teams),
             signal.venue,
             f"{signal.odds:.2f}",
             percent(signal.edge, signed=True),
@@ -111,6 +151,6 @@ def _add_table(page: Page, game: StoredGame, signals: Sequence[SignalRow], outco
         )
         for signal in signals[:MAX_SIGNALS]
     ]
-    page.table(("Time", "Pick", "Venue", "Odds", "Edge", outcome, "Ground", "Explanation"), rows)
+    page.table(("Time", "Bet", "Venue", "Odds", "Edge", outcome, "Ground", "Explanation"), rows)
     if len(signals) > MAX_SIGNALS:
         page.text(f"These are the first {MAX_SIGNALS} of {len(signals):,}. The signals table of the history has all.")

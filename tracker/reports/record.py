@@ -1,9 +1,10 @@
-"""The page for a betting record. Paper bets and real ones are never added together."""
+"""The page for a betting record. Real bets, paper ones and those on generated games are never added together."""
 
 from collections.abc import Mapping, Sequence
 from math import isfinite
-from typing import Final
+from typing import Final, NamedTuple
 
+from models.names import bet_name
 from models.record import Record, bankroll_curve, by_ground, calibration, paper_and_real, summarise
 from models.rows import BetRow, GameRow
 from models.scoring import Interval
@@ -11,36 +12,53 @@ from models.times import to_datetime
 from tracker.reports import charts
 from tracker.reports.charts import Series
 from tracker.reports.page import Figures, Page
-from tracker.reports.stored import title
-from tracker.reports.wording import bounds, count, percent, pick_name
+from tracker.reports.stored import is_generated, teams_of, title
+from tracker.reports.wording import GENERATED_NOTE, bounds, count, percent
 
 MAX_BETS: Final = 500  # listed on a page
 NO_BETS: Final = "There are no bets to report. Paper bets come from signals, while you watch, record or replay games."
 GROUND_COLUMNS: Final = ("Ground", "Bets", "Games", "Staked", "Profit", "Return", "95% interval", "Move 1m", "Move 5m")
 
-Book = tuple[Sequence[BetRow], Record, dict[str, Record]]
+
+class BetGroup(NamedTuple):
+    """Bets that may be added together."""
+
+    title: str
+    bets: Sequence[BetRow]
+    record: Record
+    grounds: dict[str, Record]
+    verdict: str
+    on_paper: bool
 
 
-def books(bets: Sequence[BetRow]) -> dict[str, Book]:
-    """Real bets and paper ones, each with its record and a record for each ground."""
-    paper, real = paper_and_real(bets)
-    return {name: (own, summarise(own), by_ground(own)) for name, own in (("real", real), ("paper", paper)) if own}
+def bet_groups(bets: Sequence[BetRow], games: Mapping[str, GameRow]) -> list[BetGroup]:
+    """Real bets, paper ones, and those on generated games, of which nothing is concluded."""
+    generated = {name for name, game in games.items() if is_generated(game)}
+    paper, real = paper_and_real([bet for bet in bets if bet.game not in generated])
+    made_up = [bet for bet in bets if bet.game in generated]
+    groups = []
+    for name, own in (("Real bets", real), ("Paper bets", paper), ("Bets on generated games", made_up)):
+        if own:
+            record = summarise(own)
+            verdict = GENERATED_NOTE if own is made_up else record.verdict
+            groups.append(BetGroup(name, own, record, by_ground(own), verdict, on_paper=own is not real))
+    return groups
 
 
-def record_page(kept: Mapping[str, Book], games: Mapping[str, GameRow]) -> Page:
-    days = [to_datetime(bet.ts_ns) for bets, _, _ in kept.values() for bet in bets]
+def record_page(groups: Sequence[BetGroup], games: Mapping[str, GameRow]) -> Page:
+    days = [to_datetime(bet.ts_ns) for group in groups for bet in group.bets]
     page = Page("Betting record", f"{min(days):%Y-%m-%d} to {max(days):%Y-%m-%d}" if days else NO_BETS)
-    for name, (bets, record, grounds) in kept.items():
-        page.heading(f"{name.title()} bets")
+    for group in groups:
+        page.heading(group.title)
         caveat = " A paper bet is never sent to a venue, so it can't show that the price was there to take."
-        page.text(record.verdict + (caveat if name == "paper" else ""))
-        page.figures(record_figures(record))
-        if record.games:
-            _add_bankroll(page, bets)
-            _add_calibration(page, bets)
-        _add_moves(page, grounds)
-        page.table(GROUND_COLUMNS, ground_rows(grounds))
-        add_bets(page, bets, games)
+        page.text(group.verdict + (caveat if group.on_paper else ""))
+        page.figures(record_figures(group.record))
+        if group.record.games:
+            _add_bankroll(page, group.bets)
+            _add_calibration(page, group.bets)
+        _add_moves(page, group.grounds)
+        page.table(GROUND_COLUMNS, ground_rows(group.grounds))
+        add_bets(page, group.bets, games)
     return page
 
 
@@ -81,7 +99,7 @@ def add_bets(page: Page, bets: Sequence[BetRow], games: Mapping[str, GameRow]) -
         (
             f"{to_datetime(bet.ts_ns):%Y-%m-%d %H:%M}",
             title(games[bet.game]) if bet.game in games else bet.game,
-            pick_name(bet, games.get(bet.game)),
+            bet_name(bet, teams_of(games.get(bet.game))),
             bet.venue,
             f"{bet.odds:.2f}",
             f"{bet.stake * bet.bankroll:,.2f}",
@@ -91,7 +109,7 @@ def add_bets(page: Page, bets: Sequence[BetRow], games: Mapping[str, GameRow]) -
         )
         for bet in reversed(bets[-MAX_BETS:])
     ]
-    page.table(("Placed", "Game", "Pick", "Venue", "Odds", "Stake", "Result", "Profit", "Ground"), rows)
+    page.table(("Placed", "Game", "Bet", "Venue", "Odds", "Stake", "Result", "Profit", "Ground"), rows)
     if len(bets) > MAX_BETS:
         page.text(f"These are the latest {MAX_BETS} of {len(bets):,}. The bets table of the history has all.")
 

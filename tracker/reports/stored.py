@@ -2,15 +2,20 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
 import numpy as np
 
 from models.errors import InputError
+from models.events import GameState
+from models.markets import market_of
+from models.names import Teams, game_title
 from models.rows import BetRow, EstimateRow, GameRow, QuoteRow, SignalRow, StateRow
-from models.sports import SPORTS, Sport
-from models.timeline import Moment, VolatilityPaths, column, moments, volatility_paths
+from models.simulation.ticks import GENERATED
+from models.sports import Sport, sport_named
+from models.timeline import Moment, VolatilityPaths, column, moments, result_paths, state_of, volatility_paths
 from models.volatility.series import PriceSeries
 from storage.history import connect, read_rows
 
@@ -21,8 +26,10 @@ if TYPE_CHECKING:
 _ONE_USE: Final = "game = ? AND EXISTS (FROM stored.reused WHERE name = ? AND ts >= since AND ts < until)"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class StoredGame:
+    """A game's rows, each table in time order."""
+
     row: GameRow
     quotes: list[QuoteRow]
     states: list[StateRow]
@@ -31,16 +38,24 @@ class StoredGame:
     bets: list[BetRow]
 
     @property
-    def sport(self) -> Sport | None:
-        return SPORTS.get(self.row.sport)
+    def sport(self) -> Sport:
+        return sport_named(self.row.sport)
+
+    @property
+    def teams(self) -> Teams:
+        return teams_of(self.row)
+
+    @cached_property
+    def game_states(self) -> list[GameState]:
+        return [state_of(row) for row in self.states]
 
     @property
     def moments(self) -> list[Moment]:
-        return moments(self.states, self.sport)
+        return moments(self.game_states, self.sport)
 
     @property
     def volatility(self) -> VolatilityPaths | None:
-        return volatility_paths(self.estimates, self.sport) if self.sport else None
+        return volatility_paths(self.estimates, self.sport, self.game_states)
 
     @property
     def in_play_ns(self) -> tuple[int, int]:
@@ -50,22 +65,27 @@ class StoredGame:
         ended = next((state.ts_ns for state in self.states if state.status == "final" and state.ts_ns > began), None)
         return began, ended or max(times)
 
-    def name_of(self, selection: str) -> str:
-        return {"home": self.row.home, "away": self.row.away}.get(selection) or selection
-
     def busiest(self, selection: str | None = None) -> list[QuoteRow]:
         """The priced quotes of the most often priced selection, of those with this name."""
         priced = [q for q in self.quotes if q.probability is not None and selection in (None, q.selection)]
         counts = Counter(series_of(quote) for quote in priced).most_common(1)
         return [quote for quote in priced if series_of(quote) == counts[0][0]]
 
+    def favourites(self, most: int) -> list[list[QuoteRow]]:
+        """In the busiest market, the priced quotes of the selections whose chance rose highest."""
+        busiest = self.busiest()
+        paths: dict[str, list[QuoteRow]] = {}
+        for quote in self.quotes if busiest else ():
+            if quote.probability is not None and _book_of(quote) == _book_of(busiest[0]):
+                paths.setdefault(quote.selection, []).append(quote)
+        return sorted(paths.values(), key=lambda path: -max(quote.probability or 0.0 for quote in path))[:most]
+
     def chances(self, selection: str | None = None) -> tuple[str, PriceSeries]:
         """The market's probability of a selection while in play, and its name. By default, the home side's."""
         ts_ns = [row.ts_ns for row in self.estimates]
-        home, draw = column(self.estimates, "market_home"), column(self.estimates, "market_draw")
-        results = {"home": home, "draw": draw, "away": 1 - home - np.nan_to_num(draw)}
+        results = result_paths(self.estimates, "market")
         name = selection or "home"
-        series = PriceSeries.of(ts_ns, results.get(name, home * np.nan), "probability")
+        series = PriceSeries.of(ts_ns, results.get(name, results["home"] * np.nan), "probability")
         if not len(series.ts_ns):
             if not (quotes := self.busiest(selection)):
                 raise InputError(f"{title(self.row)}: no probability is stored for {selection or 'any selection'}")
@@ -73,15 +93,29 @@ class StoredGame:
             series = PriceSeries.of([quote.ts_ns for quote in quotes], column(quotes, "probability"), "probability")
         began, ended = self.in_play_ns
         playing = (began <= series.ts_ns) & (series.ts_ns <= ended)
-        return self.name_of(name), PriceSeries(series.ts_ns[playing], series.values[playing], "probability")
+        return self.teams.name_of(name), PriceSeries(series.ts_ns[playing], series.values[playing], "probability")
 
 
 def series_of(quote: QuoteRow) -> tuple[object, ...]:
     return quote.venue, quote.market, quote.period, quote.selection, quote.line, quote.three_way
 
 
+def _book_of(quote: QuoteRow) -> tuple[object, ...]:
+    market = market_of(quote.market, quote.selection, quote.line, quote.three_way)
+    return quote.venue, market, quote.period
+
+
+def teams_of(game: GameRow | None) -> Teams:
+    return Teams(game.home or "", game.away or "", sport_named(game.sport).can_draw) if game else Teams()
+
+
 def title(game: GameRow) -> str:
-    return f"{game.home} v {game.away}" if game.home and game.away else game.home or game.game
+    return game_title(game.game, teams_of(game))
+
+
+def is_generated(game: GameRow | None) -> bool:
+    """A game stored before there was a column for it is known by its league."""
+    return game is not None and (game.generated or game.league == GENERATED)
 
 
 def load_game(data_dir: Path, wanted: str) -> StoredGame:

@@ -16,7 +16,7 @@ from models.tipsters.tips import Tips
 from models.tipsters.trial import FAVOURITE, Trial, pick_games
 from tracker.reports.charts import GREY, Series, line
 from tracker.reports.page import Page
-from tracker.reports.wording import count
+from tracker.reports.wording import GENERATED_NOTE, count
 
 _PROMISES: Final = {
     "holm": "The chance that luck alone gets anyone kept or inverted is at most {:.3g}%.",
@@ -131,8 +131,10 @@ def tipsters_page(title: str, tips: Tips, assessments: Sequence[Assessment], rul
     return page
 
 
-def standings_page(standings: Sequence[Standing], rules: Rules) -> Page:
+def standings_page(standings: Sequence[Standing], rules: Rules, *, generated: bool = False) -> Page:
     page = Page("Forecasters in the history", verdicts([row.finding for row in standings], rules))
+    if generated:
+        page.warning(GENERATED_NOTE)
     gain, low, high = zip(
         *(row.gain if isfinite(row.gain.low) else [row.gain.value] * 3 for row in standings), strict=True
     )

@@ -47,7 +47,9 @@ def jump_rows(analysis: Analysis, events: Sequence[Moment]) -> list[tuple[object
     for step in analysis.likely_jumps():
         start, end = series.ts_ns[step : step + 2].tolist()
         near = [event for event in events if start - _EVENT_WITHIN_NS <= event.ts_ns <= end + _EVENT_WITHIN_NS]
-        what = ", ".join(f"goal, {event.label}" if event.kind == "goal" else event.label for event in near)
+        what = ", ".join(
+            f"goal, {event.incident.label}" if event.incident.kind == "goal" else event.incident.label for event in near
+        )
         chance = round(float(analysis.jump_probability[step]), 3)
         rows.append((stamp(series, end), *_short(series.values[step : step + 2], 6), chance, what))
     return list(rows)
@@ -85,7 +87,7 @@ def volatility_page(analysis: Analysis, model: str, title: str, game: StoredGame
         page.warning(f"{message[0].upper()}{message[1:]}.")
     page.figures(_figures(analysis))
     x = _axis(series, series.ts_ns)
-    marks = [Mark(_axis(series, event.ts_ns), event.label) for event in events]
+    marks = [Mark(_axis(series, event.ts_ns), event.incident.label) for event in events]
     jumps = np.array(analysis.likely_jumps(), dtype=np.intp) + 1
     path = [Series(series.kind.title(), x, series.values)]
     if len(jumps):

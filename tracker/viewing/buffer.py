@@ -10,11 +10,13 @@ from itertools import chain, islice
 from typing import Final, Literal, NamedTuple
 
 from models.errors import InplayError
-from models.events import SECOND_NS, Tick
-from models.rows import Rows, SignalKey, StateRow, signal_key
+from models.events import SECOND_NS, GameState, Tick
+from models.rows import Rows, SignalKey, signal_key
+from models.rules import OVER
+from models.sports import sport_named
+from models.timeline import state_of
 from tracker.dashboard.state import DashboardState
 from tracker.engine import Engine, EngineSetup
-from tracker.engine.scoreboard import OVER
 
 STRETCH_S: Final = 0.12  # of engine work between checkpoints, which bounds what a seek has to play again
 STRETCH_TICKS: Final = 1000
@@ -22,7 +24,6 @@ STRETCHES_EACH_WAY: Final = 200  # held ahead of the viewer, and behind
 LONGEST_GAP_NS: Final = 120 * SECOND_NS  # a longer silence takes no more room on the timeline
 QUIET_NS: Final = 1200 * SECOND_NS  # a game that has been silent this long is no longer taken to be in play
 DEAD_TIME_SHARE: Final = 0.005
-GOAL_POINTS: Final = {"soccer": 1, "nfl": 3, "ncaaf": 3, "afl": 6}  # in basketball, periods are marked instead
 
 Kind = Literal["start", "goal", "signal"]
 
@@ -55,7 +56,7 @@ class ReplayBuffer:
         self.landmarks: list[Landmark] = []
         self.ended = False
         self.error: InplayError | OSError | None = None
-        self._playing: dict[str, StateRow] = {}
+        self._playing: dict[str, GameState] = {}
         self._signalled: set[SignalKey] = set()
         self._work_s = self._copy_s = 0.0
 
@@ -132,26 +133,16 @@ class ReplayBuffer:
         return rows
 
     def _note_landmarks(self, rows: Rows, now_ns: int) -> None:
-        for state in rows.states:
+        for state in map(state_of, rows.states):
             before = self._playing.pop(state.game, None)
             if state.status not in ("pre", *OVER):
                 self._playing[state.game] = state
                 if before is None:
                     self.landmarks.append(Landmark(now_ns, "start", state.game))
-            if before and (game := self.engine.games.get(state.game)) and _is_news(before, state, game.listing.sport):
+            game = self.engine.games.get(state.game)
+            if before and game and sport_named(game.listing.sport).is_news(before, state):
                 self.landmarks.append(Landmark(now_ns, "goal", state.game))
         for signal in rows.signals:
             if signal.reason is None and signal_key(signal) not in self._signalled:
                 self._signalled.add(signal_key(signal))
                 self.landmarks.append(Landmark(now_ns, "signal", signal.game))
-
-
-def _is_news(old: StateRow, new: StateRow, sport: str) -> bool:
-    """A goal or a red card; or a new period, in a sport that scores too often to stop for."""
-    if sport not in GOAL_POINTS:
-        return bool(old.period and new.period and new.period > old.period)
-    if old.home_score is None or old.away_score is None:
-        return False
-    points = (new.home_score or 0) + (new.away_score or 0) - old.home_score - old.away_score
-    cards = (new.home_reds or 0) + (new.away_reds or 0) - (old.home_reds or 0) - (old.away_reds or 0)
-    return points >= GOAL_POINTS[sport] or cards > 0

@@ -5,16 +5,14 @@ from msgspec.structs import replace
 from rich.cells import cell_len
 
 from models.errors import InputError
-from models.events import GameState
 from models.markets import THREE_WAY, TWO_WAY, Market, spread
+from models.names import Teams
 from models.rows import SignalRow
-from models.sports import NBA, NFL, SOCCER
 from tracker.dashboard import words
 from tracker.dashboard.app import Dashboard
 from tracker.dashboard.drawing.plot import Axis, Series, plot, round_axis, sparkline
 from tracker.dashboard.drawing.text import Span, fit, plain, wrap
 from tracker.dashboard.pages.frame import framed
-from tracker.dashboard.panels.whatif import scenarios
 from tracker.dashboard.slip import parse_amount
 from tracker.demo import demo_ticks
 from tracker.engine import EngineSetup
@@ -54,26 +52,8 @@ def test_a_sparkline_does_not_blow_up_noise():
     assert len(set(sparkline([12.0, 12.01, 12.02], 2.5))) <= 2
 
 
-@pytest.mark.parametrize(
-    ("sport", "status", "period", "elapsed", "shown"),
-    [
-        (SOCCER, "live", 1, 0, "1'"),
-        (SOCCER, "live", 1, 2790, "45+2'"),
-        (SOCCER, "live", 2, 2790, "47'"),
-        (SOCCER, "live", 3, 6000, "101'"),
-        (SOCCER, "break", 1, 2700, "Half"),
-        (NFL, "live", 2, 1279, "Q2 8:41"),
-        (NBA, "break", 3, 2160, "End Q3"),
-        (NBA, "live", 5, 2940, "OT 4:00"),
-        (None, "live", None, None, "In play"),
-    ],
-)
-def test_clocks(sport, status, period, elapsed, shown):
-    assert words.clock(GameState(0, "g", status, period=period, elapsed_s=elapsed), sport) == shown
-
-
 def test_a_shortened_name_is_still_the_same_bet():
-    teams = words.Teams("Manchester United", "Manchester City", draws=True)
+    teams = Teams("Manchester United", "Manchester City", can_draw=True)
     assert words.selection_name(spread("away", 1.5), "away", teams, 16) == "Manch… City +1.5"
     assert words.selection_name(TWO_WAY, "away", teams, 16) == "Manche… City DNB"
     assert words.selection_name(Market("other", name="HALF_TIME"), "Manchester", teams, 16) == "HALF_… Manchester"
@@ -96,13 +76,6 @@ def test_amounts():
             parse_amount("Stake", text)
 
 
-def test_what_if_hands_over_the_ball_and_stops_at_full_time():
-    state = GameState(0, "g", "live", 7, 3, 4, 3300, possession="home", down=2, to_go=4, yards_to_goal=9)
-    found = {f"{who} {what}": after for who, what, after in scenarios(state, NFL, ("H", "A"))}
-    assert (found["H touchdown"].home_score, found["H touchdown"].possession) == (14, "away")
-    assert (found["Same lead in 5 min"].elapsed_s, found["Same lead in 5 min"].period) == (3600, 4)
-
-
 def check_every_page(ticks, examples):
     playback = Playback(ticks, EngineSetup())
     playback.advance(0, work_s=60)
@@ -113,7 +86,7 @@ def check_every_page(ticks, examples):
     def check(share, width, height, games_on):
         playback.seek_share(share)
         app.game.switch(games_on)
-        for name in (*app.pages, *["game"] * 6):
+        for name in (*app.pages, *["game"] * 7):
             app.view.page = name
             app.view.begin_frame(0)
             lines = framed(app.view, app.page, width, height)

@@ -194,7 +194,7 @@ async def test_control_characters_never_reach_the_terminal(using, paused):
 async def test_every_soccer_panel_is_reached_at_80_by_24(using, paused):
     async with using(paused(soccer(), 1500), generated=True) as user:
         seen = await user.press("enter")
-        for _ in range(6):
+        for _ in range(7):
             seen += await user.press("tab") + await user.press("m")
         panels = ["Northby to win", "1-0", "Market, %", "Model, %", "Edge, %", "Skellam", "Goals to come", "realised"]
         panels += ["No goal in 10 min", "Southam score", "(draw no bet)", "DEMO: generated games"]

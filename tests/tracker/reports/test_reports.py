@@ -15,7 +15,7 @@ from models.rows import BetRow, Rows
 from storage.history import HistoryWriter, connect
 from tests.storage.rows import game, signal
 from tracker.reports.charts import Mark, Series, heat_map, line
-from tracker.reports.game import game_figures
+from tracker.reports.game import game_figures, why_no_stake
 from tracker.reports.page import Page
 from tracker.reports.stored import StoredGame
 
@@ -49,14 +49,18 @@ def test_a_soccer_report_draws_the_history(inplay, tmp_path, data_dir):
     assert (status, out.splitlines()[0]) == (0, f"{AWKWARD} v {WIDE}")
     drawn = charts(page)
     assert [title for title, _ in drawn[:8]] == [
-        f"{AWKWARD} to win", "Volatility still to come", "Implied against realised", "Goals still to come",
+        "Chance of each result", "Volatility still to come", "Implied against realised", "Goals still to come",
         "Market", "Model", "Model less market", "Goal difference",
     ]  # fmt: skip
     with connect(data_dir) as history:
         stored = history.sql(
             "SELECT market_home FROM estimates WHERE elapsed > 0 AND market_home > 0 ORDER BY ts"
         ).fetchall()
-    assert [p for p in drawn[0][1]["Market"]["y"] if p][-len(stored) :] == pytest.approx(np.ravel(stored), rel=1e-5)
+    assert [p for p in drawn[0][1][html.escape(AWKWARD, quote=False)]["y"] if p][-len(stored) :] == pytest.approx(
+        np.ravel(stored), rel=1e-5
+    )
+    results = [drawn[0][1][html.escape(name, quote=False)]["y"][20] for name in (AWKWARD, "Draw", WIDE)]
+    assert sum(results) == pytest.approx(1) and "The prices were generated" in body(page) and "were generated" in out
     market, model, gap = (np.array(traces[None]["z"]) for _, traces in drawn[4:7])
     assert 0.85 < market.sum() <= 1.0001
     assert gap == pytest.approx(model - market, abs=2e-5)
@@ -96,11 +100,34 @@ def test_the_record_keeps_real_and_paper_bets_apart(inplay, tmp_path, data_dir):
     assert "no bets" in inplay("report", "--since", "2020-01-01", "-o", page)[1]
 
 
+def test_bets_on_generated_games_are_kept_apart_and_prove_nothing(inplay, tmp_path, data_dir):
+    games = [replace(game(0), game=str(number), generated=number > 0) for number in range(30)]
+    bets = [
+        BetRow(
+            10**18, 10**18, row.game, row.game, "v", "moneyline", "home", None, False, "", "back", 3.0, 3.0, 0.01,
+            1000.0, "model", True, 0.3, 0.4, result="won", profit=0.02,
+        )
+        for row in games
+    ]  # fmt: skip
+    with HistoryWriter(data_dir, live=True) as writer:
+        writer.write(Rows(games=games, bets=bets))
+    out = inplay("report", "-o", page := tmp_path / "record.html")[1]
+    assert re.findall(r"Profit +([-+]\S+)", out) == ["+20.00", "+580.00"]
+    assert "Bets on generated games. The prices were generated" in out and "larger than luck" not in out + body(page)
+
+
+def test_refusals_about_the_data_are_not_taken_for_right_prices():
+    refused = [replace(signal(1), reason="stale quote", stake=0.0, venue=venue) for venue in "xy"]
+    stored = StoredGame(game(0), quotes=[], states=[], estimates=[], signals=refused, bets=[])
+    assert "stale quote (2)" in why_no_stake(stored) and "wrong by enough" not in why_no_stake(stored)
+
+
 def test_venues_and_models_in_the_history_are_ranked(inplay, tmp_path):
     play(inplay, tmp_path, "nba", 12, "--step", 400, "--venue", "exchange", "--venue", "bookmaker")
-    status, out, _ = inplay("tipsters", "--format", "json", "--report", tmp_path / "ranks.html")
+    status, out, err = inplay("tipsters", "--format", "json", "--report", tmp_path / "ranks.html")
     games = {row["tipster"]: row["games"] for row in json.loads(out)}
     assert (status, [games[name] for name in ("model", "venue exchange", "venue bookmaker")]) == (0, [12] * 3)
+    assert "were generated" in err
     assert "matches 12 games" in inplay("report", "Atlético")[2]
 
 

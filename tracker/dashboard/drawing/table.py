@@ -93,3 +93,17 @@ class Cursor(Generic[K]):
     def place(self) -> str:
         """Where the cursor is, if some rows are out of sight."""
         return f"{self._index + 1}/{len(self._keys)} ↕" if len(self._keys) > self.page else ""
+
+
+class Scroll:
+    """How far down a list with no chosen row the user has gone."""
+
+    def __init__(self) -> None:
+        self._top = 0
+
+    def move(self, rows: int) -> None:
+        self._top = max(self._top + rows, 0)
+
+    def top(self, most: int) -> int:
+        self._top = max(min(self._top, most), 0)
+        return self._top

@@ -201,8 +201,7 @@ class Board(Page):
             )
         top["Best edge"], bottom["Best edge"] = _best_edge(display, widths["Best edge"])
         rows = display.history.during.rows or display.history.before.rows
-        if game.sport and game.estimate and game.estimate.implied_vol and not display.over:
-            text = f"{game.estimate.implied_vol:.{2 if game.sport.model == 'skellam' else 1}f}"
+        if text := display.volatility(with_error=widths.get("Vol", 0) >= 10):
             top["Vol"] = flawed(text, display.market[1])
         if game.sport and "Vol" in widths:
             path = _sampled(rows, "implied_vol", widths["Vol"])

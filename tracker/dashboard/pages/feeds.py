@@ -156,7 +156,7 @@ class FeedsPage(Page):
             heard = {venue: pace.heard_ns for venue, pace in game.paces.items() if pace.heard_ns}
             reported = {source or "recording": state.ts_ns for source, state in game.scoreboard.reports.items()}
             cells: dict[str, Cell] = {
-                "Game": words.title(name, words.teams(game), table.widths["Game"]),
+                "Game": words.title(name, words.teams(game.listing), table.widths["Game"]),
                 "Prices from": self._ages(heard),
                 "Score from": self._ages(reported),
                 "Warning": Span(warning, "bad"),

@@ -3,28 +3,32 @@
 from functools import partial
 
 from tracker.dashboard.display import GameDisplay
+from tracker.dashboard.drawing.table import Scroll
 from tracker.dashboard.drawing.text import Line, Span, block, ends, joined, notice
 from tracker.dashboard.pages.page import Page, Subject
-from tracker.dashboard.pages.tiles import Draw, Layout, across, down, is_soccer, tile
+from tracker.dashboard.pages.tiles import Draw, Layout, across, down, panels_in, tile
 from tracker.dashboard.panels.prices import prices
 from tracker.dashboard.panels.scoreline import scoreline
 from tracker.dashboard.panels.scores import matrix
+from tracker.dashboard.panels.tape import game_tape
 from tracker.dashboard.view import View
 
 
 def _views(display: GameDisplay, width: int, height: int) -> dict[str, Layout]:
+    tape: dict[str, Layout] = {"Why": across((1, "probability"), (1, "tape")) if width >= 160 else "tape"}
     if not display.modelled:
         both = ((3, "probability"), (2, "prices"))
-        return {"Overview": across(*both) if width >= 160 else down(*both), "Prices": "prices"}
-    soccer = is_soccer(display)
-    ends_name = "Scores" if soccer else "Margin"
+        overview = across(*both) if width >= 160 else down(*both)
+        return {"Overview": overview, "Prices": "prices", **tape, "Signals": "signals"}
+    ends_name = "Scores" if display.by_rates else "Margin"
+    paths = across((1, "volatility"), (1, "path"))
     if display.over and width >= 110 and height >= 27:
-        return {"Overview": down((5, "probability"), (4, across((1, "volatility"), (1, "path"))), (4, "signals"))}
+        return {"Overview": down((5, "probability"), (4, paths), (4, "signals")), **tape}
     if width >= 170 and height >= 44:
-        left = down((5, "probability"), (4, across((1, "volatility"), (1, "path"))), (4, "signals"))
-        heights = (21, 10, 12, 9) if soccer else (16, 14, 13, 9)
+        left = down((5, "probability"), (4, paths), (4, "signals"))
+        heights = (21, 10, 12, 9) if display.by_rates else (16, 14, 13, 9)
         right = down(*zip(heights, ("prices", "ends", "margin", "what if"), strict=True))
-        return {"Overview": across((11, left), (9, right)), "Prices": across((1, "prices"), (1, "signals"))}
+        return {"Overview": across((11, left), (9, right)), "Prices": across((1, "prices"), (1, "signals")), **tape}
     if width >= 110 and height >= 27:
         top = across((5, "probability"), (6, "prices"))
         return {
@@ -32,25 +36,30 @@ def _views(display: GameDisplay, width: int, height: int) -> dict[str, Layout]:
             ends_name: down((1, "ends"), (1, across((1, "margin"), (1, "path")))),
             "Volatility": down((1, "probability"), (1, "volatility")),
             "Prices": "prices",
+            **tape,
             "Signals": "signals",
         }
     return {
         "Overview": down((2, "probability"), (1, "signals")),
         "Prices": "prices",
+        **tape,
         ends_name: down((1, "ends"), (1, "margin")),
-        "Rates" if soccer else "Fan": "path",
-        "Volatility": "volatility",
+        "Rates" if display.by_rates else "Fan": "path",
+        "Vol": "volatility",
         "What if": down((1, "what if"), (1, "probability")),
         "Signals": "signals",
     }
 
 
 class GamePage(Page):
+    """The chosen game, in one of its views."""
+
     def __init__(self, view: View) -> None:
         super().__init__(view)
         self.tab = self.matrix = 0
         self._shown = ""
-        self._has_cursor = False
+        self._panels: set[str] = set()
+        self._tape = Scroll()
 
     def draw(self, width: int, height: int) -> list[Line]:
         game = self.view.game
@@ -58,22 +67,32 @@ class GamePage(Page):
             why = "That game is not on the board at this time." if self.view.chosen.key else "There is no game to show."
             return block(notice(why, width, height), width, height)
         if game.id != self._shown:
-            self._shown = game.id
+            self._shown, self._tape = game.id, Scroll()
             self.cursor.move(-(10**9))
         display = GameDisplay(self.view, game)
         views = _views(display, width, height)
         self.tab %= len(views)
         head = [*scoreline(display, width), self._tabs(list(views), width)]
-        own: dict[str, Draw] = {"prices": partial(prices, cursor=self.cursor)}
-        if is_soccer(display):
+        own: dict[str, Draw] = {
+            "prices": partial(prices, cursor=self.cursor),
+            "tape": partial(game_tape, scroll=self._tape),
+        }
+        if display.by_rates:
             own["ends"] = partial(matrix, first=self.matrix)
         layout = list(views.values())[self.tab]
-        self._has_cursor = "'prices'" in repr(layout)
+        self._panels = panels_in(layout)
         return block(head + tile(display, layout, width, max(height - len(head), 0), own), width, height)
+
+    def move(self, rows: int) -> None:
+        if "tape" in self._panels:
+            self._tape.move(rows)
+            self.view.forget_drawings()
+        else:
+            self.cursor.move(rows)
 
     def subject(self) -> Subject | None:
         game = self.view.game
-        return Subject(game.id, self.cursor.key if self._has_cursor else None) if game else None
+        return Subject(game.id, self.cursor.key if "prices" in self._panels else None) if game else None
 
     def turn(self, steps: int) -> None:
         self.tab += steps

@@ -5,7 +5,7 @@ from typing import Final, NamedTuple, TypeAlias
 
 from tracker.dashboard.display import GameDisplay
 from tracker.dashboard.drawing.text import Line, Panel, beside, box, inside, shares
-from tracker.dashboard.panels import charts, margins, prices, scores, signals, whatif
+from tracker.dashboard.panels import charts, margins, prices, scores, signals, tape, whatif
 
 Draw: TypeAlias = Callable[[GameDisplay, int, int], Panel]
 
@@ -23,14 +23,15 @@ _SHARED: Final[dict[str, Draw]] = {
     "prices": prices.prices,
     "signals": signals.game_signals,
     "what if": whatif.what_if,
+    "tape": tape.game_tape,
 }
-_SOCCER: Final[dict[str, Draw]] = {
+_RATES: Final[dict[str, Draw]] = {
     "ends": scores.matrix,
     "margin": scores.goal_difference,
     "path": charts.scoring_rates,
 }
-_POINTS: Final[dict[str, Draw]] = {"ends": margins.ladder, "margin": margins.distribution, "path": charts.fan}
-_SLOW: Final = ("probability", "volatility", "margin", "path", "what if")
+_MARGIN: Final[dict[str, Draw]] = {"ends": margins.ladder, "margin": margins.distribution, "path": charts.fan}
+_SLOW: Final = ("probability", "volatility", "margin", "path", "what if", "tape")
 
 
 def across(*parts: tuple[float, Layout]) -> Split:
@@ -41,14 +42,14 @@ def down(*parts: tuple[float, Layout]) -> Split:
     return Split(False, parts)
 
 
-def is_soccer(display: GameDisplay) -> bool:
-    return display.game.sport is not None and display.game.sport.model == "skellam"
+def panels_in(layout: Layout) -> set[str]:
+    return {layout} if isinstance(layout, str) else {name for _, part in layout.parts for name in panels_in(part)}
 
 
 def tile(display: GameDisplay, layout: Layout, width: int, height: int, own: Mapping[str, Draw]) -> list[Line]:
     """`own` replaces the panels of those names."""
     if isinstance(layout, str):
-        panel = {**_SHARED, **(_SOCCER if is_soccer(display) else _POINTS), **own}[layout]
+        panel = {**_SHARED, **(_RATES if display.by_rates else _MARGIN), **own}[layout]
 
         def draw() -> list[Line]:
             return box(panel(display, *inside(width, height)), width, height)

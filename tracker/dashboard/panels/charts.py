@@ -1,25 +1,26 @@
 """A game through time: win probability, volatility, scoring rates and the fan of leads."""
 
 from collections.abc import Sequence
-from math import ceil, floor, sqrt
+from math import ceil, floor
 from typing import Final
 
 import numpy as np
 from msgspec.structs import replace
 
-from models.brownian import MarginFit, lead_fan, lead_paths
+from models.brownian import MarginFit
 from models.events import SECOND_NS
 from models.outcomes import Array
 from models.prices.book import MAX_SPREAD
 from models.rows import EstimateRow, QuoteRow
-from models.sports import Sport
-from models.timeline import column, constant_rate_curves, moments, on_the_clock, volatility_paths
+from models.rules import SIDES, Sport
+from models.timeline import column, constant_rate_curves, course_of, moments, progress_ticks, volatility_paths
 from models.times import DAY_NS, MINUTE_NS
 from tracker.dashboard import words
 from tracker.dashboard.display import GameDisplay
 from tracker.dashboard.drawing.plot import LOOKS, Axis, Band, Mark, Series, plot, round_axis
 from tracker.dashboard.drawing.text import Cell, Panel, Span, notice
 from tracker.dashboard.marks import signal_mark
+from tracker.describe.outlook import fan_of_leads, leads_so_far
 
 FAN_PATHS: Final = 600
 ROOM_AHEAD: Final = 0.12  # of a chart by the time of day, left free for the lines' labels
@@ -27,48 +28,41 @@ _MOMENT_STYLES: Final = {"goal": "text bold", "red": "bad bold", "correction": "
 
 
 class _Course:
-    """A game's estimates along an axis: the game clock where there is one, and the time of day otherwise."""
+    """A game's estimates along an axis: its progress where that is known, and the time of day otherwise."""
 
     def __init__(self, display: GameDisplay, width: int) -> None:
-        self._reading, self._width = display, width
-        history, self.sport = display.history, display.game.sport
-        clocked = on_the_clock(history.during.rows) if self.sport else []
-        self.clocked = bool(clocked)
-        self.rows: Sequence[EstimateRow] = clocked or (history.before.rows[-1:] + history.during.rows)
+        self._display, self._width = display, width
+        history, heard_ns = display.history, display.game.heard_ns
+        played = course_of(history.during.rows, display.sport, history.states)
+        self.by_progress = bool(played.rows)
+        self.rows: Sequence[EstimateRow] = played.rows or (history.before.rows[-1:] + history.during.rows)
         if not history.during.rows:
             self.rows = history.before.rows
-        if self.rows and not clocked and display.game.heard_ns > self.rows[-1].ts_ns and not display.over:
-            self.rows = [*self.rows, replace(self.rows[-1], ts_ns=display.game.heard_ns)]  # the price still stands
+        if self.rows and not self.by_progress and heard_ns > self.rows[-1].ts_ns and not display.over:
+            self.rows = [*self.rows, replace(self.rows[-1], ts_ns=heard_ns)]  # the price still stands
         self.times = np.maximum.accumulate(column(self.rows, "ts_ns"))
-        self.x = column(self.rows, "elapsed") if clocked else self.times
+        self.x = played.progress if self.by_progress else self.times
 
     @property
     def axis(self) -> Axis:
         """Early in a game, only the first quarter or half of it."""
-        if not (self.sport and self.clocked):
-            return time_axis(max(self.times[0], self._reading.history.started_ns), self.times[-1], self._width)
-        share = next((share for share in (0.25, 0.5) if self.x[-1] < 0.88 * share * self.sport.regulation_s), 1.0)
-        return clock_axis(self.sport, self.x[-1], self._width, share)
+        if not self.by_progress:
+            return time_axis(max(self.times[0], self._display.history.started_ns), self.times[-1], self._width)
+        end = next((share for share in (0.25, 0.5) if self.x[-1] < 0.88 * share), 1.0)
+        return progress_axis(self._display.sport, self.x[-1], self._width, end)
 
     def series(self, name: str, field: str, style: str, *, dashed: bool = False, pattern: str = "{:.0%}") -> Series:
         y = column(self.rows, field)
         label = pattern.format(y[-1]) if np.isfinite(y[-1]) else ""
-        return Series(
-            name,
-            self.x,
-            y if field == "model_home" else _bridged(y),
-            style,
-            "dashed" if dashed else "solid",
-            True,
-            label,
-        )
+        y = y if field == "model_home" else _bridged(y)
+        return Series(name, self.x, y, style, "dashed" if dashed else "solid", steps=True, label=label)
 
     def marks(self, *, signals: bool = False) -> list[Mark]:
-        history, marks = self._reading.history, []
-        for moment in moments(history.states, self.sport):
-            label = f"■{moment.label[5].upper()}" if moment.kind == "red" else moment.label.split(" ")[-1]
-            at = moment.elapsed if self.clocked and moment.elapsed else self._x_at(moment.ts_ns)
-            marks.append(Mark(at, label, _MOMENT_STYLES[moment.kind]))
+        history, marks = self._display.history, []
+        for ts_ns, progress, incident in moments(history.states, self._display.sport):
+            label = f"■{incident.label[5].upper()}" if incident.kind == "red" else incident.label.split(" ")[-1]
+            at = progress if self.by_progress and progress else self._x_at(ts_ns)
+            marks.append(Mark(at, label, _MOMENT_STYLES.get(incident.kind, "dim")))
         for row in history.staked.values() if signals else ():
             sign = signal_mark(row)
             marks.append(Mark(self._x_at(row.ts_ns), sign.text, sign.style, rule=False))
@@ -85,16 +79,9 @@ def _bridged(y: Array, most: int = 8) -> Array:
     return np.where(index - last_known <= most, y[last_known], np.nan)
 
 
-def clock_axis(sport: Sport, last_s: float, width: int, share: float = 1.0) -> Axis:
-    end_s = share * sport.regulation_s
-    if sport.counts_down:
-        ticks = [(n * sport.period_s, sport.period_name(n + 1)) for n in range(sport.periods)]
-        ticks.append((sport.regulation_s, "End"))
-    else:
-        step = 5 if share < 0.5 else 15 if width > 50 or share < 1 else 45
-        ticks = [(60.0 * minute, f"{minute}'") for minute in range(0, 91, step)]
+def progress_axis(sport: Sport, reached: float, width: int, end: float = 1.0) -> Axis:
     added = 1.05 if sport.clock_runs_on else 1.0
-    return Axis(0, max(end_s * added, last_s), [tick for tick in ticks if tick[0] <= end_s])
+    return Axis(0, max(end * added, reached), progress_ticks(sport, width // 8, end))
 
 
 def time_axis(first_ns: float, last_ns: float, width: int) -> Axis:
@@ -122,7 +109,7 @@ def _top(series: Sequence[Series], least: float) -> float:
 def probability(display: GameDisplay, width: int, height: int) -> Panel:
     if display.history.priced is None and display.history.runners:
         return _runners(display, width, height)
-    title, course = f"{words.sides(display.teams)[0]} to win", _Course(display, width)
+    title, course = f"{display.teams.name_of('home')} to win", _Course(display, width)
     if not course.rows:
         return Panel(title, notice("No price has given a probability yet.", width, height))
     series = [course.series("market", "market_home", "market")]
@@ -163,33 +150,35 @@ def _runners(display: GameDisplay, width: int, height: int) -> Panel:
 
 
 def volatility(display: GameDisplay, width: int, height: int) -> Panel:
-    history, sport, estimate = display.history, display.game.sport, display.game.estimate
-    soccer = sport is not None and sport.model == "skellam"
-    title, notes = f"Volatility to come, {'goals' if soccer else 'points'}", []
-    if estimate and estimate.implied_vol:
-        figure = f"{estimate.implied_vol:.{1 + soccer}f} ± {max(estimate.implied_vol_se or 0, 0.01):.{1 + soccer}f}"
-        notes.append(figure if soccer else f"whole game {figure}")
-    paths = volatility_paths(history.before.rows[-1:] + history.during.rows, sport) if sport else None
-    if paths is None or sport is None:
-        return Panel(title, notice("Drawn once the game has a clock and prices to fit.", width, height), notes)
+    history, sport = display.history, display.sport
+    title, notes = f"Volatility to come, {sport.unit}", []
+    if figure := display.volatility(with_error=True):
+        notes.append(figure if display.by_rates else f"whole game {figure}")
+    paths = volatility_paths(history.before.rows[-1:] + history.during.rows, sport, history.states)
+    if paths is None:
+        return Panel(title, notice("Drawn once the game is under way, with prices to fit.", width, height), notes)
     whole = np.linspace(0, 1, 60)
-    x = whole * sport.regulation_s
-    guides = [Series("pre-game decay", x, paths.opening * np.sqrt(1 - whole), "dim", "dotted")]
-    if soccer:
+    guides = [Series("pre-game decay", whole, paths.opening * np.sqrt(1 - whole), "dim", "dotted")]
+    if paths.from_rates:
         curves = constant_rate_curves(1 - whole, (1, 2, 3, 4) if height > 12 else (2, 4))
-        name = f"{', '.join(map(str, curves))} goals a match"
-        guides = [Series(name, x, curve, "faint", "dotted") for curve in curves.values()]
-    realised = Series("realised", paths.elapsed, paths.realised * np.sqrt(paths.left), "accent", "dashed", True)
-    last = f"{paths.remaining[-1]:.{1 + soccer}f}" if np.isfinite(paths.remaining[-1]) else ""
-    implied = Series("implied", paths.elapsed, _bridged(paths.remaining), "market", "solid", True, last)
+        name = f"{', '.join(map(str, curves))} {sport.unit} a match"
+        guides = [Series(name, whole, curve, "faint", "dotted") for curve in curves.values()]
+    realised = Series("realised", paths.progress, paths.realised * np.sqrt(paths.left), "accent", "dashed", True)
+    last = f"{paths.remaining[-1]:.{display.decimals}f}" if np.isfinite(paths.remaining[-1]) else ""
+    implied = Series("implied", paths.progress, _bridged(paths.remaining), "market", "solid", True, last)
+    known = np.isfinite(paths.remaining + paths.remaining_error)
+    middle, error = paths.remaining[known], paths.remaining_error[known]
+    bands = [Band(paths.progress[known], middle - error, middle + error, "on_market_2")] if known.any() else []
     top = min(_top([*guides, realised, implied], 0.1), 1.5 * _top([*guides, implied], 0.1))
-    axes = clock_axis(sport, paths.elapsed[-1], width), round_axis(0, top, max(height // 2, 2))
-    lines = plot([*guides, realised, implied], *axes, width, height)
-    return Panel(title, lines, notes, [implied.key, realised.key, guides[0].key.text])
+    axes = progress_axis(sport, paths.progress[-1], width), round_axis(0, top, max(height // 2, 2))
+    lines = plot([*guides, realised, implied], *axes, width, height, bands=bands)
+    shaded: list[Cell] = [[Span("  ", "on_market_2"), Span(" ± error")]] if bands else []
+    return Panel(title, lines, notes, [implied.key, realised.key, *shaded, guides[0].key.text])
 
 
 def scoring_rates(display: GameDisplay, width: int, height: int) -> Panel:
-    title, course, (home, away) = "Goals to come", _Course(display, width), words.sides(display.teams)
+    title, course = f"{display.sport.unit.capitalize()} to come", _Course(display, width)
+    home, away = map(display.teams.name_of, SIDES)
     if not np.isfinite(column(course.rows, "rate_home")).any():
         return Panel(title, notice("The prices do not give scoring rates yet.", width, height))
     series = [
@@ -202,35 +191,21 @@ def scoring_rates(display: GameDisplay, width: int, height: int) -> Panel:
 
 
 def fan(display: GameDisplay, width: int, height: int) -> Panel:
-    game = display.game
-    title = f"{words.sides(display.teams)[0]} lead"
-    sport, fit = game.sport, display.analyst.estimator.fit if display.analyst else None
-    now_s = game.state.elapsed_s or 0.0
-    past = [
-        (row.elapsed, row.home_score - row.away_score)
-        for row in display.history.states
-        if row.elapsed is not None and row.home_score is not None and row.away_score is not None
-    ]
-    if sport is None or not (past or fit):
-        return Panel(title, notice("Drawn once the game has a score, a clock and prices.", width, height))
-    lead = (game.state.home_score or 0) - (game.state.away_score or 0)
-    times, leads = np.array([(0.0, 0), *past, (now_s or (past[-1][0] if past else 0.0), lead)]).T
-    series = [Series("so far", np.minimum.accumulate(times[::-1])[::-1], leads, "text", steps=True)]
-    bands, legend, reach = [], [series[0].key], leads
-    if isinstance(fit, MarginFit) and (left := 1 - now_s / sport.regulation_s) > 0:
-        shares, paths = lead_paths(
-            lead=lead, drift=(fit.mean - lead) / left, volatility=fit.sd / sqrt(left), left=left, paths=FAN_PATHS
-        )
-        mirrored = 2 * np.linspace(lead, fit.mean, len(shares)) - paths  # so that the fan does not shimmer
-        x = shares[::-5][::-1] * sport.regulation_s
-        low, lower, middle, upper, high = lead_fan(np.vstack((paths, mirrored))[:, ::-5][:, ::-1])
-        bands = [Band(x, low, high, "on_market_2"), Band(x, lower, upper, "on_market_5")]
-        series += [Series("5–95%", x, edge, "market", "dotted") for edge in (low, high)]
-        series.append(Series("median", x, middle, "market", "dashed"))
+    title, sport, fit = f"{display.teams.name_of('home')} lead", display.sport, display.fit
+    played = leads_so_far([*display.history.states, display.game.state], sport)
+    if not (played.progress[-1] or fit):
+        return Panel(title, notice("Drawn once the game has a score and prices.", width, height))
+    series = [Series("so far", played.progress, played.lead, "text", steps=True)]
+    bands, legend, reach = [], [series[0].key], played.lead
+    if isinstance(fit, MarginFit) and (left := 1 - played.progress[-1]) > 0:
+        ahead = fan_of_leads(lead=played.lead[-1], mean=fit.mean, sd=fit.sd, left=left, paths=FAN_PATHS)
+        x = ahead.progress
+        bands = [Band(x, ahead.lowest, ahead.highest, "on_market_2"), Band(x, ahead.low, ahead.high, "on_market_5")]
+        series += [Series("5–95%", x, edge, "market", "dotted") for edge in (ahead.lowest, ahead.highest)]
+        series.append(Series("median", x, ahead.median, "market", "dashed"))
         legend += [series[-1].key, series[-2].key, Span("  ", "on_market_5"), Span("25–75%")]
-        reach = np.concatenate((leads, low, high))
-    x_axis = clock_axis(sport, times.max(), width)
+        reach = np.concatenate((played.lead, ahead.lowest, ahead.highest))
+    x_axis = progress_axis(sport, played.progress[-1], width)
     y_axis = round_axis(min(reach.min(), -3), max(reach.max(), 3), max(height // 2, 2), words.signed)
-    return Panel(
-        title, plot(series, x_axis, y_axis, width, height, bands=bands, level=0), ["simulated"] * bool(bands), legend
-    )
+    lines = plot(series, x_axis, y_axis, width, height, bands=bands, level=0)
+    return Panel(title, lines, ["simulated"] * bool(bands), legend)

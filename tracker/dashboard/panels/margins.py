@@ -78,7 +78,7 @@ def ladder(display: GameDisplay, width: int, height: int) -> Panel:
         if market in quoted:
             cells |= {"Home": display.best_price(market, "home"), "Away": display.best_price(market, "away")}
         lines.append(table.row(cells))
-    return Panel(title, lines, [f"{words.sides(display.teams)[0]}'s handicap"], ["lines with no price are fitted"])
+    return Panel(title, lines, [f"{display.teams.name_of('home')}'s handicap"], ["lines with no price are fitted"])
 
 
 def distribution(display: GameDisplay, width: int, height: int) -> Panel:

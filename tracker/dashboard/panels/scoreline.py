@@ -11,7 +11,7 @@ def reds(display: GameDisplay, side: str) -> Span:
 
 def team_name(display: GameDisplay, side: str, width: int) -> Line:
     """A side's name, with its red cards and whether it has the ball."""
-    name = words.sides(display.teams)[side == "away"]
+    name = display.teams.name_of(side)
     signs = [reds(display, side), Span(" ◂" * (display.in_play and display.game.state.possession == side), "warn")]
     room = width - sum(len(sign.text) for sign in signs)
     return [Span(words.short_name(name, room)), *signs]

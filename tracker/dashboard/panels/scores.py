@@ -8,7 +8,8 @@ import numpy as np
 from models.markets import SCORE, Pick
 from models.outcomes import ScoreGrid
 from models.prices.fees import net_odds
-from models.skellam import GoalFit, score_grid
+from models.rules import SIDES
+from models.skellam import GoalFit
 from tracker.dashboard import words
 from tracker.dashboard.display import GameDisplay
 from tracker.dashboard.drawing.plot import bar
@@ -16,6 +17,7 @@ from tracker.dashboard.drawing.table import Column, Table
 from tracker.dashboard.drawing.text import Cell, Line, Panel, Span, beside, block, fit, notice
 from tracker.dashboard.drawing.theme import shade
 from tracker.dashboard.marks import INFERRED, SOUND, believed, flawed, signal_mark
+from tracker.describe import outlook
 
 MATRICES: Final = ("market", "model", "edge")
 CELL: Final = 6
@@ -73,7 +75,7 @@ def matrix(display: GameDisplay, width: int, height: int, first: int = 0) -> Pan
             lines.append([*fit(Span(str(grid.home_score + home), "dim"), 2), *filled])
             lines += [[Span("  "), *(Span(" " * cell, span.style) for span in cells)]] * (tall - 1)
         blocks.append(block(lines, each if name != shown[-1] else each - 2, height))
-    home_name, away_name = words.sides(display.teams)
+    home_name, away_name = map(display.teams.name_of, SIDES)
     legend: list[Cell] = [[Span("m", "key"), Span(" next")]] if count < 3 else []
     legend += ["~ fitted, not quoted"] * ("market" in shown) + ["(no stake)", "● ◐ staked"] * ("edge" in shown)
     return Panel("Final score", beside(blocks), [f"{home_name} ↓", f"{away_name} →"], legend)
@@ -121,8 +123,7 @@ def goal_difference(display: GameDisplay, width: int, height: int) -> Panel:
     if market is None:
         return Panel(title, _missing(display, width, height))
     rates = market.fit
-    margins, chances = market.grid.margin_chances()
-    skellam = score_grid(rates.rate_home, rates.rate_away, 0.0).margin_chances()[1]
+    margins, chances, skellam = outlook.goal_difference(market.grid, rates.rate_home, rates.rate_away)
     modelled: Sequence[float | None] = model.margin_chances()[1].tolist() if model else [None] * len(margins)
     table = Table(
         [
