@@ -75,7 +75,7 @@ class Holding(Struct, frozen=True):
             backs, lays = groups[pick]
             (lays if position.lay == (position.pick == pick) else backs).append(position)
         nets = []
-        for pick, (backs, lays) in groups.items():
+        for backs, lays in groups.values():
             contracts = sum(back.contracts for back in backs) - sum(lay.contracts for lay in lays)
             if abs(contracts) >= _LEAST_CONTRACTS:
                 side = backs if contracts > 0 else lays
