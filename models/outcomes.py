@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Final, NamedTuple, TypeAlias
+from typing import Final, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from models.markets import THREE_WAY, Pick, parse_score, settle
+from models.pooling import lean, log_pool
 
 Array: TypeAlias = NDArray[np.float64]
 
@@ -20,29 +21,84 @@ LEVEL: Final = len(MARGINS) // 2  # the index of a margin of 0
 TOTALS: Final = np.arange(0.0, 401.0)
 
 
+RESULTS: Final = tuple(Pick(THREE_WAY, side) for side in THREE_WAY.sides)
+MARGIN_RESULTS: Final = 1.0 * np.array([MARGINS > 0, MARGINS == 0, MARGINS < 0])  # a row for each of `RESULTS`
+
+
+class Outcomes(Protocol):
+    """A distribution over the ends of a game. Each sport's model has its own kind."""
+
+    def chances(self, picks: tuple[Pick, ...]) -> tuple[Array, Array]:
+        """The expected share of each pick's stake that wins, and that loses. The rest is pushed."""
+
+    def scenarios(self, picks: Sequence[Pick]) -> tuple[Array, Array]:
+        """The ends that these picks can tell apart: the chance of each, and a row of grades for each."""
+
+    def margin_chances(self) -> tuple[Array, Array]:
+        """Final margins and the chance of each."""
+
+    def toward(self, other: "Outcomes", weight: float) -> "Outcomes":
+        """self^(1 - weight) * other^weight, for another view of the same game at the same score."""
+
+    def with_result(self, result: "Result") -> "Outcomes":
+        """Rescale the home wins, the draws and the away wins to have these chances."""
+
+
+class Result(NamedTuple):
+    """The chances of each result."""
+
+    home: float
+    draw: float
+    away: float
+
+    @classmethod
+    def of(cls, outcomes: Outcomes) -> "Result":
+        return cls(*[min(chance, 1.0) for chance in outcomes.chances(RESULTS)[0].tolist()])
+
+    def toward(self, other: "Result", weight: float) -> "Result":
+        return Result(*log_pool(self, other, weight))
+
+    def without_draw(self) -> "Result":
+        home = self.home / (self.home + self.away) if self.draw < 1 else 0.5
+        return Result(home, 0.0, 1 - home)
+
+    def probability(self, pick: Pick) -> float | None:
+        """Of a moneyline pick. A draw pushes a two-way one, so it has none if a draw is certain."""
+        chance = self.home if pick.selection == "home" else self.away if pick.selection == "away" else self.draw
+        decided = 1.0 if pick.market.three_way else self.home + self.away
+        return chance / decided if decided > 0 else None
+
+
 @dataclass(frozen=True, slots=True)
 class ScoreGrid:
-    """Soccer: `p[i, j]` is the chance of i more home goals and j more away goals."""
+    """A game of few goals: `p[i, j]` is the chance of i more home goals and j more away goals."""
 
     home_score: int
     away_score: int
     p: Array
 
     def chances(self, picks: tuple[Pick, ...]) -> tuple[Array, Array]:
-        """The expected share of each pick's stake that wins, and that loses. The rest is pushed."""
         wins, loses = score_shares(picks, self.home_score, self.away_score)
         flat = self.p.ravel()
         return wins @ flat, loses @ flat
 
     def scenarios(self, picks: Sequence[Pick]) -> tuple[Array, Array]:
-        """The ends that these picks can tell apart: the chance of each, and a row of grades for each."""
-        return _merge(self.p.ravel(), [score_grades(pick, self.home_score, self.away_score) for pick in picks])
+        return merge_ends(self.p.ravel(), [score_grades(pick, self.home_score, self.away_score) for pick in picks])
 
     def margin_chances(self) -> tuple[Array, Array]:
-        """Final margins and the chance of each."""
         steps = range(-MAX_GOALS, MAX_GOALS + 1)
         margins = np.array(steps, dtype=np.float64) + (self.home_score - self.away_score)
         return margins, np.array([self.p.trace(-step) for step in steps])
+
+    def toward(self, other: Outcomes, weight: float) -> "ScoreGrid":
+        if not isinstance(other, ScoreGrid):
+            raise TypeError("views of different kinds of game can't be pooled")
+        return ScoreGrid(self.home_score, self.away_score, pool_chances(self.p, other.p, weight))
+
+    def with_result(self, result: Result) -> "ScoreGrid":
+        results = score_shares(RESULTS, self.home_score, self.away_score)[0]
+        p = rescale(self.p.ravel(), results, result)
+        return ScoreGrid(self.home_score, self.away_score, p.reshape(self.p.shape))
 
     def with_quoted(self, quoted: Mapping[str, float]) -> tuple["ScoreGrid", set[tuple[int, int]]]:
         """Give correct scores such as `2-1` these chances, and scale the rest to fit. Also says which cells are set."""
@@ -65,57 +121,31 @@ class Points:
     total: Array
 
     def chances(self, picks: tuple[Pick, ...]) -> tuple[Array, Array]:
-        """The expected share of each pick's stake that wins, and that loses. The rest is pushed."""
         wins, loses = _points_shares(picks)
         flat = np.concatenate((self.margin, self.total))
         return wins @ flat, loses @ flat
 
     def scenarios(self, picks: Sequence[Pick]) -> tuple[Array, Array]:
-        """The ends that these picks can tell apart: the chance of each, and a row of grades for each."""
         grades = [_points_grades(pick) for pick in picks]
-        by_margin, margin_grades = _merge(self.margin, [row[: len(MARGINS)] for row in grades])
-        by_total, total_grades = _merge(self.total, [row[len(MARGINS) :] for row in grades])
+        by_margin, margin_grades = merge_ends(self.margin, [row[: len(MARGINS)] for row in grades])
+        by_total, total_grades = merge_ends(self.total, [row[len(MARGINS) :] for row in grades])
         both = margin_grades[:, None, :] + total_grades[None, :, :]
         return np.outer(by_margin, by_total).ravel(), both.reshape(-1, len(picks))
 
     def margin_chances(self) -> tuple[Array, Array]:
-        """Final margins and the chance of each."""
         return MARGINS, self.margin
 
+    def toward(self, other: Outcomes, weight: float) -> "Points":
+        if not isinstance(other, Points):
+            raise TypeError("views of different kinds of game can't be pooled")
+        return Points(pool_chances(self.margin, other.margin, weight), pool_chances(self.total, other.total, weight))
 
-Outcomes: TypeAlias = ScoreGrid | Points
-
-
-RESULTS: Final = tuple(Pick(THREE_WAY, side) for side in THREE_WAY.sides)
-
-
-class Result(NamedTuple):
-    """The chances of each result."""
-
-    home: float
-    draw: float
-    away: float
-
-    @classmethod
-    def of(cls, outcomes: Outcomes) -> "Result":
-        return cls(*[min(chance, 1.0) for chance in outcomes.chances(RESULTS)[0].tolist()])
-
-    def toward(self, other: "Result", weight: float) -> "Result":
-        pooled = [mine ** (1 - weight) * max(theirs, 1e-9) ** weight for mine, theirs in zip(self, other, strict=True)]
-        return Result(*(chance / sum(pooled) for chance in pooled))
-
-    def without_draw(self) -> "Result":
-        home = self.home / (self.home + self.away) if self.draw < 1 else 0.5
-        return Result(home, 0.0, 1 - home)
+    def with_result(self, result: Result) -> "Points":
+        return Points(rescale(self.margin, MARGIN_RESULTS, result), self.total)
 
 
 def toward(start: Outcomes, end: Outcomes, weight: float) -> Outcomes:
-    """start^(1 - weight) * end^weight, for two views of one game at one score."""
-    if isinstance(start, ScoreGrid) and isinstance(end, ScoreGrid):
-        return ScoreGrid(start.home_score, start.away_score, _pool(start.p, end.p, weight))
-    if isinstance(start, Points) and isinstance(end, Points):
-        return Points(_pool(start.margin, end.margin, weight), _pool(start.total, end.total, weight))
-    raise TypeError("goals and points can't be pooled")
+    return start.toward(end, weight)
 
 
 def log_odds(probability: ArrayLike, least: float = 0.001) -> Array:
@@ -165,14 +195,22 @@ def _shares(grades: list[Array]) -> tuple[Array, Array]:
     return np.maximum(stacked, 0.0), np.maximum(-stacked, 0.0)
 
 
-def _merge(p: Array, grades: list[Array]) -> tuple[Array, Array]:
+def merge_ends(p: Array, grades: list[Array]) -> tuple[Array, Array]:
+    """Add up the ends that every pick grades alike."""
     columns = np.array(grades).T
     patterns, which = np.unique(columns, axis=0, return_inverse=True)
     chances = np.bincount(which.ravel(), p, len(patterns)).astype(np.float64)
     return chances[chances > 0], patterns[chances > 0]
 
 
-def _pool(start: Array, end: Array, weight: float) -> Array:
-    """A floor stops either side from ruling a result out alone."""
-    pooled: Array = start * (np.maximum(end, 1e-12) / np.maximum(start, 1e-12)) ** weight
+def pool_chances(start: Array, end: Array, weight: float) -> Array:
+    """`log_pool` over arrays of chances."""
+    pooled = lean(start, end, weight)
     return pooled / float(pooled.sum())
+
+
+def rescale(chances: Array, groups: Array, wanted: Sequence[float]) -> Array:
+    """Scale each group of ends, a row of 0s and 1s, to its wanted chance. One that can't happen stays so."""
+    scaled: Array = chances * (np.array(wanted) / np.maximum(groups.dot(chances), 1e-300)).clip(0, 1e200).dot(groups)
+    total = float(scaled.sum())
+    return scaled / total if total > 0 else chances

@@ -36,10 +36,12 @@ def other_side(side: Side) -> Side:
 
 
 class Incident(NamedTuple):
-    """Something between two states that is worth marking on a chart."""
+    """Something that happened between two states."""
 
     kind: Literal["goal", "red", "correction", "period"]
     label: str  # the new score, "red (home)", or the period and the score at its start
+    side: Side | None = None  # who scored, or was sent off
+    notable: bool = True  # news in itself, which one basket among many is not
 
 
 class WhatIf(NamedTuple):
@@ -86,6 +88,11 @@ class Sport:
     def has_clock(self) -> bool:
         return self.period_s > 0
 
+    @property
+    def borrowed(self) -> bool:
+        """Whether its model was fitted on another sport's games."""
+        return self.name != self.forecaster
+
     @cached_property
     def regulation_s(self) -> float:
         return self.periods * self.period_s
@@ -105,9 +112,9 @@ class Sport:
             return None
         return state.elapsed_s / self.regulation_s
 
-    def show_progress(self, share: float) -> str:
-        """The label of a point on a chart's axis of `progress`."""
-        return f"{share * self.regulation_s / 60:.0f}'" if self.has_clock else f"{share:.0%}"
+    def market_score(self, state: GameState) -> tuple[int, int] | None:
+        """The score in the units that settle totals and handicaps."""
+        return score_of(state)
 
     def past_full_time(self, state: GameState) -> bool:
         """Whether play goes on that full-time markets do not count."""
@@ -182,6 +189,15 @@ class Sport:
         """The game clock at the end of a period."""
         return min(period, self.periods) * self.period_s + max(period - self.periods, 0) * (self.overtime_s or 900.0)
 
+    @property
+    def axis_ticks(self) -> tuple[tuple[float, str], ...]:
+        """The marks on a chart's axis of `progress`, with their labels: the start of each period."""
+        return tuple((done / self.periods, self.period_name(done + 1)) for done in range(self.periods))
+
+    def situation(self, state: GameState) -> str:
+        """What the score and the clock leave out, such as "3rd & 4, 20 to goal"; empty if there is nothing."""
+        return ""
+
     def show_score(self, state: GameState) -> str:
         """Home first; empty before the start, or if unknown."""
         score = None if state.status == "pre" else score_of(state)
@@ -208,20 +224,19 @@ class Sport:
         return f"{minute}'" if minute <= last else f"{last}+{minute - last}'"
 
     def incidents(self, before: GameState, after: GameState) -> list[Incident]:
-        """What to mark on a chart between two states."""
+        """What happened between two states."""
         old, new = score_of(before), score_of(after)
         if old is None or new is None or old == new or before.status == "pre":
             return []
-        if new[0] >= old[0] and new[1] >= old[1]:
-            return [Incident("goal", self.show_score(after))]
-        return [Incident("correction", f"back to {self.show_score(after)}")]
+        home, away = new[0] - old[0], new[1] - old[1]
+        if home >= 0 and away >= 0:
+            side: Side | None = None if home and away else "home" if home else "away"
+            return [Incident("goal", self.show_score(after), side, 0 < self.big_score <= home + away)]
+        return [Incident("correction", f"back to {self.show_score(after)}", None, self.big_score > 0)]
 
     def is_news(self, before: GameState, after: GameState) -> bool:
         """Whether a viewer who skips ahead would want to stop here."""
-        if not self.big_score:
-            return bool(before.period and after.period and after.period > before.period)
-        old, new = score_of(before), score_of(after)
-        return old is not None and new is not None and sum(new) - sum(old) >= self.big_score
+        return any(incident.notable for incident in self.incidents(before, after))
 
     def flip(self, state: GameState) -> GameState:
         """The same state, from a source that has home and away the other way round."""

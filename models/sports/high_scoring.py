@@ -32,12 +32,14 @@ class HighScoring(Sport):
         return abs(after[0] - after[1] - before[0] + before[1]) > LEAD_DRIFT * self.margin_sd
 
     def incidents(self, before: GameState, after: GameState) -> list[Incident]:
-        """The start of each period, since scores are too many to mark."""
+        """Also the start of each period, which is the news where scores are too many to be."""
+        found = super().incidents(before, after)
         period = after.period or 0
         began = period > (before.period or 1) or (period == before.period and before.status == "break")
         if period > 1 and began and after.status == "live" and score_of(after):
-            return [Incident("period", f"{self.period_name(period)} {self.show_score(after)}")]
-        return []
+            label = f"{self.period_name(period)} {self.show_score(after)}"
+            found.append(Incident("period", label, None, not self.big_score))
+        return found
 
     def what_ifs(self, state: GameState) -> list[WhatIf]:
         state = self.under_way(state)

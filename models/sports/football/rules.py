@@ -11,11 +11,20 @@ from models.rules import OVER, other_side, score_of
 from models.sports.high_scoring import HighScoring
 
 KICK_RETURN: Final = 70  # yards to goal
+DOWNS: Final = ("1st", "2nd", "3rd", "4th")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Football(HighScoring):
     """The NFL's overtime is a timed period that can end level."""
+
+    def situation(self, state: GameState) -> str:
+        parts = []
+        if state.down and 1 <= state.down <= len(DOWNS):
+            parts.append(DOWNS[state.down - 1] + (f" & {state.to_go}" if state.to_go else " down"))
+        if state.down and state.yards_to_goal is not None:
+            parts.append(f"{state.yards_to_goal} to goal")
+        return ", ".join(parts)
 
     def after_score(self, state: GameState, side: Side, points: int) -> GameState:
         state = super().after_score(state, side, points)

@@ -44,11 +44,16 @@ class Soccer(Sport):
 
     def incidents(self, before: GameState, after: GameState) -> list[Incident]:
         cards = zip(SIDES, _reds(before), _reds(after), strict=True)
-        reds = [Incident("red", f"red ({side})") for side, old, new in cards if new > old]
+        reds = [Incident("red", f"red ({side})", side) for side, old, new in cards if new > old]
         return super().incidents(before, after) + reds
 
-    def is_news(self, before: GameState, after: GameState) -> bool:
-        return super().is_news(before, after) or sum(_reds(after)) > sum(_reds(before))
+    @property
+    def axis_ticks(self) -> tuple[tuple[float, str], ...]:
+        return tuple((minute / 90, f"{minute}'") for minute in range(0, 91, 15))
+
+    def situation(self, state: GameState) -> str:
+        men = [f"{side} down to {11 - reds}" for side, reds in zip(SIDES, _reds(state), strict=True) if reds > 0]
+        return ", ".join(men)
 
     def what_ifs(self, state: GameState) -> list[WhatIf]:
         state = self.under_way(state)
