@@ -8,14 +8,18 @@ import lzma
 import os
 import weakref
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain
 from typing import Any, Final
 
 from msgspec import Struct
 
-from models.errors import InputError
+from models.errors import InplayError, InputError
 
 BLOCK_BYTES: Final = 1 << 18
+TEXT_BLOCK_BYTES: Final = 1 << 20
+SCRATCH_PREFIX: Final = "inplay-unpacked-"
 MAX_EXPANSION: Final = 250  # real recordings expand by 5 to 40 times
 FREE_EXPANSION_BYTES: Final = 32 << 20
 
@@ -42,6 +46,7 @@ class Source(Struct, frozen=True):
     path: str
     size: int
     offset: int = 0
+    scratch: "Scratch | None" = None  # the temporary file that it is in, which lasts as long as this does
 
     @classmethod
     def of(cls, path: str | os.PathLike[str]) -> "Source":
@@ -51,7 +56,7 @@ class Source(Struct, frozen=True):
         return cls(name, os.path.abspath(name), os.path.getsize(name))
 
     def stretch(self, start: int, end: int, name: str = "") -> "Source":
-        return Source(name or self.name, self.path, min(end, self.size) - start, self.offset + start)
+        return Source(name or self.name, self.path, min(end, self.size) - start, self.offset + start, self.scratch)
 
 
 class Stretch(io.RawIOBase):
@@ -83,30 +88,71 @@ class Stretch(io.RawIOBase):
 
 
 class Scratch:
-    """One temporary file for what can't be read in place, such as the members of a compressed archive."""
+    """One temporary file for what can't be read in place, such as the members of a compressed archive.
+
+    Other processes can read it by its path. Where the system allows, and no `folder` is asked for, it has no name on
+    disk, so even a killed run leaves nothing. Otherwise the next run removes what a killed one left.
+    """
 
     def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
         self._folder = folder
         self._path = ""
         self.faults: list[Unreadable] = []
 
+    def __reduce__(self) -> tuple[type["Scratch"], tuple[()]]:
+        """Another process reads the file, but does not own it."""
+        return Scratch, ()
+
     def keep(self, name: str, blocks: Iterable[bytes]) -> Source:
         """Store the blocks. If they end in `Unreadable`, the rest is kept and the error is added to `faults`."""
-        if not self._path:
-            import tempfile
+        self._path = self._path or self._create()
+        try:
+            with open(self._path, "ab") as file:
+                start = file.tell()
+                try:
+                    file.writelines(blocks)
+                except Unreadable as error:
+                    self.faults.append(error)
+                return Source(name, self._path, file.tell() - start, start, self)
+        except OSError as error:
+            remedy = "free some space in the temporary folder, or set TMPDIR to another"
+            raise InplayError(f"{name}: can't keep a working copy ({error.strerror}): {remedy}") from None
 
-            if self._folder:
-                os.makedirs(self._folder, exist_ok=True)
-            handle, self._path = tempfile.mkstemp(prefix="inplay-unpacked-", dir=self._folder)
-            os.close(handle)
-            weakref.finalize(self, os.unlink, self._path)
-        with open(self._path, "ab") as file:
-            start = file.tell()
-            try:
-                file.writelines(blocks)
-            except Unreadable as error:
-                self.faults.append(error)
-            return Source(name, self._path, file.tell() - start, start)
+    def _create(self) -> str:
+        import tempfile
+
+        folder = self._folder or tempfile.gettempdir()
+        os.makedirs(folder, exist_ok=True)
+        handle, path = tempfile.mkstemp(prefix=SCRATCH_PREFIX, dir=folder)
+        weakref.finalize(self, os.close, handle)
+        if not self._folder and os.path.exists(unnamed := f"/proc/{os.getpid()}/fd/{handle}"):
+            os.unlink(path)
+            return unnamed
+        _remove_left_over(folder, handle)
+        weakref.finalize(self, _remove_own, path, os.getpid())
+        return path
+
+
+def _remove_own(path: str, owner: int) -> None:
+    if os.getpid() == owner:
+        with suppress(OSError):
+            os.unlink(path)
+
+
+def _remove_left_over(folder: str | os.PathLike[str], own: int) -> None:
+    """Lock this run's scratch file, and remove those that nobody has locked. Windows won't remove one that is open."""
+    if os.name == "posix":
+        import fcntl
+
+        fcntl.flock(own, fcntl.LOCK_EX)
+    for entry in os.scandir(folder):
+        if entry.name.startswith(SCRATCH_PREFIX):
+            with suppress(OSError):
+                with open(entry.path, "rb") as file:
+                    if os.name == "posix":
+                        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                if entry.stat().st_size:  # an empty one may be another run's, about to be locked
+                    os.unlink(entry.path)
 
 
 def expansion_limit(source: Source) -> int:
@@ -151,21 +197,25 @@ def _decompress(raw: "io.BufferedReader[Stretch]") -> io.BufferedIOBase:
     return lzma.LZMAFile(raw) if magic.startswith(b"\xfd7zXZ\x00") else raw
 
 
-def read_text(source: Source) -> Iterator[str]:
-    """Yield the content as text, in blocks. The first block that is not plain ASCII settles the encoding."""
-    decoder = None
-    for block in read_blocks(source):
-        if decoder is None and block.isascii():
-            yield block.decode("ascii")
-            continue
-        if decoder is None:
-            from charset_normalizer import from_bytes
+def read_bytes(source: Source, stretches: Sequence[int]) -> bytes:
+    """Raw bytes from a scratch file. `stretches` has the start and then the end of each piece."""
+    with open(source.path, "rb") as file:
+        pieces = []
+        for start, end in zip(stretches[::2], stretches[1::2], strict=True):
+            file.seek(source.offset + start)
+            pieces.append(file.read(end - start))
+    return b"".join(pieces)
 
-            may_split_character = len(block) == BLOCK_BYTES and b"\0" not in block
-            sample = block.rstrip(bytes(range(128, 256))) if may_split_character else block
-            matches = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10)
-            match = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
-            if match is None:
-                raise Unreadable(source.name, "not text in UTF-8, UTF-16 or Windows-1252")
-            decoder = codecs.getincrementaldecoder(match.encoding)("replace")
-        yield decoder.decode(block).removeprefix("\ufeff")
+
+def read_text(source: Source) -> Iterator[str]:
+    """Yield the content as text, in blocks. Its encoding is that of its first megabyte."""
+    from charset_normalizer import from_bytes
+
+    blocks = read_blocks(source, TEXT_BLOCK_BYTES)
+    head = next(blocks, b"")
+    whole_characters = head if len(head) < TEXT_BLOCK_BYTES else head.rstrip(bytes(range(128, 256)))
+    match = from_bytes(whole_characters, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    if match is None:
+        raise Unreadable(source.name, "not text in UTF-8, UTF-16 or Windows-1252")
+    for text in codecs.iterdecode(chain([head], blocks), match.encoding, "replace"):
+        yield text.removeprefix("\ufeff")

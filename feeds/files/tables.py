@@ -1,22 +1,21 @@
 """The one reader of tables that people save: CSV in any dress, plain or compressed, streamed in constant memory."""
 
 import csv
-import io
 import os
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import chain, islice
-from typing import Final, TypeVar
+from typing import Final, NamedTuple, TypeVar
 
 from feeds.files.cells import CellParser, clean
-from feeds.files.sources import Source, Unreadable, read_text
+from feeds.files.records import Record, read_chunks, split_plain, split_records
+from feeds.files.sources import Source, Unreadable
 from models.errors import InputError
 
 T = TypeVar("T")
 OnDamage = Callable[[int, str, str], None]
 """Told the line, cause and detail of input that is skipped."""
 
-MAX_LINE_CHARS: Final = 1 << 20
 HEADER_LINES: Final = 50  # the header may stand below this many lines of titles and notes
 _SEPARATORS: Final = ",;\t|"
 
@@ -24,6 +23,13 @@ _SEPARATORS: Final = ",;\t|"
 def column_key(name: str) -> str:
     """The form in which column names are compared: `Home Score ` is `home_score`."""
     return re.sub(r"[\s_-]+", "_", clean(name).casefold())
+
+
+class Block(NamedTuple):
+    """Some rows of a table: their line numbers, and their untrimmed cells a column at a time."""
+
+    lines: Sequence[int]
+    columns: Sequence[Sequence[str]]
 
 
 class Table:
@@ -47,50 +53,67 @@ class Table:
         self.name = self.source.name
         self._extra_cells = extra_cells
         self._aliases = aliases or {}
-        self.header_line, self._separator, self.header = self._find_header(required)
+        self.header_line, self.separator, self.header = self._find_header(required)
         self.columns = self._index(self.header)
-        self.parse = CellParser(self._every_cell, separator=self._separator, day_first=day_first)
+        self.parse = CellParser(self._every_cell, separator=self.separator, day_first=day_first)
 
     def __iter__(self) -> Iterator["Row"]:
         return (Row(self, line, cells) for line, cells in self.cells())
 
-    def cells(self, on_damage: OnDamage | None = None) -> Iterator[tuple[int, list[str]]]:
-        """The fast way through: each row's line number and untrimmed cells, as many as the header has.
+    def cells(self, on_damage: OnDamage | None = None) -> Iterator[tuple[int, Sequence[str]]]:
+        """Each row's line number and untrimmed cells, as many as the header has.
 
         With an `on_damage` to tell, a malformed row is skipped.
         """
-        report = on_damage or self._refuse
-        lines = _Lines(self.source)
-        rows = csv.reader(islice(lines, self.header_line, None), delimiter=self._separator, skipinitialspace=True)
-        width, header, skipped = len(self.header), self.header, self.header_line
-        line = skipped + 1
-        while True:
-            try:
-                for cells in rows:
-                    following = skipped + rows.line_num + 1
-                    if len(cells) == width and cells[0] and cells != header:
-                        yield line, cells
-                    elif "".join(cells).strip() and cells != header:
-                        if cause := self._misshapen(cells, spans=following > line + 1, last=lines.unfinished):
-                            report(line, cause, f"{len(cells)} cells under {width} columns")
-                        elif not cells[0].startswith("#") or len(cells) >= width:
-                            yield line, cells[:width] + [""] * (width - len(cells))
-                    line = following
-                return
-            except csv.Error as error:
-                report(line, "a quotation mark is never closed, or a cell is too long", str(error))
-                line = skipped + rows.line_num + 1
-            except Unreadable as error:
-                report(line, error.cause, "")
-                return
+        for block in self.blocks(on_damage):
+            yield from zip(block.lines, zip(*block.columns, strict=True), strict=True)
 
-    def _misshapen(self, cells: list[str], *, spans: bool, last: bool) -> str | None:
+    def blocks(self, on_damage: OnDamage | None = None) -> Iterator[Block]:
+        """The fast way through: the same rows, many at a time. No block is empty."""
+        report = on_damage or self._refuse
+        line, waiting, width = 1, "", len(self.header)
+        fault = None
+        try:
+            for chunk in read_chunks(self.source):
+                while line <= self.header_line and chunk:
+                    line, chunk = line + 1, chunk.partition("\n")[2]
+                text = waiting + chunk
+                count = text.count("\n")
+                if len(text) == count:
+                    waiting = ""
+                elif (columns := split_plain(text, self.separator, width)) and self._all_data(columns[0]):
+                    waiting = ""
+                    yield Block(range(line, line + count), columns)
+                else:
+                    torn = None if text.endswith("\n") else line + count
+                    records, waiting = split_records(text, line, self.separator, width, last=torn is not None)
+                    yield from self._sound_rows(records, report, torn)
+                line += count - waiting.count("\n")
+        except Unreadable as error:
+            fault = error
+        yield from self._sound_rows(split_records(waiting, line, self.separator, width, last=True)[0], report, None)
+        if fault:
+            report(line + waiting.count("\n"), fault.cause, "")
+
+    def _all_data(self, first_column: Sequence[str]) -> bool:
+        """Whether no row can be empty, or the header again."""
+        return "" not in first_column and self.header[0] not in first_column
+
+    def _sound_rows(self, records: list[Record], report: OnDamage, torn_line: int | None) -> Iterator[Block]:
         width = len(self.header)
-        if len(cells) > width:
-            return None if self._extra_cells or not "".join(cells[width:]).strip() else "more cells than columns"
-        if len(cells) < width and spans:
-            return "a quotation mark is never closed"
-        return "the last line is cut short" if last and len(cells) <= max(self.columns.values()) else None
+        lines, rows = [], []
+        for line, cells, fault in records:
+            if fault:
+                report(line, fault, "")
+            elif len(cells) > width and not self._extra_cells and "".join(cells[width:]).strip():
+                report(line, "more cells than columns", f"{len(cells)} cells under {width} columns")
+            elif line == torn_line and len(cells) <= max(self.columns.values()):
+                report(line, "the last line is cut short", f"{len(cells)} cells under {width} columns")
+            elif cells != self.header and not (cells[0].startswith("#") and len(cells) < width):
+                lines.append(line)
+                rows.append(cells[:width] + [""] * (width - len(cells)))
+        if rows:
+            yield Block(lines, list(zip(*rows, strict=True)))
 
     def _refuse(self, line: int, cause: str, detail: str) -> None:
         raise InputError(f"{self.name}, line {line}: {cause}" + (f" ({detail})" if detail else ""))
@@ -112,7 +135,10 @@ class Table:
     def _find_header(self, required: Collection[str]) -> tuple[int, str, list[str]]:
         missing = list(required)
         empty = True
-        for number, line in enumerate(islice(_Lines(self.source), HEADER_LINES), 1):
+        lines = (
+            line for chunk in read_chunks(self.source) for line in chunk.removesuffix("\n").split("\n", HEADER_LINES)
+        )
+        for number, line in enumerate(islice(lines, HEADER_LINES), 1):
             if line.startswith(("PK\x03\x04", "PAR1")):
                 raise Unreadable(self.name, "not a text table; save it as CSV")
             empty = empty and not line.strip()
@@ -130,35 +156,12 @@ class Table:
         raise Unreadable(self.name, cause)
 
 
-class _Lines:
-    """A file's lines, whichever line ends it uses. `unfinished` is set while the last is read, if it has no end."""
-
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        self.unfinished = False
-
-    def __iter__(self) -> Iterator[str]:
-        return chain.from_iterable(self._batches())
-
-    def _batches(self) -> Iterator[list[str]]:
-        tail = ""
-        for text in read_text(self._source):
-            lines = io.StringIO(tail + text, newline="").readlines()
-            tail = lines.pop() if lines and not lines[-1].endswith("\n") else ""
-            yield lines
-            if len(tail) > MAX_LINE_CHARS:
-                raise Unreadable(self._source.name, f"a line is longer than {MAX_LINE_CHARS:,} characters")
-        if tail:
-            self.unfinished = not tail.endswith("\r")
-            yield [tail]
-
-
 class Row:
     """One row. An empty cell or absent column reads as "" or None; a bad cell raises `InputError` with its place."""
 
     __slots__ = ("_table", "cells", "line")
 
-    def __init__(self, table: Table, line: int, cells: list[str]) -> None:
+    def __init__(self, table: Table, line: int, cells: Sequence[str]) -> None:
         self._table = table
         self.line = line
         self.cells = cells

@@ -6,6 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Final
 
+from feeds.files.units import PRICE_FORMATS
 from models.errors import InputError
 from tracker.output import FORMATS
 
@@ -27,6 +28,21 @@ def add_staking_options(parser: argparse.ArgumentParser) -> None:
 
 def add_state_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--state", metavar="FILE", help="a tick file with the scores and clocks that the prices lack")
+
+
+def add_score_lag_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--score-lag",
+        type=float,
+        metavar="SECONDS",
+        help="make scores and clocks arrive this much later than recorded, in place of any default lag",
+    )
+
+
+def add_price_format_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--price-format", choices=PRICE_FORMATS, help="what a plain number such as 61 or 155 is (default: decimal odds)"
+    )
 
 
 def add_date_order_option(parser: argparse.ArgumentParser) -> None:

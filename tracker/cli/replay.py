@@ -13,6 +13,8 @@ from tracker.cli.options import (
     add_data_dir_option,
     add_date_order_option,
     add_format_option,
+    add_price_format_option,
+    add_score_lag_option,
     add_staking_options,
     add_state_option,
     day_first,
@@ -31,6 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "paths", nargs="+", metavar="PATH", help="a journal, Betfair file, tick file, folder or archive"
     )
     add_state_option(parser)
+    add_score_lag_option(parser)
     parser.add_argument(
         "--speed", type=parse_speed, metavar="N|max", help="times real time (default: 20, or max with --headless)"
     )
@@ -38,6 +41,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--jobs", type=int, metavar="N", help="headless, in N processes (default: one for each core)")
     parser.add_argument("--cluster", metavar="ADDRESS", help="headless, on the Dask cluster with this scheduler")
     add_date_order_option(parser)
+    add_price_format_option(parser)
     add_staking_options(parser)
     add_format_option(parser)
     add_data_dir_option(parser)
@@ -51,7 +55,14 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("--jobs and --cluster run at full speed, so leave out --speed")
     settings = load_settings(args)
     scratch_dir = settings.data_path if args.cluster else None  # where the cluster's workers can read it
-    recording = open_recordings(args.paths, args.state, day_first=day_first(args), scratch_dir=scratch_dir)
+    recording = open_recordings(
+        args.paths,
+        args.state,
+        score_lag_s=args.score_lag,
+        day_first=day_first(args),
+        price_format=args.price_format,
+        scratch_dir=scratch_dir,
+    )
     warn_all(recording.warnings)
     if (args.bankroll or args.kelly_fraction) and any(part.journal for part in recording.parts):
         warn("a journal replays under the settings that it was recorded with")
@@ -70,8 +81,10 @@ def _show(recording: Recording, settings: Settings, args: argparse.Namespace) ->
     from tracker.dashboard import show_replay
 
     label = os.path.basename(os.path.abspath(args.paths[0])) + (" and others" if args.paths[1:] else "")
+    if recording.score_shift_s:
+        label += f" (scores {abs(recording.score_shift_s):g} s {'late' if recording.score_shift_s > 0 else 'EARLY'})"
     journals = [part for part in recording.parts if part.journal]
-    setup = (journals[0].open()[0] if journals else None) or load_setup(settings)
+    setup = (journals or recording.parts)[0].prepare(load_setup(settings))[0]
     if (journals and len(recording.parts) > 1) or recording.reused_ids:
         # The screen has one engine, but each journal, and each use of an id, needs a run of its own.
         summary = replay_to_history(recording, load_setup(settings), settings.data_path)

@@ -17,6 +17,7 @@ class EngineSetup(Struct, frozen=True, kw_only=True):
     aliases: dict[str, tuple[str, ...]] = field(default_factory=dict)
     fitted: dict[str, Any] = field(default_factory=dict)  # the user's saved models by name, as plain data
     open_bets: tuple[BetRow, ...] = ()
+    score_shift_s: float = 0.0  # how much later than recorded a replay's states arrive; below 0 is look-ahead
 
 
 def load_setup(settings: Settings, live: bool = False) -> EngineSetup:

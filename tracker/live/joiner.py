@@ -79,7 +79,8 @@ class Joiner:
             elif isinstance(event, GameListed):
                 joined += self._list(feed, event)
             elif member := self._members.get((feed, local)):
-                event = replace(flip(event) if member.flipped else event, game=member.game.listing.game)
+                listing = member.game.listing
+                event = replace(flip(event, listing.sport) if member.flipped else event, game=listing.game)
                 if isinstance(event, GameState | Doubt):
                     joined += self._hear(feed, member, event)
                 elif isinstance(event, GameReleased):

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Final, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from feeds.live.reading import iso_time
 from models.events import GameListed
@@ -67,8 +68,8 @@ def find_match(new: Fixture, known: Iterable[Fixture]) -> Match:
         old, apart_ns = fixture.listing, abs(fixture.start_ns - new.start_ns)
         if (old.sport, old.league) != (sport, new.listing.league) or apart_ns > NEAR_START_NS:
             continue
-        for flipped, home, away in ((False, fixture.home, fixture.away), (True, fixture.away, fixture.home)):
-            worse, better = sorted((_fit(new.home, home, sport), _fit(new.away, away, sport)))
+        for flipped in (False, True):
+            worse, better = _fits(new, fixture, flipped=flipped)
             if worse and apart_ns <= SAME_START_NS:
                 fits.append((worse + better, Match(old.game, flipped)))
             elif worse:
@@ -80,6 +81,28 @@ def find_match(new: Fixture, known: Iterable[Fixture]) -> Match:
     if len(fits) > 1 and fits[0][0] == fits[1][0] < 2 * Likeness.SAME:
         return Match(doubt=f"the names fit {fits[0][1].game} in more than one way or game; add an alias")
     return fits[0][1] if fits else Match(doubt=doubt)
+
+
+def is_flipped(new: GameListed, old: GameListed) -> bool:
+    """Whether two listings that are known to be of one game have its teams the other way round."""
+    straight, crossed = _fit_each_way(new, old)
+    return crossed > straight
+
+
+def shares_a_team(new: GameListed, old: GameListed) -> bool:
+    return any(_fit_each_way(new, old))
+
+
+def _fit_each_way(new: GameListed, old: GameListed) -> list[int]:
+    sport = old.sport or new.sport
+    one, other = (Fixture.of(replace(listing, sport=sport), {}) for listing in (new, old))
+    return [sum(_fits(one, other, flipped=flipped)) for flipped in (False, True)]
+
+
+def _fits(new: Fixture, old: Fixture, *, flipped: bool) -> list[Likeness]:
+    """How well each of the two teams fits, the worse first."""
+    home, away = (old.away, old.home) if flipped else (old.home, old.away)
+    return sorted((_fit(new.home, home, new.listing.sport), _fit(new.away, away, new.listing.sport)))
 
 
 def _fit(a: Team, b: Team, sport: str) -> Likeness:

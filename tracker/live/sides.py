@@ -4,33 +4,32 @@ from typing import Final
 
 from msgspec.structs import replace
 
-from models.events import ClosingPrices, Event, GameState, MarketListed, Prices, Quote, Side
+from models.events import ClosingPrices, Event, GameListed, GameState, MarketListed, OpinionGiven, Prices, Quote
 from models.markets import Market, parse_score, spread
+from models.sports import sport_named
 
 _OPPOSITE: Final = {"home": "away", "away": "home", "other_home": "other_away", "other_away": "other_home"}
-_OTHER_SIDE: Final[dict[Side | None, Side]] = {"home": "away", "away": "home"}
 
 
-def flip(event: Event) -> Event:
-    if isinstance(event, Prices | ClosingPrices):
-        return replace(event, quotes=[_quote(quote) for quote in event.quotes])
-    if isinstance(event, MarketListed):
-        market = event.market
-        return replace(
-            event,
-            market=_market(market),
-            selections=tuple(_selection(market, name) for name in event.selections),
-            results=tuple((_selection(market, name), grade) for name, grade in event.results),
-        )
-    if isinstance(event, GameState):
-        return replace(
-            event,
-            home_score=event.away_score,
-            away_score=event.home_score,
-            home_reds=event.away_reds,
-            away_reds=event.home_reds,
-            possession=_OTHER_SIDE.get(event.possession),
-        )
+def flip(event: Event, sport: str = "") -> Event:
+    match event:
+        case Prices() | ClosingPrices():
+            return replace(event, quotes=[_quote(quote) for quote in event.quotes])
+        case GameState():
+            return sport_named(sport).flip(event)
+        case MarketListed(market=market):
+            return replace(
+                event,
+                market=_market(market),
+                selections=tuple(_selection(market, name) for name in event.selections),
+                results=tuple((_selection(market, name), grade) for name, grade in event.results),
+                payouts=tuple((_selection(market, name), payout) for name, payout in event.payouts),
+            )
+        case OpinionGiven(market=market):
+            return replace(event, market=_market(market), selection=_selection(market, event.selection))
+        case GameListed():
+            aliases = {"home_aliases": event.away_aliases, "away_aliases": event.home_aliases}
+            return replace(event, home=event.away, away=event.home, **aliases)
     return event
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Final
 
 import msgspec
+from msgspec.structs import replace
 
 from models.errors import InplayError
 from models.rows import Rows
@@ -40,8 +41,8 @@ class Batch:
         summary = Summary()
         with HistoryWriter(self.data_dir, live=False, fingerprint=self.fingerprint) as writer:
             for part in self.parts:
-                recorded, ticks = part.open()
-                summary.add_summary(play(ticks, recorded or self.setup, writer.write))
+                setup, ticks = part.prepare(self.setup)
+                summary.add_summary(play(ticks, setup, writer.write))
         return summary
 
 
@@ -58,7 +59,8 @@ def replay_to_history(
     `jobs` is the number of processes: by default one for each core, if there is enough work. `cluster` is the address
     of a Dask scheduler. If the same replay was interrupted, only what it left is done, and only that is summarised.
     """
-    identity = blake2b(recording.identity.encode() + msgspec.json.encode(setup, order="sorted"), digest_size=16)
+    inputs = (recording.identity, setup)
+    identity = blake2b(msgspec.json.encode(inputs, order="sorted"), digest_size=16)
     batches = [
         Batch(parts, setup, data_dir.absolute(), f"{identity.hexdigest()}/{number}")
         for number, parts in enumerate(_share_out(recording.parts))
@@ -84,7 +86,8 @@ def replay_paced(recording: Recording, setup: EngineSetup, data_dir: Path, speed
     summary, flushed_s = Summary(), time.monotonic()
     apart = bool(recording.reused_ids)
     files = merge_parts(part for part in recording.parts if not (part.journal or apart))
-    for recorded, ticks in [(None, files), *(part.open() for part in recording.parts if part.journal or apart)]:
+    alone = [part.prepare(setup) for part in recording.parts if part.journal or apart]
+    for own_setup, ticks in [(replace(setup, score_shift_s=recording.score_shift_s), files), *alone]:
         with HistoryWriter(data_dir, live=False) as writer:
 
             def store(rows: Rows) -> None:
@@ -94,7 +97,7 @@ def replay_paced(recording: Recording, setup: EngineSetup, data_dir: Path, speed
                     writer.flush()
                     flushed_s = time.monotonic()
 
-            summary.add_summary(play(ticks, recorded or setup, store, speed))
+            summary.add_summary(play(ticks, own_setup, store, speed))
     return summary
 
 

@@ -35,7 +35,7 @@ def run_on_cluster(batches: Sequence[Batch], address: str) -> Iterator[Iterator[
         with tempfile.NamedTemporaryFile(dir=data_dir, prefix=".cluster-") as marker:
             for path, what in (
                 (marker.name, data_dir),
-                (source := (part.journal or part.files[0].source).path, source),
+                (source := part.a_source.path, source),
             ):
                 if blind := [worker for worker, sees in client.run(os.path.exists, path).items() if not sees]:
                     raise InplayError(f"the Dask worker {blind[0]} can't see {what}: use a shared file system")

@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from feeds.files.cells import Ambiguous, CellParser
+from feeds.files.records import MAX_LINE_CHARS
 from feeds.files.sources import BLOCK_BYTES
-from feeds.files.tables import MAX_LINE_CHARS, Table
+from feeds.files.tables import Table
 from models.errors import InputError
 
 CLEAN = "date,home_team,odds\n2021-04-03,Atlético,1.909\n2021-04-13,Köln,12.5\n"
@@ -119,7 +120,7 @@ def test_any_cell_is_read_or_refused(text):
 @pytest.mark.parametrize(("tail", "cause"), [
     ("2021-05-01,Leeds,1,5\n", "more cells than columns"),
     ("2021-05-01,Le", "the last line is cut short"),
-    ('2021-05-01,"Leeds,1.5\n2021-05-02,Hull,2\n', "a quotation mark is never closed"),
+    ('2021-05-01,"Leeds,1.5\n', "a quotation mark is never closed"),
     ("x" * 2 * MAX_LINE_CHARS, "a line is longer than"),
 ], ids=["extra cells", "torn", "open quote", "endless"])  # fmt: skip
 def test_a_malformed_row_is_refused_or_reported_by_line(table, tail, cause):

@@ -5,6 +5,7 @@ import random
 import pytest
 
 from feeds.files.ticks import TickFile, write_ticks
+from feeds.venues import terms_of
 from models.errors import InputError
 from models.events import Damage, GameListed, GameReleased, GameState, MarketListed, Quote, Terms
 from models.markets import BTTS, SCORE, THREE_WAY, TWO_WAY, spread, total
@@ -62,7 +63,7 @@ def test_every_column(read):
         1704553260 * 10**9, "n", "live", 7, 3, 2, 1000, None, None, "away", 3, 4, 55, "file"
     )
     assert {listed.venue: listed.terms for listed in only(MarketListed, events)} == {
-        "betfair": Terms(exchange=True, commission=0.05, delay_s=5),
+        "betfair": terms_of("betfair", sport="soccer"),
         "acme": Terms(),
     }
     assert all(isinstance(ticks[n][0], GameListed) for n in (0, 1))

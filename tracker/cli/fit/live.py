@@ -10,6 +10,7 @@ from tracker.cli.options import (
     add_data_dir_option,
     add_date_order_option,
     add_format_option,
+    add_score_lag_option,
     add_state_option,
     day_first,
 )
@@ -25,6 +26,7 @@ from tracker.settings import load_settings
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="*", metavar="PATH", help="tick files or recordings (default: your history)")
     add_state_option(parser)
+    add_score_lag_option(parser)
     add_date_order_option(parser)
     parser.add_argument("--dry-run", action="store_true", help="print what would change, and save nothing")
     add_format_option(parser)
@@ -32,13 +34,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.state and not args.paths:
-        raise InputError("--state needs a recording to go with it")
+    if (args.state or args.score_lag is not None) and not args.paths:
+        raise InputError(f"{'--state' if args.state else '--score-lag'} needs a recording to go with it")
     settings = load_settings(args)
     setup = load_setup(settings)
     current = Fitted(setup)
     if args.paths:
-        recording = open_recordings(args.paths, args.state, day_first=day_first(args))
+        recording = open_recordings(args.paths, args.state, score_lag_s=args.score_lag, day_first=day_first(args))
         warn_all(recording.warnings)
         result = refit(lambda models: replayed(recording, setup, models, warn_all), current.live, current.weights)
     else:

@@ -1,9 +1,8 @@
 """Finds the recordings among files, folders and archives, and tells their kinds by content."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from hashlib import blake2b
-from math import inf
 from pathlib import Path
 
 from feeds.betfair import files as betfair
@@ -12,10 +11,11 @@ from feeds.files.cells import Ambiguous
 from feeds.files.sources import Scratch, Source, Stretch, Unreadable, read_blocks
 from feeds.files.ticks import TickFile
 from models.errors import InputError
-from models.times import DAY_NS
 from storage.journal import MAGIC, read_journal
+from tracker.replay.grouping import group_files
+from tracker.replay.lag import check_lag, lag_warning
 from tracker.replay.recording import Part, Recording
-from tracker.replay.state import read_states
+from tracker.replay.sources import GameSources
 from tracker.replay.summary import Summary
 
 AnyPath = str | os.PathLike[str]
@@ -25,39 +25,48 @@ def open_recordings(
     paths: Iterable[AnyPath] | AnyPath,
     state: AnyPath | None = None,
     *,
+    score_lag_s: float | None = None,
     day_first: bool | None = None,
+    price_format: str | None = None,
     scratch_dir: AnyPath | None = None,
 ) -> Recording:
     """Open journals, Betfair files and tick files, alone or in folders and archives.
 
-    `state` is a tick file whose scores and clocks are added to the games of the same id. Raises `InputError` for a
-    named file that is no recording; a stray file in a folder or archive is only a warning.
+    `state` is a tick file whose scores and clocks are added to the games of the same id. `score_lag_s` makes every
+    reported state arrive that much later, in place of any lag that a file declares. `price_format` says what a plain
+    number in a tick file's `odds` is. Raises `InputError` for a named file that is no recording; a stray file in a
+    folder or archive is only a warning.
     """
-    finder = _Finder(day_first, scratch_dir)
-    state_file = None
-    if state is not None:
-        state_file = TickFile(state, day_first=day_first)
-        finder.stamp(os.fspath(state))
+    check_lag(score_lag_s or 0.0)
+    finder = _Finder(day_first, price_format, scratch_dir)
+    state_file = None if state is None else finder.read_ticks(finder.stamp(os.fspath(state)))
     for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
         finder.add_path(os.fspath(path))
-    parts = _parts(finder.files) + [Part(journal=journal) for journal in finder.journals]
+    parts = group_files(finder.files) + [Part(journal=journal) for journal in finder.journals]
     warnings = finder.warnings + [str(fault) for scratch in finder.scratch for fault in scratch.faults]
     if state_file:
         warnings += _add_states(parts, state_file)
-    recording = Recording(parts, warnings, finder.identity.hexdigest(), finder.scratch)
+    recording = Recording(parts, warnings, finder.identity.hexdigest())
+    if score_lag_s is not None:
+        recording = recording.with_score_lag(score_lag_s)
+        if score_lag_s < 0:
+            warnings.append(lag_warning(score_lag_s))
     if reused := recording.reused_ids:
         warnings.append(f"ids such as {reused[0]!r} come back on other days: stored as other games, summarised as one")
     return recording
 
 
 class _Finder:
-    def __init__(self, day_first: bool | None, scratch_dir: AnyPath | None) -> None:
+    """Gathers the recordings in the paths that it is given. A copy of a file already found is left out."""
+
+    def __init__(self, day_first: bool | None, price_format: str | None, scratch_dir: AnyPath | None) -> None:
         self.files: list[betfair.BetfairFile | TickFile] = []
         self.journals: list[Source] = []
         self.warnings: list[str] = []
         self.scratch = [Scratch(scratch_dir)]
-        self.identity = blake2b(repr(day_first).encode(), digest_size=16)
+        self.identity = blake2b(repr((day_first, price_format)).encode(), digest_size=16)
         self._day_first = day_first
+        self._price_format = price_format
         self._scratch_dir = scratch_dir
         self._found = 0
         self._seen: dict[tuple[int, bytes], list[Source]] = {}
@@ -78,6 +87,9 @@ class _Finder:
         source = Source.of(path)
         self.identity.update(repr((source.path, source.size, os.stat(path).st_mtime_ns)).encode())
         return source
+
+    def read_ticks(self, source: Source) -> TickFile:
+        return TickFile(source, day_first=self._day_first, price_format=self._price_format, scratch=self.scratch[0])
 
     def _add(self, source: Source, depth: int) -> None:
         try:
@@ -118,11 +130,11 @@ class _Finder:
             self.files += betfair.survey(source, self.scratch[0], head)
         else:
             try:
-                file = TickFile(source, day_first=self._day_first)
+                file = self.read_ticks(source)
             except Unreadable as error:
                 kinds = "a journal, a Betfair file or a tick file"
                 raise InputError(f"{source.name}: not {kinds} ({error.cause})") from None
-            if file.survey.ends_ns:
+            if file.games:
                 self.files.append(file)
             else:
                 self.warnings.append(f"{source.name}: the file has no rows that can be read")
@@ -150,55 +162,27 @@ def _digest(source: Source) -> bytes:
     return digest.digest()
 
 
-def _spans(file: betfair.BetfairFile | TickFile) -> dict[str, tuple[float, float]]:
-    """When each of a file's ids is in use. Betfair never uses one twice."""
-    if isinstance(file, TickFile):
-        return {game: (file.survey.starts_ns[game], end_ns) for game, end_ns in file.survey.ends_ns.items()}
-    return dict.fromkeys(file.ids, (-inf, inf))
-
-
-def _parts(files: Sequence[betfair.BetfairFile | TickFile]) -> list[Part]:
-    """Group the files that share a game or a market, directly or through others.
-
-    An id that comes back in another file after more than a day is another game.
-    """
-    leaders = list(range(len(files)))
-
-    def leader(number: int) -> int:
-        while leaders[number] != number:
-            leaders[number] = leaders[leaders[number]]
-            number = leaders[number]
-        return number
-
-    latest: dict[str, tuple[int, float]] = {}  # by id: a file that has it, and until when it has been in use
-    spans = ((span, name, number) for number, file in enumerate(files) for name, span in _spans(file).items())
-    for (first_ns, last_ns), name, number in sorted(spans):
-        other, until_ns = latest.get(name, (number, -inf))
-        if first_ns <= until_ns + DAY_NS:
-            leaders[leader(number)] = leader(other)
-        latest[name] = number, max(until_ns, last_ns)
-    parts: dict[int, Part] = {}
-    for number, file in enumerate(files):
-        part = parts.setdefault(leader(number), Part())
-        if isinstance(file, TickFile):
-            part.tick_files.append(file)
-        else:
-            part.betfair.append(file)
-    return list(parts.values())
-
-
 def _add_states(parts: list[Part], file: TickFile) -> list[str]:
-    """Give each part its games' states, and return the warnings."""
-    part_of = {name: part for part in parts for name in part.ids}
-    given, damage = read_states(file, part_of)
-    for game, state in given.items():
-        part_of[game].states[game] = state
+    """Give each game its states, and return the warnings."""
+    holders: dict[str, list[GameSources]] = {}
+    for sources in (sources for part in parts for sources in part.games):
+        for name in sources.ids:
+            holders.setdefault(name, []).append(sources)
+    given = False
+    for game in (game for game in file.games if game.has_states):
+        # Where an id is used again, in either file, the states go to the use that is nearest in time.
+        plain_id = game.id.rpartition("#")[0] if game.id not in holders else game.id
+        if uses := holders.get(plain_id):
+            nearest = min(uses, key=lambda sources: abs(sources.start_ns - game.start_ns))
+            old = nearest.states.get(plain_id)
+            if old is None or abs(game.start_ns - nearest.start_ns) < abs(old.start_ns - nearest.start_ns):
+                nearest.states[plain_id], given = game.named(plain_id), True
     summary = Summary()
-    for skipped in damage:
-        summary.add_damage(skipped)
+    for skipped, count in file.damage:
+        summary.add_damage(skipped, count)
     warnings = summary.damage_lines()
     if not given:
-        games = sorted(name for name in part_of if not name.startswith("1."))
+        games = sorted(name for name in holders if not name.startswith("1."))
         example = f", such as {games[0]}" if games else ""
-        warnings.append(f"{file.source.name}: has no state rows for any game of the recording{example}")
+        warnings.append(f"{file.name}: has no state rows for any game of the recording{example}")
     return warnings
