@@ -29,6 +29,14 @@ def check_gamma(gamma: float) -> float:
     return gamma
 
 
+def decorrelate(chance: float, habit: float, gamma: float) -> float:
+    """The "market" form's minimiser, (p - γ m̂) / (1 - γ), given p = E[r | x] and m̂ = E[m | x].
+
+    It stays inside (0, 1) by going no more than nine tenths of the way from p to either end.
+    """
+    return min(max((chance - gamma * habit) / (1 - gamma), chance / 10), 1 - (1 - chance) / 10)
+
+
 def probabilities(logits: Array) -> Array:
     """The sigmoid of a column of logits, or the softmax of each row."""
     if logits.ndim == 1:

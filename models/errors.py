@@ -11,3 +11,7 @@ class InputError(InplayError, ValueError):
 
 class NoEstimate(InplayError, ValueError):
     """These inputs do not determine an estimate."""
+
+
+class Discord(NoEstimate):
+    """A game's prices contradict the score or each other."""

@@ -74,6 +74,7 @@ class Sport:
     margin_sd: float = 0.0  # of the final margin around the pre-game spread
     mean_total: float = 0.0
     total_sd: float = 0.0  # of the final total around the pre-game line
+    volatility_is_remaining: bool = False  # implied volatility covers the rest of the game, not a whole one
     margin_per_log_odds: float = 0.0  # the margin that a moneyline implies, where no spread is quoted
     grain: float = 0.0  # points by which a line may be off a smooth curve, as scores come in lumps
     cooling_s: float = 0.0  # how long prices need to settle after a score; 0 where the next one comes as soon
@@ -125,6 +126,10 @@ class Sport:
         if state.status in OVER or self.past_full_time(state):
             return False
         return score_of(state) is not None and self.progress(state) is not None
+
+    def can_infer(self, state: GameState) -> bool:
+        """Whether the state lacks something that the sport's model can work out from prices."""
+        return False
 
     def is_end_game(self, state: GameState) -> bool:
         return self.has_clock and (state.elapsed_s or 0.0) > END_GAME * self.regulation_s
@@ -193,6 +198,10 @@ class Sport:
     def axis_ticks(self) -> tuple[tuple[float, str], ...]:
         """The marks on a chart's axis of `progress`, with their labels: the start of each period."""
         return tuple((done / self.periods, self.period_name(done + 1)) for done in range(self.periods))
+
+    def show_progress(self, share: float) -> str:
+        """The label of any point on that axis."""
+        return f"{share * self.regulation_s / 60:.0f}'" if self.has_clock else f"{share:.0%}"
 
     def situation(self, state: GameState) -> str:
         """What the score and the clock leave out, such as "3rd & 4, 20 to goal"; empty if there is nothing."""

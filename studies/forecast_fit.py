@@ -10,9 +10,7 @@ from msgspec.structs import replace
 
 import models.forecast
 from models.forecast.parameters import LiveModels
-from models.forecast.sides import fit_sides
 from models.forecast.training import PlayedGame, fit_sport
-from models.scoring import Interval
 from models.sports import AFL, NBA, NFL, SOCCER
 from studies import forecast_games as real
 
@@ -41,11 +39,6 @@ def fit(last: Mapping[str, int]) -> LiveModels:
     return replace(fitted, curve=real.goal_curve(last["soccer"], recent=2))
 
 
-def with_sides(fitted: LiveModels) -> tuple[LiveModels, dict[float, Interval]]:
-    model, sweep = fit_sides(fitted, NBA, real.nba_quoted("power"))
-    return fitted.with_sport(NBA.name, model), sweep
-
-
 def _some_plays(game: PlayedGame, random: Random) -> PlayedGame:
     """A quarter of the plays, and all in the last five minutes. One in ten has its possession hidden, as feeds do."""
     plays = [state for state in game.states if (state.elapsed_s or 0) > 3300 or random.random() < 0.25]
@@ -54,7 +47,7 @@ def _some_plays(game: PlayedGame, random: Random) -> PlayedGame:
 
 if __name__ == "__main__":
     path = Path(models.forecast.__file__).with_name("shipped.json")
-    text = msgspec.json.encode(with_sides(fit(EVERY_SEASON))[0])
+    text = msgspec.json.encode(fit(EVERY_SEASON))
     msgspec.json.decode(text, type=LiveModels)  # a failed fit must not replace a good one
     path.write_bytes(msgspec.json.format(text, indent=1) + b"\n")
     print(f"wrote {path}")

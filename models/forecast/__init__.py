@@ -1,7 +1,10 @@
-"""The independent in-play models: how a game will end, from its prior and its state, never from live prices."""
+"""The independent in-play models: how a game will end, from its prior and its state, never from live prices.
 
-from models.forecast.clock import scoring_left
+This package has what they share. Each sport's own is in its folder of `models.sports`.
+"""
+
+from models.forecast.model import Forecast, GameModel
 from models.forecast.parameters import LiveModels, shipped
-from models.forecast.predict import Forecast, forecast
+from models.forecast.predict import forecast, model_of, scoring_left
 
-__all__ = ["Forecast", "LiveModels", "forecast", "scoring_left", "shipped"]
+__all__ = ["Forecast", "GameModel", "LiveModels", "forecast", "model_of", "scoring_left", "shipped"]

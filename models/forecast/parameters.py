@@ -24,8 +24,10 @@ class SportModel(Struct, frozen=True):
     coefficients: Terms = field(default_factory=dict)
     games: int = 0  # how many it was fitted on
     fitted_on: tuple[str, ...] = ()  # the user's own games among them, which are no evidence for a stake weight
-    gamma: float = 0.0
-    decorrelation: dict[str, float] = field(default_factory=dict)  # empty where no quotes with state were to hand
+    gamma: float = 0.0  # of the decorrelated model; 0 for the default
+    decorrelation: dict[str, float] = field(default_factory=dict)
+    habit: Terms = field(default_factory=dict)  # the regression of live prices on state; empty until one is fitted
+    habit_games: int = 0
 
 
 class LiveModels(Struct, frozen=True):

@@ -1,92 +1,85 @@
-"""Fitting a forecaster to finished games, and scoring it on others."""
+"""Fitting a sport's model to finished games, and scoring it on others."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from math import log
+from typing import Final, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
-from models.events import GameState
-from models.forecast.clock import Spot, locate
 from models.forecast.fitting import fit_coefficients
-from models.forecast.football import winner_piece
-from models.forecast.parameters import LiveModels, SportModel
-from models.forecast.predict import forecast, margin_piece, points_piece, sudden_death, walk_from
-from models.forecast.soccer import goals_piece
-from models.forecast.tilt import Piece
-from models.markets import Prior
-from models.outcomes import LEVEL, MAX_GOALS, TOTALS, Array, Points
+from models.forecast.habit import Textbook, habitual_price, regress
+from models.forecast.model import GameModel, PlayedGame
+from models.forecast.parameters import LiveModels, SportModel, Terms
+from models.forecast.predict import model_of
+from models.outcomes import Array, Result
+from models.rules import Sport
 from models.scoring import FLOOR
-from models.sports import Sport
+
+__all__ = ["HABIT_GAMES_NEEDED", "HabitFit", "PlayedGame", "fit_habit", "fit_sport", "game_losses"]
+
+HABIT_GAMES_NEEDED: Final = 30
+
+Quotes = list[tuple[Textbook, Result]]
 
 
-class PlayedGame(NamedTuple):
-    """A finished game. Choose its `states` by the clock, never by how the game went on."""
+class HabitFit(NamedTuple):
+    """The model to save, and what to tell the user."""
 
-    game: str
-    prior: Prior
-    home: int  # the final score
-    away: int
-    last_period: int
-    states: Sequence[GameState]
-    market: Sequence[tuple[float, float] | None] = ()  # at each state, the chances of a home win and of a draw
+    model: SportModel
+    games: int  # that had live prices
+    before: float | None  # the textbook's root mean square miss of the home price, on the later half of the games
+    after: float | None  # and that of a regression on the earlier half
+    evidence: str
 
 
 def fit_sport(models: LiveModels, sport: Sport, games: Sequence[PlayedGame], start_games: float = 0) -> SportModel:
-    """Refit a forecaster's coefficients. Those in `models` count as `start_games` games of evidence."""
-    start = models.sports.get(sport.forecaster, SportModel())
-    spots = sorted(_spots(models, sport, games), key=lambda pair: pair[1].left)  # like states pad to like widths
-    fitted = dict(start.coefficients)
-
-    def fit(seen: Iterator[tuple[Piece, int]]) -> None:
-        fitted.update(fit_coefficients(seen, len(games), start.coefficients, start_games))
-
-    if sport.model == "skellam":
-        fit((goals_piece(sport, game.prior, spot), _cell(game, spot.home, spot.away)) for game, spot in spots)
-    else:
-        usual = [(game, spot) for game, spot in spots if not sudden_death(sport, spot)]
-        for kind in (usual, [(game, spot) for game, spot in spots if sudden_death(sport, spot)]):
-            fit((margin_piece(sport, walk_from(sport, g.prior, spot)), _margin(sport, g, spot)) for g, spot in kind)
-        if sport.forecaster == "nfl":
-            decided = [(game, spot) for game, spot in usual if game.home != game.away]
-            fit((winner_piece(sport, walk_from(sport, g.prior, spot)), int(g.home > g.away)) for g, spot in decided)
-        ended = [(game, spot) for game, spot in usual if not _went_on(sport, game, spot)]
-        fit((points_piece(sport, walk_from(sport, g.prior, spot)), g.home + g.away) for g, spot in ended)
-    return replace(start, coefficients=fitted, games=len(games))
+    """Refit a sport's coefficients. Those in `models` count as `start_games` games of evidence."""
+    model = model_of(models, sport)
+    start = model.saved.coefficients
+    fitted = dict(start)
+    for lesson in model.lessons(games):
+        fitted |= fit_coefficients(lesson, len(games), start, start_games)
+    return replace(model.saved, coefficients=fitted, games=len(games))
 
 
 def game_losses(models: LiveModels, sport: Sport, games: Sequence[PlayedGame]) -> Array:
-    """Each game's log loss on its final score, summed over its states, as `forecast` gives it to the engine."""
-    losses = dict.fromkeys((game.game for game in games), 0.0)
-    for game, spot in _spots(models, sport, games):
-        outcomes = forecast(models, sport, game.prior, spot.state).outcomes
-        if isinstance(outcomes, Points):
-            chances = [outcomes.margin[LEVEL + game.home - game.away], outcomes.total[game.home + game.away]]
-        else:
-            chances = [outcomes.p.ravel()[_cell(game, spot.home, spot.away)]]
-        losses[game.game] -= float(np.log(np.maximum(chances, FLOOR)).sum())
-    return np.array(list(losses.values()))
+    """Each game's log loss on its final score, summed over its states, as the engine would forecast them."""
+    model = model_of(models, sport)
+    return np.array([-sum(log(max(chance, FLOOR)) for chance in model.score_chances(game)) for game in games])
 
 
-def _spots(models: LiveModels, sport: Sport, games: Sequence[PlayedGame]) -> Iterator[tuple[PlayedGame, Spot]]:
-    """The states with play to come, from which the final score can be reached."""
-    most = MAX_GOALS if sport.model == "skellam" else LEVEL
-    for game in games:
-        if abs(game.home - game.away) > LEVEL or game.home + game.away >= len(TOTALS):
-            continue
-        for state in game.states:
-            spot = locate(models, sport, state)
-            if 0 < spot.left < 1 and 0 <= game.home - spot.home <= most and 0 <= game.away - spot.away <= most:
-                yield game, spot
+def fit_habit(models: LiveModels, sport: Sport, games: Sequence[PlayedGame]) -> HabitFit:
+    """Regress live prices on state, for the decorrelated model. The games are in time order; results are not used.
+
+    The regression is kept only if one on the earlier half predicts the later half's prices better than the textbook.
+    """
+    model = model_of(models, sport)
+    quoted = [quotes for game in games if (quotes := list(_quotes(model, game)))]
+    if len(quoted) < HABIT_GAMES_NEEDED:
+        text = f"Unchanged: the market's usual price needs {HABIT_GAMES_NEEDED} real games with live prices and state."
+        return HabitFit(model.saved, len(quoted), None, None, text)
+    half = len(quoted) // 2
+    earlier, later = ([quote for quotes in part for quote in quotes] for part in (quoted[:half], quoted[half:]))
+    before, after = _miss(later, {}), _miss(later, regress(earlier, half, sport.can_draw))
+    text = (
+        f"on {len(quoted) - half} later games, a regression on the first {half} misses the live price by "
+        f"{100 * after:.1f} points, and the textbook formula by {100 * before:.1f}."
+    )
+    if after >= before:
+        return HabitFit(model.saved, len(quoted), before, after, f"Unchanged: {text}")
+    habit = regress(earlier + later, len(quoted), sport.can_draw)
+    fitted = replace(model.saved, habit=habit, habit_games=len(quoted))
+    return HabitFit(fitted, len(quoted), before, after, f"Refitted: {text}")
 
 
-def _cell(game: PlayedGame, home: int, away: int) -> int:
-    return (game.home - home) * (MAX_GOALS + 1) + game.away - away
+def _quotes(model: GameModel, game: PlayedGame) -> Iterator[tuple[Textbook, Result]]:
+    for state, market in zip(game.states, game.market, strict=False):
+        if market and state.status != "pre" and model.sport.playable(state):
+            home, draw = market
+            yield model.forecast(game.prior, state).textbook, Result(home, draw, max(1 - home - draw, 0.0))
 
 
-def _went_on(sport: Sport, game: PlayedGame, spot: Spot) -> bool:
-    return game.last_period > max(spot.period, sport.periods)
-
-
-def _margin(sport: Sport, game: PlayedGame, spot: Spot) -> int:
-    return LEVEL if _went_on(sport, game, spot) else LEVEL + game.home - game.away
+def _miss(quotes: Quotes, habit: Terms) -> float:
+    gaps = np.array([habitual_price(now, habit).home - market.home for now, market in quotes])
+    return float(np.sqrt(np.mean(gaps**2)))

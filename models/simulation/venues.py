@@ -8,7 +8,7 @@ import numpy as np
 
 from models.events import Quote, Terms
 from models.markets import OTHER_SCORES, SCORE, THREE_WAY, TWO_WAY, Market, Pick, pick_of, spread, total
-from models.outcomes import MARGINS, TOTALS, Outcomes, ScoreGrid
+from models.outcomes import MARGINS, TOTALS, Outcomes, Points, ScoreGrid
 from models.sports import Sport
 
 SCORES: Final = (*(f"{home}-{away}" for home in range(4) for away in range(4)), *OTHER_SCORES)
@@ -31,6 +31,7 @@ class Venue:
         if isinstance(belief, ScoreGrid):
             goals = belief.home_score + belief.away_score
             return [THREE_WAY, *(total(goals + more + 0.5) for more in range(3)), *([SCORE] if self.matrix else [])]
+        assert isinstance(belief, Points)
         gap = max(round(sport.margin_sd / 3), 1)
         centre, points = round(float(belief.margin @ MARGINS) / gap), round(float(belief.total @ TOTALS) / gap)
         rungs = (-1, 0, 1) if self.terms.exchange else (0,)

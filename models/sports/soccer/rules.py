@@ -26,6 +26,10 @@ class Soccer(Sport):
         """A match with no clock is still modelled, since goal rates can be read from prices without one."""
         return state.status not in OVER and not self.past_full_time(state) and score_of(state) is not None
 
+    def can_infer(self, state: GameState) -> bool:
+        no_clock = state.elapsed_s is None and state.period is None and state.status in ("live", "suspended")
+        return no_clock or score_of(state) is None
+
     def outdates(self, quoted: GameState, now: GameState) -> bool:
         return super().outdates(quoted, now) or sum(_reds(now)) > sum(_reds(quoted))
 
@@ -82,6 +86,7 @@ SOCCER: Final = Soccer(
     margin_sd=1.65,
     mean_total=2.75,
     total_sd=1.65,
+    volatility_is_remaining=True,
     cooling_s=90,
     hidden_news_lasts=True,
 )

@@ -14,8 +14,9 @@ from models.forecast import LiveModels, forecast, scoring_left, shipped
 from models.markets import Pick, Prior, total
 from models.outcomes import MARGINS, TOTALS, Points, Result, fair_probability
 from models.skellam import score_grid
-from models.sports import AFL, NBA, NCAAB, NFL, SOCCER, SPORTS
+from models.sports import AFL, NBA, NCAAB, NCAAF, NFL, SOCCER, SPORTS
 
+CLOCKED = [sport for sport in SPORTS.values() if sport.family in ("soccer", "football", "basketball", "afl")]
 PLAIN = LiveModels(shipped().curve, {})
 
 
@@ -39,7 +40,7 @@ def test_soccer_starts_at_the_prior(status):
     assert got.expected == pytest.approx((2.1, 0.8), abs=1e-4)
 
 
-@pytest.mark.parametrize("sport", [sport for sport in SPORTS.values() if sport is not SOCCER], ids=lambda s: s.name)
+@pytest.mark.parametrize("sport", [sport for sport in CLOCKED if sport is not SOCCER], ids=lambda s: s.name)
 @pytest.mark.parametrize(("status", "elapsed", "within"), [("pre", None, 0.003), ("live", 0, 0.003), ("live", 5, 0.01)])
 def test_other_sports_start_at_the_prior(sport, status, elapsed, within):
     half, sd = sport.mean_total / 2, sport.margin_sd * 0.93
@@ -142,7 +143,7 @@ def test_a_level_basketball_game_goes_to_overtime():
     assert home_wins(NBA, 117, 115, 6, 3330) == pytest.approx(home_wins(NBA, 107, 105, 5, 3030))
 
 
-@pytest.mark.parametrize("sport", SPORTS.values(), ids=lambda s: s.name)
+@pytest.mark.parametrize("sport", CLOCKED, ids=lambda s: s.name)
 @pytest.mark.parametrize(("home", "away", "chances"), [(3, 2, [1, 0, 0]), (2, 2, [0, 1, 0])])
 def test_a_final_score_is_certain(sport, home, away, chances):
     got = at(sport, home, away, None, None, "final")
@@ -162,12 +163,40 @@ def test_missing_state_widens_the_error():
     assert at(NCAAB, 40, 35, 2, 1200).error > at(NBA, 60, 55, 3, 1440).error
 
 
-def test_only_the_nba_ships_a_decorrelated_model():
-    got = at(NBA, 60, 50, 3, 1500, prior=Prior(108, 114))
-    assert 0 < got.gamma < 1
-    assert Result.of(got.decorrelated)[0] != pytest.approx(Result.of(got.outcomes)[0], abs=1e-3)
-    for sport in (SOCCER, NFL, AFL, NCAAB):
-        assert at(sport, 1, 0, 1, 600)[3:5] == (None, 0)
+def test_the_decorrelated_model_leans_away_from_the_textbook_price():
+    got = at(NBA, 70, 55, 3, 1440, prior=Prior(110, 112))
+    stern = norm.cdf((15 - 2 * 0.5) / (12.4 * 0.5**0.5))
+    assert got.result.home < stern - 0.02  # leads revert
+    assert got.decorrelated_result.home == pytest.approx((got.result.home - 0.4 * stern) / 0.6)
+    assert Result.of(got.decorrelated) == pytest.approx(got.decorrelated_result)
+
+
+def test_soccer_is_decorrelated_from_constant_rates_over_95_minutes():
+    got = at(SOCCER, 1, 0, 2, 3420, prior=Prior(1.5, 1.0), home_reds=1, away_reds=0)  # 38 of 95 minutes to play
+    over, plain_over = Pick(total(1.5), "over"), 1 - np.exp(-2.5 * 0.4)
+    assert got.habit.home == pytest.approx(skellam.sf(-1, 0.6, 0.4))
+    assert got.decorrelated_result.draw == pytest.approx((got.result.draw - 0.4 * skellam.pmf(-1, 0.6, 0.4)) / 0.6)
+    assert got.decorrelated_probability(over) == pytest.approx((got.probability(over) - 0.4 * plain_over) / 0.6)
+
+
+@pytest.mark.parametrize("sport", CLOCKED, ids=lambda s: s.name)
+def test_every_sport_has_a_decorrelated_model_that_is_no_copy(sport):
+    got = at(sport, 10 + round(sport.margin_sd / 2), 10, 2, 0.7 * sport.regulation_s)
+    assert got.gamma == 0.4 and 0 < got.decorrelated_result.home < 1
+    assert got.decorrelated_result.home != pytest.approx(got.result.home, abs=1e-4)
+
+
+@pytest.mark.parametrize(("period", "elapsed"), [(4, 3000), (4, 3600), (5, None), (5, 3600), (5, 4200), (8, None)])
+def test_a_level_college_game_is_never_drawn(period, elapsed):
+    assert at(NCAAF, 31, 31, period, elapsed).result == pytest.approx([0.5, 0, 0.5])
+
+
+def test_college_overtime_is_played_in_rounds():
+    tries = at(NCAAF, 38, 38, 7, None).outcomes  # from the third round, only tries for two
+    assert tries.margin[abs(MARGINS) == 2].sum() == pytest.approx(1)
+    assert tries.total[78] == pytest.approx(2 * 0.44 * 0.56 / (1 - 0.56**2), abs=1e-4)  # one try is made, ever
+    assert home_wins(NCAAF, 31, 24, 5, None) == pytest.approx(1 - 0.55 * 0.97 / 2)  # a touchdown and a kick level it
+    assert home_wins(NCAAF, 31, 24, 5, None, "break") == 1
 
 
 def maybe(strategy):
@@ -176,7 +205,7 @@ def maybe(strategy):
 
 @settings(max_examples=600)
 @given(
-    sport=st.sampled_from(list(SPORTS.values())),
+    sport=st.sampled_from(CLOCKED),
     strengths=st.tuples(st.floats(0, 3), st.floats(0, 3)),
     state=st.builds(
         GameState, st.just(0), st.just("g"), st.sampled_from(["live", "live", "live", "break", "pre", "final", "void"]),
@@ -216,5 +245,6 @@ def test_a_larger_lead_is_never_worse(sport, played):
 
 
 def test_forecasting_imports_nothing_heavy():
-    code = "import sys, models.forecast, models.signals.weights; assert not {'scipy', 'pandas'} & set(sys.modules)"
+    code = "import sys, models.sports.soccer.model, models.sports.football.college\n"
+    code += "assert not {'scipy', 'pandas'} & set(sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

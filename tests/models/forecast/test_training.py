@@ -4,10 +4,8 @@ from scipy.stats import norm
 
 from models.events import GameState
 from models.forecast import LiveModels, forecast, scoring_left, shipped
-from models.forecast.sides import fit_sides
-from models.forecast.training import PlayedGame, fit_sport, game_losses
+from models.forecast.training import PlayedGame, fit_habit, fit_sport, game_losses
 from models.markets import Prior
-from models.outcomes import Result
 from models.sports import AFL, NBA, SOCCER
 
 PLAIN = LiveModels(shipped().curve, {})
@@ -71,14 +69,18 @@ def test_reversion_of_leads_is_recovered():
     assert home - away == pytest.approx(-8, abs=2)
 
 
-def test_the_decorrelated_output_leans_further_from_a_market_that_is_wrong():
-    model, sweep = fit_sides(PLAIN, NBA, walks(NBA, 1000, kept=1.0, priced=0.5))
-    assert sweep[0.4].low > 0
-    if model.gamma:
-        got = forecast(PLAIN.with_sport("nba", model), NBA, Prior(112, 112), GameState(0, "", "live", 64, 56, 3, 1440))
-        assert Result.of(got.decorrelated)[0] > Result.of(got.outcomes)[0]
-    assert bool(model.gamma) == (max(gain.value for gain in sweep.values()) > sweep[0.0].value)
+def test_the_markets_habit_is_learnt_from_prices_and_the_decorrelated_model_leans_away_from_it():
+    found = fit_habit(PLAIN, NBA, walks(NBA, 80, kept=1.0, priced=0.5))  # the market thinks that half of a lead lasts
+    got = forecast(
+        PLAIN.with_sport("nba", found.model), NBA, Prior(112, 112), GameState(0, "", "live", 64, 56, 3, 1440)
+    )
+    assert found.after < found.before / 5 and found.model.habit_games == 80
+    assert got.habit.home == pytest.approx(norm.cdf(4 / (12.4 * 0.5**0.5)), abs=0.015)
+    assert got.decorrelated_result.home > got.result.home + 0.07
 
 
-def test_too_few_quoted_games_leave_gamma_alone():
-    assert fit_sides(shipped(), NBA, walks(NBA, 99, kept=1.0)) == (shipped().sports["nba"], {})
+@pytest.mark.parametrize(("games", "priced"), [(29, 0.5), (80, 1.0)], ids=["too few", "the textbook is right"])
+def test_the_textbook_price_stands_until_a_regression_does_better(games, priced):
+    found = fit_habit(PLAIN, NBA, walks(NBA, games, kept=1.0, priced=priced))
+    assert found.evidence.startswith("Unchanged") or found.after < 1e-9
+    assert not any(found.model.habit.get("side", {}).values())

@@ -11,13 +11,12 @@ from models.forecast.tilt import Piece, within
 from models.markets import Prior
 from models.outcomes import FURTHER_GOALS, MAX_GOALS, Array
 from models.skellam import score_grid
-from models.sports import Sport
 
 _GAMMA_SHAPE: Final = 10.0  # of the prior on a side's rate; the fitted coefficients say how much of the update to take
 _HOME, _AWAY = FURTHER_GOALS
 
 
-def goals_piece(sport: Sport, prior: Prior, spot: Spot) -> Piece:
+def goals_piece(prior: Prior, spot: Spot) -> Piece:
     """The goals to come. "goals" multiplies both rates; "edge" multiplies the home rate and divides the away rate."""
     left, played = spot.left, 1 - spot.left
     home, away = max(prior.home, 0.01), max(prior.away, 0.01)

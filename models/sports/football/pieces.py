@@ -12,7 +12,7 @@ from models.forecast.clock import Spot
 from models.forecast.margins import FADE, Walk, walk_features, walk_shapes
 from models.forecast.tilt import Piece, within
 from models.outcomes import MARGINS, Array
-from models.sports import Sport
+from models.rules import Sport
 
 _AFTER_KICKOFF: Final = 74  # yards to goal
 _PLAY_CLOCK_S: Final = 40
@@ -112,7 +112,7 @@ def football_piece(sport: Sport, now: Walk) -> Piece:
     features["odd change"] = {"late": played**2}
     features["field goal"] = {"in range": ball.in_range * played**2, "needs touchdown": (-9 < own_lead < -3) * ending}
     features["touchdown"] = {"drive": worth * played**2}
-    return Piece(now.plain.margin, _shapes(now.lead, side), features)
+    return Piece(now.plain_margin, _shapes(now.lead, side), features)
 
 
 def winner_piece(sport: Sport, now: Walk) -> Piece:

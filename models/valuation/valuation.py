@@ -1,0 +1,203 @@
+"""One game's two opinions at one moment: the market's, fitted to its prices, and the model's."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Final, NamedTuple
+
+from models.books import MarketView
+from models.errors import Discord
+from models.estimates import Estimates, Moment, Surprise
+from models.events import GameState
+from models.markets import Pick, Prior
+from models.rules import Sport
+from models.valuation.priors import Closing, Start, tells_teams_apart
+from models.valuation.saved import Models
+
+if TYPE_CHECKING:
+    from models.forecast import Forecast, GameModel
+    from models.forecast.model import MarketFit
+    from models.outcomes import Result
+
+NO_ESTIMATES: Final = Estimates()
+
+
+class Fitted(NamedTuple):
+    fit: "MarketFit | None"
+    discord: bool = False
+
+
+class ModelView:
+    """All that does not depend on the live prices. Valuations share one for as long as the state and prior stand."""
+
+    def __init__(self, models: Models, sport: Sport, state: GameState, origin: Closing | Start | None) -> None:
+        self.models = models
+        self.sport = sport
+        self.state = state
+        self.origin = origin
+        self.playable = sport.has_model and sport.playable(state)
+
+    @property
+    def start(self) -> Start | None:
+        return self.origin.start if isinstance(self.origin, Closing) else self.origin
+
+    @property
+    def game_model(self) -> "GameModel":
+        return self.models.of(self.sport)
+
+    @cached_property
+    def left(self) -> float:
+        return self.game_model.left(self.state) if self.playable else float(self.state.status == "pre")
+
+    @cached_property
+    def forecast(self) -> "Forecast | None":
+        """Before the start, the model has no opinion of its own unless a pre-match model has moved its prior."""
+        before = self.state.status == "pre"
+        start = self.start if self.playable and (self.models.has_prematch or not before) else None
+        if start is None or (before and start.prior == start.closing):
+            return None
+        return self.game_model.forecast(start.prior, self.state, start.closing)
+
+    @cached_property
+    def prematch_decorrelated(self) -> "Forecast | None":
+        """Before the start, the decorrelated model is the pre-match one that was trained with that loss."""
+        start = self.start if self.state.status == "pre" and self.forecast else None
+        return self.game_model.forecast(start.decorrelated, self.state) if start and start.decorrelated else None
+
+
+class Valuation:
+    """A value: it gives the same answers whenever it is asked, and works out only what is asked for."""
+
+    def __init__(self, view: ModelView, market: MarketView, memory: object) -> None:
+        self._view = view
+        self._market = market
+        self._memory = memory
+        self.estimated: tuple[Estimates, object] | None = None  # once asked for: the estimates, and the next memory
+
+    # The market's
+
+    @property
+    def fit(self) -> "MarketFit | None":
+        return self._fitted.fit
+
+    @property
+    def discord(self) -> bool:
+        """There is no fit because the prices contradict the score or each other."""
+        return self._fitted.discord
+
+    def estimates(self) -> Estimates:
+        """Implied volatility and the like. The next valuation's filter goes on from here, so only the engine asks."""
+        if self.estimated is None:
+            if not (self._view.playable and self._market.priced):
+                return NO_ESTIMATES
+            self.estimated = self._view.game_model.estimates(self._moment, lambda: self.fit)
+        return self.estimated[0]
+
+    @property
+    def _moment(self) -> Moment:
+        view = self._view
+        start = None if view.state.status == "pre" else view.start
+        return Moment(self._market.priced, view.state, view.left, start.closing if start else None, self._memory)
+
+    @cached_property
+    def _fitted(self) -> Fitted:
+        if not (self._view.playable and tells_teams_apart(self._market.priced)):
+            return Fitted(None)
+        try:
+            return Fitted(self._view.game_model.fit(self._moment))
+        except Discord:
+            return Fitted(None, discord=True)
+
+    # The model's
+
+    @property
+    def model(self) -> "Forecast | None":
+        return self._view.forecast
+
+    @property
+    def model_result(self) -> "Result | None":
+        forecast = self._view.forecast
+        return forecast.result if forecast else None
+
+    def model_probability(self, pick: Pick) -> float | None:
+        forecast = self._view.forecast
+        return forecast.probability(pick) if forecast and self._has_view(pick) else None
+
+    @property
+    def decorrelated_result(self) -> "Result | None":
+        view = self._view
+        if view.state.status == "pre":
+            return view.prematch_decorrelated.result if view.prematch_decorrelated else None
+        return view.forecast.decorrelated_result if view.forecast else None
+
+    def decorrelated_probability(self, pick: Pick) -> float | None:
+        view = self._view
+        if view.forecast is None or not self._has_view(pick):
+            return None
+        if view.state.status == "pre":
+            return view.prematch_decorrelated.probability(pick) if view.prematch_decorrelated else None
+        return view.forecast.decorrelated_probability(pick)
+
+    def predict(self, state: GameState, *, unknown_teams: bool = False) -> "Forecast":
+        """The model's view of any state, real or imagined; with `unknown_teams`, between two ordinary sides."""
+        model, start = self._view.game_model, None if unknown_teams else self._view.start
+        return model.forecast(start.prior, state, start.closing) if start else model.forecast(model.usual, state)
+
+    def _has_view(self, pick: Pick) -> bool:
+        """An opinion that turns on the total needs a prior whose total came from a price."""
+        if pick.market.kind == "moneyline":
+            return True
+        start = self._view.start
+        return start is not None and (start.knows_total or not self._view.game_model.needs_total(pick.market))
+
+    # What it rests on
+
+    @property
+    def left(self) -> float:
+        """The share of the game's scoring still to come."""
+        return self._view.left
+
+    @property
+    def prior(self) -> Prior | None:
+        """The market's view before the start, before any pre-match model moves it."""
+        start = self._view.start
+        return start.closing if start else None
+
+    @property
+    def prior_source(self) -> str:
+        start = self._view.start
+        return start.source if start else ""
+
+    @property
+    def closing_problem(self) -> str:
+        """How the closing prices contradicted each other; empty if they did not."""
+        start = self._view.start
+        return start.problem if start else ""
+
+    @property
+    def hindsight(self) -> bool:
+        """A pre-match model that was fitted on this game has moved its prior."""
+        start = self._view.start if self._view.models.has_prematch else None
+        return start is not None and start.hindsight
+
+    @property
+    def note(self) -> str:
+        """Clauses for a signal's explanation: how the prior was come by, and what decorrelation is against."""
+        start = self._view.start
+        clauses = [start.problem, start.note] if start else []
+        if self.model and self._view.state.status != "pre":
+            games = self._view.game_model.saved.habit_games
+            usual = f"the market's usual price over {games} games" if games else "the textbook price"
+            clauses.append(f"decorrelated against {usual}")
+        return "; ".join(filter(None, clauses))
+
+    # One against the other
+
+    @property
+    def unreported_jump(self) -> float:
+        """The least move in the expected margin that suggests unreported news, such as a red card."""
+        return self._view.game_model.unreported_jump(self.left)
+
+    @cached_property
+    def surprise(self) -> Surprise | None:
+        """None without both views, and in a sport where no one event is so large."""
+        forecast = self._view.forecast if self._view.sport.big_score else None
+        return forecast.model.surprise(forecast, self._market.result, lambda: self.fit) if forecast else None

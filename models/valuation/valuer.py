@@ -1,0 +1,138 @@
+"""Remembers what a game's valuations need from earlier ticks: its prior, its inferred score and its filter."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Final
+
+from models.books import MarketView
+from models.estimates import Clues
+from models.events import SECOND_NS, ClosingPrices, GameListed, GameState, MarketListed, Quote
+from models.markets import Market, Pick, Priced, pick_of
+from models.prices.book import read_book
+from models.rules import Sport, score_of
+from models.state import Score, differs
+from models.valuation.priors import Closing, Start, late_start, tells_teams_apart
+from models.valuation.saved import Models
+from models.valuation.valuation import ModelView, Valuation
+
+CLEARING_NS: Final = 300 * SECOND_NS  # venues clear their books one by one over about this long before the start
+TRADE_NS: Final = 90 * SECOND_NS  # older trades may be from before a goal
+
+
+class Valuer:
+    """One game's. In play, `value` does no work until the valuation is asked for something."""
+
+    def __init__(self, sport: Sport, models: Models) -> None:
+        self.sport = sport
+        self.inferred_ns = 0  # when an inferred score last changed
+        self._models = models
+        self._origin: Closing | Start | None = None
+        self._most_prices = (0, 0)  # lately, before the start, and when
+        self._view: ModelView | None = None
+        self._last: Valuation | None = None
+        self._memory: object = None
+        self._inferred = (0, 0)
+        self._winners: list[Pick] = []
+        self._saw_start = self._sided = False
+        self._kick_off_ns = 0
+
+    def take_closing(self, event: ClosingPrices, listing: GameListed, method: str) -> None:
+        """Prices from just before the start, for a game that was joined late."""
+        if not self.sport.has_model or isinstance(self._origin, Closing):
+            return
+        books: dict[Market, list[Quote]] = defaultdict(list)
+        for quote in event.quotes:
+            if quote.market.modelled:
+                books[quote.market].append(quote)
+        priced: list[Priced] = []
+        for market, quotes in books.items():
+            listed = market.sides or [quote.selection for quote in quotes]
+            priced += read_book(quotes, listed, exchange=any(quote.lay for quote in quotes), method=method).priced
+        if self._says_enough(priced):
+            self._origin = Closing(self._models, self.sport, priced, listing, event.ts_ns)
+
+    def note_closed(self, event: MarketListed) -> None:
+        """A market that a venue has paid out on is a clue to the score."""
+        if event.market.modelled and event.market.kind in ("total", "score"):
+            self._winners += [Pick(event.market, selection) for selection, grade in event.results if grade > 0]
+
+    def infer(self, state: GameState, market: MarketView, listing: GameListed, score: Score) -> GameState:
+        """The state with whatever the sport can work out from prices filled in, and marked as inferred if so."""
+        if state.status == "pre":
+            self._saw_start = True
+        if state.status == "pre" or not self.sport.can_infer(state):
+            return state
+        now_ns, start = market.now_ns, self._start()
+        if not self._kick_off_ns:
+            self._kick_off_ns = min(listing.start_ns, now_ns) if listing.start_ns and not self._saw_start else now_ns
+        self._sided = self._sided or any(key.modelled and key.tells_teams_apart for _, key in market.books)
+        clues = Clues(
+            now_ns=now_ns,
+            kick_off_ns=self._kick_off_ns,
+            quotes=_current_quotes(market),
+            exchange=any(book.terms.exchange for book in market.books.values()),
+            sided=self._sided,
+            winners=self._winners,
+            closing=start.closing if start else None,
+            reported=score.last_known,
+            inferred=self._inferred,
+        )
+        completed = self._models.of(self.sport).infer(state, clues)
+        if score_of(state) is None and (inferred := score_of(completed)) and inferred != self._inferred:
+            self._inferred, self.inferred_ns = inferred, now_ns
+        return completed
+
+    def value(self, market: MarketView, state: GameState, listing: GameListed, score: Score) -> Valuation:
+        sport, view, last = self.sport, self._view, self._last
+        if state.status == "pre":
+            self._follow_closing(market, listing)
+        elif self._origin is None and sport.has_model and sport.playable(state) and not score.disagree:
+            self._start_late(market, state)
+        same_state = view is not None and (view.state is state or not differs(view.state, state))
+        if view is None or not same_state or view.origin is not self._origin:
+            view = self._view = ModelView(self._models, sport, state, self._origin)
+        if last is not None and last.estimated is not None:
+            self._memory = last.estimated[1]
+        self._last = Valuation(view, market, self._memory)
+        return self._last
+
+    def _start(self) -> Start | None:
+        return self._origin.start if isinstance(self._origin, Closing) else self._origin
+
+    def _says_enough(self, priced: Sequence[Priced]) -> bool:
+        """Where draws are common, one price can't tell who is the better side from how much scoring there will be."""
+        return len(priced) > self.sport.can_draw and tells_teams_apart(priced)
+
+    def _follow_closing(self, market: MarketView, listing: GameListed) -> None:
+        """Take the latest pre-game prices as the closing ones.
+
+        A feed can go on saying "not started" after the start, and venues clear their books as it comes.
+        """
+        now_ns, origin = market.now_ns, self._origin
+        if not self.sport.has_model or (listing.start_ns and now_ns > listing.start_ns):
+            return
+        priced, (most, most_ns) = market.priced, self._most_prices
+        lately = now_ns - most_ns < CLEARING_NS
+        if (len(priced) < most / 2 and lately) or not self._says_enough(priced):
+            return
+        if len(priced) >= most or not lately:
+            self._most_prices = (len(priced), now_ns)
+        if not (isinstance(origin, Closing) and origin.priced == priced and origin.listing == listing):
+            self._origin = Closing(self._models, self.sport, priced, listing, now_ns)
+
+    def _start_late(self, market: MarketView, state: GameState) -> None:
+        if self.sport.progress(state) is not None and self._says_enough(market.priced):
+            self._origin = late_start(self._models, self.sport, market.priced, state)
+
+
+def _current_quotes(market: MarketView) -> list[tuple[Pick, Quote]]:
+    recent_ns = market.now_ns - TRADE_NS
+    return [
+        (pick_of(book.market, quote.selection, book.selections), quote)
+        for book in market.books.values()
+        if book.market.modelled and book.status == "open"
+        for quote in book.current(market.paces[book.venue], market.now_ns, 0, 0.0)
+        if quote.back
+        or quote.lay
+        or (quote.last and market.confirmed_ns(book.venue, book.market, quote.selection) >= recent_ns)
+    ]

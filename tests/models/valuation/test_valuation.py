@@ -1,0 +1,112 @@
+import pickle
+import subprocess
+import sys
+
+import pytest
+from scipy.stats import norm, skellam
+
+from models.events import ClosingPrices, Quote
+from models.markets import THREE_WAY, TWO_WAY, Pick, spread, total
+from models.valuation import CLOSING, FIRST_LIVE
+from tests.models.valuation.games import START_NS, Played, book, fair
+
+HOME, OVER = Pick(TWO_WAY, "home"), Pick(total(220.5), "over")
+
+
+def three_way(home, away, lead=0):
+    return fair(THREE_WAY, skellam.sf(-lead, home, away), skellam.pmf(-lead, home, away))
+
+
+def test_the_model_sets_out_from_the_closing_prices_and_then_ignores_the_live_ones():
+    game = Played("nba")
+    before = game.tick(-60, fair(TWO_WAY, norm.cdf(6.5 / 12.4)) + fair(spread("home", -6.5), 0.5))
+    assert before.model is None and before.decorrelated_result is None and before.prior_source == CLOSING
+    assert before.prior.home - before.prior.away == pytest.approx(6.5, abs=0.1)
+    first = game.tick(0, fair(TWO_WAY, 0.7), "live", 0, 0, 1, 0)
+    second = game.tick(5, fair(TWO_WAY, 0.4))
+    assert first.model_probability(HOME) == second.model_probability(HOME) == pytest.approx(0.7, abs=0.01)
+    assert first.model_probability(OVER) is None  # no total was priced before the start
+    assert first.note == "decorrelated against the textbook price"
+
+
+@pytest.mark.parametrize(("sport", "line", "chance"), [("nba", 6.5, 0.7), ("nfl", -3.5, 0.39), ("afl", 20.5, 0.73)])
+def test_a_closing_handicap_with_the_wrong_sign_is_reported_and_the_moneyline_is_followed(sport, line, chance):
+    for sign, wrong in ((1, True), (-1, False)):
+        game = Played(sport)
+        game.tick(-60, fair(TWO_WAY, chance) + book(spread("home", sign * line), 1.91, 1.91))
+        start = game.tick(0, [], "live", 0, 0, 1, 0)
+        assert ("contradicts the moneyline" in start.closing_problem) == wrong
+        assert start.model_probability(HOME) == pytest.approx(chance, abs=0.02)
+
+
+def test_a_soccer_handicap_with_the_wrong_sign_is_reported_too():
+    game = Played("soccer")
+    before = game.tick(-60, three_way(2.0, 0.9) + book(spread("home", 1), 1.95, 1.95))
+    assert before.closing_problem and before.prior.home > 2 * before.prior.away
+
+
+def test_a_game_joined_late_starts_from_live_prices_until_closing_ones_are_had():
+    game = Played("nba")
+    late = game.tick(3000, fair(TWO_WAY, 0.8), "live", 50, 48, 2, 1200)
+    assert late.prior_source == FIRST_LIVE and late.model_probability(HOME) == pytest.approx(0.8, abs=0.04)
+    assert late.predict(game.state, unknown_teams=True).result.home < 0.62
+    game.valuer.take_closing(ClosingPrices(START_NS, "g", "book", fair(TWO_WAY, 0.5)), game.listing, "power")
+    assert game.tick(3010).model_probability(HOME) < 0.62 < late.model_probability(HOME)
+
+
+def test_a_valuation_is_the_same_whenever_it_is_asked_and_after_pickling():
+    def play(ask):
+        game = Played("soccer")
+        game.tick(-60, three_way(1.6, 1.1))
+        kept = game.tick(600, three_way(1.4, 1.0), "live", 0, 0, 1, 600)
+        if ask:
+            assert kept.fit and kept.surprise
+        game.tick(1200, three_way(1.2, 0.9, lead=1), "live", 1, 0, 1, 1200).estimates()
+        return kept if ask else pickle.loads(pickle.dumps(kept))
+
+    assert play(True).estimates() == play(False).estimates()
+    assert play(True).decorrelated_result == play(False).decorrelated_result
+
+
+def test_an_unreported_red_card_is_a_surprise_and_basketball_has_none():
+    game = Played("soccer")
+    game.tick(-60, three_way(1.5, 1.2))
+    usual = game.tick(1200, three_way(1.22, 0.98), "live", 0, 0, 1, 1200).surprise
+    carded = game.tick(1230, three_way(1.22 * 0.56, 0.98 * 1.64)).surprise
+    assert abs(usual.size) < 0.5 and carded.size + carded.error < -1
+    game = Played("nba")
+    game.tick(-60, fair(TWO_WAY, 0.6))
+    assert game.tick(60, fair(TWO_WAY, 0.2), "live", 2, 2, 1, 40).surprise is None
+
+
+def traded(*odds):
+    return [Quote(THREE_WAY, side, last=price) for side, price in zip(THREE_WAY.sides, odds, strict=True)]
+
+
+def test_a_strong_favourite_is_not_taken_to_have_scored_but_a_goal_is_found():
+    game = Played("soccer")
+    for minute, odds in enumerate([(50, 19, 1.08), (44, 16, 1.09), (38, 13, 1.12), (33, 11, 1.14)], 1):
+        game.tick(180 * minute, traded(*odds), "live")
+        assert (game.state.home_score, game.state.away_score, game.state.inferred) == (0, 0, True)
+    game = Played("soccer")
+    game.tick(-60, three_way(1.4, 1.2))
+    game.tick(0, three_way(1.4, 1.2), "live")
+    game.tick(2400, three_way(0.85, 0.75, lead=-1) + book(total(0.5), 1.001, 1000))
+    assert (game.state.home_score, game.state.away_score, game.valuer.inferred_ns) == (0, 1, START_NS + 2400 * 10**9)
+
+
+def test_a_sport_with_no_model_and_a_finished_game_have_no_valuation():
+    darts, game = Played("darts"), Played("nba")
+    game.tick(-60, fair(TWO_WAY, 0.6))
+    for valuation in (darts.tick(0, fair(TWO_WAY, 0.6), "live", 1, 0), game.tick(9000, [], "final", 99, 90)):
+        assert (valuation.fit, valuation.model, valuation.surprise, valuation.model_probability(HOME)) == (None,) * 4
+        assert valuation.estimates().implied_vol is None and not valuation.discord
+
+
+def test_a_game_that_is_never_asked_about_loads_no_numpy():
+    code = (
+        "import sys; from tests.models.valuation.games import *; from models.markets import TWO_WAY\n"
+        "game = Played('nba'); game.tick(-60, fair(TWO_WAY, .6)); game.tick(9, fair(TWO_WAY, .7), 'live', 2, 0, 1, 9)\n"
+        "sys.exit('numpy' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
