@@ -1,5 +1,6 @@
 """What games and bets are called, wherever they are shown."""
 
+import unicodedata
 from typing import NamedTuple
 
 from models.markets import FULL_TIME, Market, market_of
@@ -25,6 +26,11 @@ class Teams(NamedTuple):
 def game_title(game: str, teams: Teams) -> str:
     """`Ants v Bees`, or else the game's one name or its id."""
     return f"{teams.home} v {teams.away}" if teams.named else teams.home or teams.away or game
+
+
+def searchable(text: str) -> str:
+    """Without case or accents, so that `atletico` finds Atlético."""
+    return "".join(char for char in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(char))
 
 
 def selection_parts(market: Market, selection: str, teams: Teams) -> tuple[str, str]:

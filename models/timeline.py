@@ -19,6 +19,7 @@ from models.volatility.realised import realised_volatility
 
 GRID_S: Final = 60.0  # of game clock, between the readings of realised volatility
 GRID_STEPS: Final = 54  # the readings in a game that has no clock
+MOST_MARKED: Final = 12  # in a sport with a higher usual total, a chart marks the periods and not the scores
 _SETTLING_STEPS: Final = 5  # realised volatility over fewer readings is noise
 _LAST_SHARE: Final = 0.05  # later than this, a whole-game figure from scoring rates would divide by almost nothing
 
@@ -61,7 +62,7 @@ def state_of(row: StateRow) -> GameState:
 def moments(states: Iterable[GameState], sport: Sport) -> list[Moment]:
     """What the sport marks on a chart. A card that a feed forgets and reports again is marked once."""
     found: list[Moment] = []
-    before = None
+    before, seldom = None, sport.mean_total <= MOST_MARKED
     for state in (state for state in states if score_of(state)):
         if before:
             state = replace(
@@ -69,7 +70,8 @@ def moments(states: Iterable[GameState], sport: Sport) -> list[Moment]:
                 home_reds=max(state.home_reds or 0, before.home_reds or 0),
                 away_reds=max(state.away_reds or 0, before.away_reds or 0),
             )
-            found += [Moment(state.ts_ns, sport.progress(state), one) for one in sport.incidents(before, state)]
+            marked = [one for one in sport.incidents(before, state) if one.notable and (one.kind == "period" or seldom)]
+            found += [Moment(state.ts_ns, sport.progress(state), incident) for incident in marked]
         before = state
     return found
 
@@ -111,16 +113,6 @@ def course_of(estimates: Sequence[EstimateRow], sport: Sport, states: Sequence[G
     shares = np.maximum.accumulate([share for _, share in reached if share is not None])
     rows = [row for row in estimates if times and row.ts_ns >= times[0]]
     return Course(rows, shares[np.searchsorted(times, [row.ts_ns for row in rows], side="right") - 1])
-
-
-def progress_ticks(sport: Sport, most: int, end: float = 1.0) -> list[tuple[float, str]]:
-    """Labelled points for an axis of progress that stops at `end`, about `most` of them at the most."""
-    if sport.counts_down:
-        ticks = [(period / sport.periods, sport.period_name(period + 1)) for period in range(sport.periods)]
-        return [tick for tick in (*ticks, (1.0, "End")) if tick[0] <= end]
-    choices = (18, 6, 2) if sport.has_clock else (sport.periods or 4, 4, 2)
-    steps = next((steps for steps in choices if steps * end <= most), 2)
-    return [(step / steps, sport.show_progress(step / steps)) for step in range(steps + 1) if step / steps <= end]
 
 
 def volatility_paths(

@@ -25,7 +25,7 @@ def test_goals_cards_and_corrections_are_marked_once():
         state(4, 1, 0),
         state(5, 1, 0, reds=1),
     ]
-    assert [moment.incident for moment in moments(states, SOCCER)] == [
+    assert [moment.incident[:2] for moment in moments(states, SOCCER)] == [
         ("goal", "1-1"),
         ("correction", "back to 1-0"),
         ("red", "red (away)"),

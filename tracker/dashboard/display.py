@@ -191,6 +191,10 @@ class GameDisplay:
         return self.history.by_rates
 
     @property
+    def situation(self) -> str:
+        return self.sport.situation(self.game.state) if self.in_play else ""
+
+    @property
     def decimals(self) -> int:
         """Of a volatility."""
         return 2 if self.sport.margin_sd < 5 else 1

@@ -13,7 +13,7 @@ from models.brownian.formulas import normal_cdf
 from models.events import SECOND_NS, GameState
 from models.forecast import LiveModels, forecast
 from models.markets import FULL_TIME, Prior
-from models.outcomes import Array, ScoreGrid
+from models.outcomes import Array, Result, ScoreGrid
 from models.rows import EstimateRow, QuoteRow
 from models.rules import score_of
 from models.skellam import USUAL_DEPENDENCE, score_grid
@@ -100,10 +100,7 @@ def _model_grid(game: StoredGame, at: Standing, models: LiveModels) -> ScoreGrid
 def _with_results(grid: ScoreGrid, home: float | None, draw: float | None) -> ScoreGrid:
     if home is None or draw is None:
         return grid
-    more_home, more_away = np.indices(grid.p.shape)
-    result = np.sign(more_home - more_away + grid.home_score - grid.away_score) + 1
-    scale = np.array([1 - home - draw, draw, home]) / np.maximum(np.bincount(result.ravel(), grid.p.ravel(), 3), 1e-12)
-    return ScoreGrid(grid.home_score, grid.away_score, grid.p * scale[result])
+    return grid.with_result(Result(home, draw, max(1 - home - draw, 0.0)))
 
 
 def _add_scores(page: Page, game: StoredGame, at: Standing, model: ScoreGrid | None) -> None:

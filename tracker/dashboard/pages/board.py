@@ -1,11 +1,11 @@
 """Every game, two lines each, with the chosen one's charts beneath where there is room."""
 
-import unicodedata
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Final
 
 from models.events import SECOND_NS
+from models.names import searchable
 from models.rows import EstimateRow
 from tracker.dashboard import words
 from tracker.dashboard.display import GameDisplay
@@ -29,7 +29,7 @@ from tracker.dashboard.marks import LEGEND, believed, flawed, signal_edge, signa
 from tracker.dashboard.pages.page import Page
 from tracker.dashboard.pages.tiles import Layout, across, down, tile
 from tracker.dashboard.panels.prices import market_chance, picks_of
-from tracker.dashboard.panels.scoreline import situation, team_name
+from tracker.dashboard.panels.scoreline import team_name
 from tracker.dashboard.view import View
 
 LEAST_PREVIEW: Final = 8
@@ -58,7 +58,7 @@ SORTS: Final[dict[str, Callable[[GameDisplay], Any]]] = {
     "start": _by_start,
     "edge": _by_edge,
     "volatility": _by_volatility,
-    "name": lambda display: _folded(words.title(display.game.id, display.teams)),
+    "name": lambda display: searchable(words.title(display.game.id, display.teams)),
     "league": lambda display: (display.game.listing.sport, display.game.listing.league, _by_start(display)),
     "age": lambda display: (display.over, display.freshness[1]),
 }
@@ -93,10 +93,6 @@ _SORTED_BY: Final = {
     "Best edge": "edge",
     "Age": "age",
 }
-
-
-def _folded(text: str) -> str:
-    return "".join(char for char in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(char))
 
 
 class Board(Page):
@@ -148,11 +144,11 @@ class Board(Page):
 
     def _listed(self, displays: list[GameDisplay]) -> list[GameDisplay]:
         """Pinned games come first, and no filter hides them."""
-        wanted = _folded(self.search).split()
+        wanted = searchable(self.search).split()
 
         def found(display: GameDisplay) -> bool:
             listing = display.game.listing
-            text = _folded(f"{listing.home} {listing.away} {listing.league} {listing.sport} {listing.game}")
+            text = searchable(f"{listing.home} {listing.away} {listing.league} {listing.sport} {listing.game}")
             return all(word in text for word in wanted)
 
         shown = [r for r in displays if r.game.id in self.pinned or FILTERS[self.filter](r)]
@@ -191,7 +187,7 @@ class Board(Page):
         start_ns = game.listing.start_ns if game.state.status == "pre" else None
         top["Clock"] = display.clock
         bottom["Clock"] = Span(
-            words.local_time(start_ns, "%H:%M") if start_ns else situation(display).split(",")[0], "dim"
+            words.local_time(start_ns, "%H:%M") if start_ns else display.situation.split(",")[0], "dim"
         )
         top["League"], bottom["League"] = Span(game.listing.league, "dim"), Span(game.listing.sport, "dim")
         age, flaw = top["Age"], bottom["Age"] = display.data

@@ -13,7 +13,7 @@ from models.outcomes import Array
 from models.prices.book import MAX_SPREAD
 from models.rows import EstimateRow, QuoteRow
 from models.rules import SIDES, Sport
-from models.timeline import column, constant_rate_curves, course_of, moments, progress_ticks, volatility_paths
+from models.timeline import column, constant_rate_curves, course_of, moments, volatility_paths
 from models.times import DAY_NS, MINUTE_NS
 from tracker.dashboard import words
 from tracker.dashboard.display import GameDisplay
@@ -49,7 +49,7 @@ class _Course:
         if not self.by_progress:
             return time_axis(max(self.times[0], self._display.history.started_ns), self.times[-1], self._width)
         end = next((share for share in (0.25, 0.5) if self.x[-1] < 0.88 * share), 1.0)
-        return progress_axis(self._display.sport, self.x[-1], self._width, end)
+        return progress_axis(self._display.sport, self.x[-1], end)
 
     def series(self, name: str, field: str, style: str, *, dashed: bool = False, pattern: str = "{:.0%}") -> Series:
         y = column(self.rows, field)
@@ -79,9 +79,9 @@ def _bridged(y: Array, most: int = 8) -> Array:
     return np.where(index - last_known <= most, y[last_known], np.nan)
 
 
-def progress_axis(sport: Sport, reached: float, width: int, end: float = 1.0) -> Axis:
+def progress_axis(sport: Sport, reached: float, end: float = 1.0) -> Axis:
     added = 1.05 if sport.clock_runs_on else 1.0
-    return Axis(0, max(end * added, reached), progress_ticks(sport, width // 8, end))
+    return Axis(0, max(end * added, reached), [tick for tick in sport.axis_ticks if tick[0] <= end])
 
 
 def time_axis(first_ns: float, last_ns: float, width: int) -> Axis:
@@ -170,7 +170,7 @@ def volatility(display: GameDisplay, width: int, height: int) -> Panel:
     middle, error = paths.remaining[known], paths.remaining_error[known]
     bands = [Band(paths.progress[known], middle - error, middle + error, "on_market_2")] if known.any() else []
     top = min(_top([*guides, realised, implied], 0.1), 1.5 * _top([*guides, implied], 0.1))
-    axes = progress_axis(sport, paths.progress[-1], width), round_axis(0, top, max(height // 2, 2))
+    axes = progress_axis(sport, paths.progress[-1]), round_axis(0, top, max(height // 2, 2))
     lines = plot([*guides, realised, implied], *axes, width, height, bands=bands)
     shaded: list[Cell] = [[Span("  ", "on_market_2"), Span(" ± error")]] if bands else []
     return Panel(title, lines, notes, [implied.key, realised.key, *shaded, guides[0].key.text])
@@ -205,7 +205,7 @@ def fan(display: GameDisplay, width: int, height: int) -> Panel:
         series.append(Series("median", x, ahead.median, "market", "dashed"))
         legend += [series[-1].key, series[-2].key, Span("  ", "on_market_5"), Span("25–75%")]
         reach = np.concatenate((played.lead, ahead.lowest, ahead.highest))
-    x_axis = progress_axis(sport, played.progress[-1], width)
+    x_axis = progress_axis(sport, played.progress[-1])
     y_axis = round_axis(min(reach.min(), -3), max(reach.max(), 3), max(height // 2, 2), words.signed)
     lines = plot(series, x_axis, y_axis, width, height, bands=bands, level=0)
     return Panel(title, lines, ["simulated"] * bool(bands), legend)

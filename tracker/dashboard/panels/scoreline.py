@@ -17,19 +17,11 @@ def team_name(display: GameDisplay, side: str, width: int) -> Line:
     return [Span(words.short_name(name, room)), *signs]
 
 
-def situation(display: GameDisplay) -> str:
-    state = display.game.state
-    if not (display.in_play and state.down and state.yards_to_goal):
-        return ""
-    down = {1: "1st", 2: "2nd", 3: "3rd"}.get(state.down, f"{state.down}th")
-    return f"{down} & {state.to_go or state.yards_to_goal}, {state.yards_to_goal} to goal"
-
-
 def scoreline(display: GameDisplay, width: int) -> list[Line]:
     game, (home, away), (age, flaw) = display.game, display.scores, display.data
     facts: list[Cell] = [flaw, [Span("prices ", "dim"), age] if display.markets and not display.over else ""]
     if width >= 110:
-        facts = [Span(situation(display), "dim"), Span(game.listing.league or game.listing.sport, "dim"), *facts]
+        facts = [Span(display.situation, "dim"), Span(game.listing.league or game.listing.sport, "dim"), *facts]
     room = max((width - width_of(joined(facts)) - 28) // 2, 8)
     if display.teams.named:
         score = [Span("  "), home, Span(" – " if home.text else "v", "dim"), away, Span("  ")]
