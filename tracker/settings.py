@@ -13,6 +13,7 @@ from platformdirs import user_config_path, user_data_path
 from feeds.files.sources import Source, read_text
 from models.errors import InputError
 from models.signals.policy import Staking
+from tracker.alerts.rules import parse_rule
 
 
 class Settings(Staking, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -23,7 +24,10 @@ class Settings(Staking, frozen=True, kw_only=True, forbid_unknown_fields=True):
     odds_format: Literal["decimal", "american", "fractional", "probability"] = "decimal"
     theme: Literal["dark", "light"] = "dark"
     bell: bool = True
+    alerts: tuple[str, ...] = ()  # the user's own, such as "Chiefs price above 2.5"
+    alert_untested: bool = False
     webhook: str = ""
+    notify: tuple[str, ...] = ()  # Apprise's addresses
 
     @property
     def data_path(self) -> Path:
@@ -48,10 +52,13 @@ def load_settings(args: argparse.Namespace | None = None) -> Settings:
             values[name] = _checked(name, text, variable)
         if flags.get(name) is not None:
             values[name] = _checked(name, flags[name], f"--{name.replace('_', '-')}")
+    for text in values.get("alerts", ()):
+        parse_rule(text)
     return Settings(**values)
 
 
 _TYPES: Final = get_type_hints(Settings, include_extras=True)
+_SECRETS: Final = ("webhook", "notify")
 
 
 def _checked(name: str, value: Any, place: str) -> Any:
@@ -71,7 +78,7 @@ def _checked(name: str, value: Any, place: str) -> Any:
             if choices
             else str(error).replace("`", "").lower().replace("float", "a number").partition(", got")[0]
         )
-        raise InputError(f"{place} can't be {'that' if name == 'webhook' else repr(value)}: {cause}") from None
+        raise InputError(f"{place} can't be {'that' if name in _SECRETS else repr(value)}: {cause}") from None
 
 
 def _read_file(path: Path) -> dict[str, Any]:
