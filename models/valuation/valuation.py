@@ -15,7 +15,7 @@ from models.valuation.saved import Models
 if TYPE_CHECKING:
     from models.forecast import Forecast, GameModel
     from models.forecast.model import MarketFit
-    from models.outcomes import Result
+    from models.outcomes import Outcomes, Result
 
 NO_ESTIMATES: Final = Estimates()
 
@@ -72,6 +72,9 @@ class Valuation:
         self._memory = memory
         self.estimated: tuple[Estimates, object] | None = None  # once asked for: the estimates, and the next memory
 
+    def __deepcopy__(self, memo: object) -> "Valuation":
+        return self
+
     # The market's
 
     @property
@@ -82,6 +85,14 @@ class Valuation:
     def discord(self) -> bool:
         """There is no fit because the prices contradict the score or each other."""
         return self._fitted.discord
+
+    def market_probability(self, pick: Pick) -> float | None:
+        """As the fit of the game's markets prices a pick, quoted or not."""
+        if self.fit is None:
+            return None
+        from models.outcomes import fair_probability  # the fit has loaded numpy
+
+        return fair_probability(self.fit.outcomes, pick)
 
     def estimates(self) -> Estimates:
         """Implied volatility and the like. The next valuation's filter goes on from here, so only the engine asks."""
@@ -189,7 +200,18 @@ class Valuation:
             clauses.append(f"decorrelated against {usual}")
         return "; ".join(filter(None, clauses))
 
+    @property
+    def drivers(self) -> tuple[str, ...]:
+        """Short phrases for what the model's opinion rests on."""
+        return (*(self.model.drivers if self.model else ()), *filter(None, [self.note]))
+
     # One against the other
+
+    def pooled(self, weight: float) -> "Outcomes | None":
+        """The market's distribution moved toward the model's, or whichever of the two there is."""
+        if self.fit is None:
+            return self.model.outcomes if self.model else None
+        return self.fit.outcomes.toward(self.model.outcomes, weight) if weight and self.model else self.fit.outcomes
 
     @property
     def unreported_jump(self) -> float:
