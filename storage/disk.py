@@ -1,6 +1,7 @@
 """Writing files so that a crash or a full disk leaves the old file or the new one, and only the user can read them."""
 
 import os
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +13,15 @@ from models.errors import InplayError
 
 class StorageError(InplayError):
     """The data folder can't be written, or holds something that this version can't read."""
+
+
+class DamageError(StorageError):
+    """A stored file is missing or can't be read. The rest of the data folder may be sound."""
+
+
+def tell(message: str) -> None:
+    """Say on standard error what a reader of the data folder should know, such as that a file was left out."""
+    print(f"inplay: {message}", file=sys.stderr)
 
 
 def check_format(path: Path, found: int, known: int) -> None:

@@ -1,134 +1,115 @@
-"""Changing a run's folder: adding segments, merging small ones, and deleting those that were replaced.
+"""The folder of a run that is going on: adding segments, merging small ones, and deleting those that were replaced.
 
 A segment starts in its table's *tail*. Merges make the tail's segments fewer and larger, until the run ends or they
-hold enough rows to be *sealed*. A sealed segment is never replaced.
+hold enough rows to be *sealed*. Replacing `open.json` is the only step that changes what a query sees.
 """
 
-import sys
-import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, BinaryIO, Final
+from typing import Any, Final
 
 from msgspec.structs import replace
 
-from storage.disk import StorageError, create, publish, writing
+from models.times import HOUR_NS
+from storage.disk import publish
 from storage.history import runs, segments
-from storage.history.runs import Manifest, Segment, now_us
-from storage.history.schema import TABLES
+from storage.history.runs import (
+    FORMAT,
+    MANIFEST,
+    OPEN_MANIFEST,
+    TAIL,
+    Manifest,
+    Run,
+    Segment,
+    expired,
+    now_us,
+    restamped,
+)
 
 FAN_IN: Final = 8
 SEALED_ROWS: Final = 150_000  # bounds the time and memory of one merge
+_RECENT_NS: Final = 6 * HOUR_NS  # `open.json` is written twice a second, so it lists only games this recent
 
 
 class RunFolder:
-    """One process at a time may change a run: its writer, and after that whichever `tidy` comes by."""
+    """One process at a time may change a run: its writer, or after a kill whichever comes by to end it."""
 
-    def __init__(self, data_dir: Path, manifest: Manifest) -> None:
-        self.manifest = manifest
-        self._path = runs.run_folder(data_dir, manifest.run)
+    def __init__(self, data_dir: Path, run: Run, stored: Sequence[Segment] = ()) -> None:
+        self.run = run
+        self.path = runs.run_folder(data_dir, run.run)
+        self.segments = tuple(stored)
         self._flushes = 0
 
-    def add(self, tables: Mapping[str, Sequence[Any]], manifest: Manifest, last: bool) -> None:
-        """Store rows, and the changes that they make to the manifest."""
-        self._flushes += 1
-        added = []
+    def add(self, run: Run, shown: Mapping[str, Sequence[Any]], held: Mapping[str, Sequence[Any]]) -> None:
+        """Store rows for queries to see, and rows to hold back until the run ends."""
+        self._commit(run, [*self._write(shown, held=False), *self._write(held, held=True)])
+
+    def compact(self, *, seal: bool = False) -> None:
+        streams = dict.fromkeys((segment.table, segment.held) for segment in self.segments)
+        while groups := [due for table, held in streams if (due := self._due(table, held, seal))]:
+            merged = [self._merge(group, sealed) for group, sealed in groups]
+            self._commit(self.run, merged, [segment for group, _ in groups for segment in group])
+
+    def end(self, run: Run, last_rows: Mapping[str, Sequence[Any]]) -> None:
+        """Store the last rows, and describe the run for the catalogue to take in."""
+        stored = [segment for segment in self.segments if segment.until_us is None]
+        stored += self._write(last_rows, held=False, sealed=True)
+        plain = [replace(segment, held=False, level=0, since_us=0) for segment in stored]
+        runs.write_manifest(self.path / MANIFEST, Manifest(FORMAT, (run,), tuple(plain)))
+        self.run = run
+
+    def _write(self, tables: Mapping[str, Sequence[Any]], *, held: bool, sealed: bool = False) -> list[Segment]:
+        self._flushes += any(tables.values())
+        written = []
         for table, rows in tables.items():
             if rows:
-                name = _name(table, self._flushes, self._flushes, sealed=last and not self._tail(table))
-                publish(self._path / name, segments.encode(table, rows), sync_name=False)
-                added.append(Segment(name, len(rows)))
-        self._commit(manifest, added)
+                name = _name(table, self._flushes, self._flushes, sealed or len(rows) >= SEALED_ROWS // FAN_IN)
+                written.append(replace(self._publish(name, len(rows), segments.encode(table, rows)), held=held))
+        return written
 
-    def compact(self, last: bool) -> None:
-        while groups := [due for table in TABLES if (due := self._due(table, last))]:
-            merged = [self._merge(group, sealed) for group, sealed in groups]
-            self._commit(self.manifest, merged, [segment for group, _ in groups for segment in group])
+    def _publish(self, name: str, rows: int, content: bytes) -> Segment:
+        publish(self.path / name, content, sync_name=False)
+        return Segment.of(name, rows, content)
 
-    def finish_tidying(self) -> bool:
-        """Seal what a killed writer left, and delete what may go. Returns whether nothing more will need doing."""
-        self.compact(last=True)
-        if any(segment.expired() for segment in self.manifest.segments):
-            self._commit(self.manifest, [])
-        if any(segment.until_us for segment in self.manifest.segments):
-            return False
-        wanted = {segment.file for segment in self.manifest.segments}
-        for path in [*self._path.glob(".*.tmp"), *self._path.glob(f"*{runs.TAIL}")]:
-            if path.name not in wanted:
-                path.unlink()
-        return True
-
-    def _tail(self, table: str) -> list[Segment]:
-        current = (segment for segment in self.manifest.segments if segment.until_us is None)
-        return [segment for segment in current if segment.table == table and segment.file.endswith(runs.TAIL)]
-
-    def _due(self, table: str, last: bool) -> tuple[list[Segment], bool] | None:
+    def _due(self, table: str, held: bool, seal: bool) -> tuple[list[Segment], bool] | None:
         """The segments to merge, and whether to seal them. They are the newest, so that rows keep their order."""
-        tail = self._tail(table)
-        if tail and (last or sum(segment.rows for segment in tail) >= SEALED_ROWS):
+        stream = [one for one in self.segments if (one.table, one.held, one.until_us) == (table, held, None)]
+        sealed_at = max((place for place, one in enumerate(stream) if not one.file.endswith(TAIL)), default=-1)
+        tail = stream[sealed_at + 1 :]
+        if tail and (seal or sum(segment.rows for segment in tail) >= SEALED_ROWS):
             return tail, True
         peers = sum(segment.level == tail[-1].level for segment in tail)
         return (tail[-peers:], False) if peers >= FAN_IN else None
 
     def _merge(self, group: list[Segment], sealed: bool) -> Segment:
-        name = _name(group[0].table, group[0].flushes[0], group[-1].flushes[1], sealed)
-        publish(self._path / name, segments.merge([self._path / part.file for part in group]), sync_name=False)
-        return Segment(name, sum(part.rows for part in group), max(part.level for part in group) + 1)
+        first, last = _flushes(group[0])[0], _flushes(group[-1])[1]
+        content = segments.merge([self.path / part.file for part in group])
+        merged = self._publish(_name(group[0].table, first, last, sealed), sum(part.rows for part in group), content)
+        return replace(merged, held=group[0].held, level=max(part.level for part in group) + 1)
 
-    def _commit(self, manifest: Manifest, added: list[Segment], replaced: Sequence[Segment] = ()) -> None:
+    def _commit(self, run: Run, added: list[Segment], replaced: Sequence[Segment] = ()) -> None:
         stamp = now_us()
-        expired = {segment for segment in manifest.segments if segment.expired()}
+        done_with = [segment for segment in self.segments if expired(segment.until_us)]
         kept = [
-            replace(segment, until_us=stamp) if segment in replaced else segment
-            for segment in manifest.segments
-            if segment not in expired
+            restamped(segment, stamp, ending=segment in replaced)
+            for segment in self.segments
+            if segment not in done_with
         ]
-        manifest = replace(manifest, segments=(*kept, *(replace(segment, since_us=stamp) for segment in added)))
-        runs.write_manifest(self._path, manifest)
-        self.manifest = manifest
-        for segment in expired:
+        stored = (*kept, *(replace(segment, since_us=stamp) for segment in added))
+        recent = {name: game for name, game in run.games.items() if game.last_ns > run.latest_us * 1000 - _RECENT_NS}
+        runs.write_manifest(self.path / OPEN_MANIFEST, Manifest(FORMAT, (replace(run, games=recent),), stored))
+        self.run, self.segments = run, stored
+        for segment in done_with:
             with suppress(OSError):
-                (self._path / segment.file).unlink()
-
-
-def claim(data_dir: Path, run: str) -> BinaryIO:
-    """Put a run on the list for `tidy`, which leaves it alone for as long as the returned file is open."""
-    path = runs.history_folder(data_dir) / "untidy" / run
-    with writing(path):
-        mark = create(path)
-        while not _lock(mark):  # a `tidy` got there first, and is about to find nothing to do
-            time.sleep(0.01)
-    return mark
-
-
-def tidy(data_dir: Path) -> None:
-    """Finish the compaction of runs whose writers have gone. Any process may do so at any time, and none has to."""
-    for path in runs.history_folder(data_dir).glob("untidy/*"):
-        with suppress(OSError, StorageError):
-            with path.open("r+b") as mark:
-                if not _lock(mark):
-                    continue
-                manifest = runs.read_manifest(runs.run_folder(data_dir, path.name))
-                done = manifest.format == runs.FORMAT and RunFolder(data_dir, manifest).finish_tidying()
-            if done:
-                path.unlink()
+                (self.path / segment.file).unlink()
 
 
 def _name(table: str, first_flush: int, last_flush: int, sealed: bool) -> str:
-    return f"{table}.{first_flush:09}-{last_flush:09}{'.parquet' if sealed else runs.TAIL}"
+    return f"{table}.{first_flush:09}-{last_flush:09}{'.parquet' if sealed else TAIL}"
 
 
-def _lock(file: BinaryIO) -> bool:
-    """Lock a file until it is closed or its process ends, unless another has."""
-    with suppress(BlockingIOError, PermissionError):
-        if sys.platform == "win32":
-            import msvcrt
-
-            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
-
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        return True
-    return False
+def _flushes(segment: Segment) -> tuple[int, int]:
+    """The first and last of the run's flushes that it holds."""
+    first, last = segment.file.split(".")[1].split("-")
+    return int(first), int(last)

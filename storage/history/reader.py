@@ -1,66 +1,118 @@
 """Reading the history from Python."""
 
+import shutil
+import weakref
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Final, TypeVar
 
 from models.rows import USER, BetRow
-from storage.disk import StorageError, unique_name
-from storage.history.runs import history_folder
+from storage.disk import StorageError, tell, unique_name
+from storage.history import locks
+from storage.history.catalogue import Catalogue, read_catalogue, stored_format
+from storage.history.damage import Fault, find_faults
+from storage.history.runs import FORMAT, history_folder
+from storage.history.scans import literal
 from storage.history.schema import TABLES, TIME, columns
-from storage.history.views import check_history, prepare, views_script
+from storage.history.upkeep import prepare, tidy
+from storage.history.views import leave_out, views_script
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 T = TypeVar("T")
 
+_MOST_NAMED: Final = 10
+_told: set[Path] = set()  # a command names a file once, however often it connects
 
-def connect(data_dir: Path | str, *, catalogued: bool = True) -> "DuckDBPyConnection":
-    """An in-memory DuckDB connection with the history's tables as views. It locks nothing and sees new rows.
 
-    Without `catalogued` a large history opens sooner, but DuckDB's catalogue lacks the columns of views not yet used.
+def connect(data_dir: Path | str, *, catalogued: bool = False) -> "DuckDBPyConnection":
+    """An in-memory DuckDB connection with the history's tables as views. It holds up no writer and sees new rows.
+
+    A missing or damaged file is named on standard error and left out. With `catalogued` it opens more slowly, and
+    DuckDB's own catalogue lists the columns of views not yet used.
     """
     import tempfile
 
     import duckdb
 
-    folder = Path(data_dir).expanduser()
-    try:
-        prepare(folder)
-    except StorageError:
-        if not check_history(folder):  # a history that can't be written to can still be read
-            raise
-    spill = Path(tempfile.gettempdir(), f"inplay-{unique_name()}")
-    connection = duckdb.connect(config={"temp_directory": str(spill)})
-    connection.execute(views_script(folder, catalogued))
+    with ExitStack() as held:
+        folder, catalogue = _opened(Path(data_dir).expanduser(), held)
+        held.callback(locks.keep_replaced_files(folder))
+        faults = find_faults(folder, catalogue)
+        if faults:  # they may be files that another process has just replaced
+            faults = find_faults(folder, read_catalogue(folder))
+        name_faults(faults)
+        spill = Path(tempfile.gettempdir(), f"inplay-{unique_name()}")
+        connection = duckdb.connect(config={"temp_directory": str(spill)})
+        connection.execute(f"{leave_out(fault.path for fault in faults)}; {views_script(folder, catalogued)}")
+        weakref.finalize(connection, held.pop_all().close)
     return connection
 
 
+def _opened(data_dir: Path, held: ExitStack) -> tuple[Path, Catalogue]:
+    """The folder to read. One that can't be written to is read as it is or, if in an older format, from a copy."""
+    import tempfile
+
+    try:
+        prepare(data_dir)
+        return data_dir, tidy(data_dir)
+    except StorageError:
+        found = stored_format(data_dir)
+        if not found:
+            raise
+        if found == FORMAT:
+            return data_dir, read_catalogue(data_dir)
+    copy = Path(held.enter_context(tempfile.TemporaryDirectory(prefix="inplay-")))
+    shutil.copytree(history_folder(data_dir), history_folder(copy), copy_function=shutil.copyfile)
+    for path in filter(Path.is_dir, copy.rglob("*")):
+        path.chmod(0o700)
+    prepare(copy)
+    return copy, tidy(copy)
+
+
+def name_faults(faults: Sequence[Fault]) -> None:
+    if new := [fault for fault in faults if fault.path not in _told]:
+        _told.update(fault.path for fault in new)
+        for fault in new[:_MOST_NAMED]:
+            tell(f"{fault}; `inplay doctor` can deal with it")
+        if new[_MOST_NAMED:]:
+            tell(f"{len(new) - _MOST_NAMED:,} more files are missing or damaged; `inplay doctor` lists them")
+
+
+def find_hidden_damage(data_dir: Path) -> bool:
+    """After a read has failed: check every byte, and say whether that found a file to leave out next time."""
+    try:
+        faults = find_faults(data_dir, read_catalogue(data_dir), thorough=True)
+    except StorageError:
+        return False
+    found = any(fault.path not in _told for fault in faults)
+    name_faults(faults)
+    return found
+
+
 def read_rows(
-    connection: "DuckDBPyConnection",
-    kind: type[T],
-    where: str = "true",
-    parameters: Sequence[object] = (),
-    *,
-    apart: bool = False,
+    connection: "DuckDBPyConnection", kind: type[T], where: str = "true", parameters: Sequence[object] = ()
 ) -> list[T]:
-    """Rows as the engine made them, in time order: `read_rows(connection, EstimateRow, "game = ?", [game])`.
-
-    With `apart`, games that share an id are named `ID#1`, `ID#2` and so on.
-    """
+    """Rows as the engine made them, in time order: `read_rows(connection, EstimateRow, "game = ?", [game])`."""
     table = next(table for table, row in TABLES.items() if row is kind)
-    query = _select(table, f"apart('{table}')" if apart else table, where)
-    return [kind(*row) for row in connection.execute(query, parameters).fetchall()]
+    return [kind(*row) for row in connection.execute(_select(table, table, where), parameters).fetchall()]
 
 
-def open_bets(data_dir: Path) -> list[BetRow]:
-    """The unsettled bets that a live run carries on with. A replay's paper bets are not among them."""
+def open_bets(data_dir: Path, *, settled_since_ns: int | None = None) -> list[BetRow]:
+    """The bets that a live run carries on with. A replay's paper bets are not among them.
+
+    They are the unsettled ones, and those settled since `settled_since_ns`, whose result may yet be corrected.
+    """
     if not any(history_folder(data_dir).glob("runs/*/bets.*.parquet")):
         return []
-    with connect(data_dir, catalogued=False) as connection:
-        query = _select("bets", "stored.bets", "result = 'open' AND (live OR ground = ?)")
-        return [BetRow(*row) for row in connection.execute(query, [USER]).fetchall()]
+    wanted = "result = 'open'" + (f" OR epoch_ns(updated) >= {settled_since_ns:d}" if settled_since_ns else "")
+    query = _select("bets", "stored.latest_bets", f"({wanted}) AND (live OR ground = {literal(USER)})")
+    with connect(data_dir) as connection:
+        return sorted(
+            (BetRow(*row) for row in connection.execute(query).fetchall()), key=lambda bet: (bet.ts_ns, bet.bet)
+        )
 
 
 def _select(table: str, view: str, where: str) -> str:

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any, Final, NamedTuple, get_args
 
-from msgspec import NODEFAULT, Struct
+from msgspec import NODEFAULT
 from msgspec.structs import FieldInfo, fields
 
 from models.rows import Rows
@@ -12,26 +12,17 @@ TIME: Final = "TIMESTAMPTZ"
 _SQL_TYPES: Final = {str: "VARCHAR", int: "BIGINT", float: "DOUBLE", bool: "BOOLEAN"}
 
 
-class Cover(Struct, gc=False):
-    """A stretch of time for which a run has rows. It decides which run is shown where two hold the same thing."""
-
-    game: str  # empty for the `feeds` table
-    series: str  # one selection's quotes at one venue; empty for all of the game's rows
-    first_ns: int
-    last_ns: int
-
-
 class Column(NamedTuple):
+    """A row's field, as it is stored."""
+
     field: str
     name: str
     type: str
     default: Any  # its value in segments that were written before it was added
 
 
-TABLES: Final[dict[str, Any]] = {
-    **{table: get_args(rows)[0] for table, rows in Rows.__annotations__.items()},
-    "covers": Cover,
-}
+TABLES: Final[dict[str, Any]] = {table: get_args(rows)[0] for table, rows in Rows.__annotations__.items()}
+GAME_TABLES: Final = tuple(table for table, row in TABLES.items() if "game" in row.__struct_fields__)
 
 IMPORTED: Final = {
     "results": "date DATE, league VARCHAR, home VARCHAR, away VARCHAR, home_score BIGINT, away_score BIGINT",
@@ -52,7 +43,9 @@ def _column(field: FieldInfo) -> Column:
     kind = field.type
     while get_args(kind):  # `float | None`, or a `Literal` of strings
         kind = get_args(kind)[0]
-    kind = kind if isinstance(kind, type) else type(kind)
-    return Column(
-        field.name, field.name, next(_SQL_TYPES[base] for base in kind.__mro__ if base in _SQL_TYPES), default
-    )
+    bases = (kind if isinstance(kind, type) else type(kind)).__mro__
+    return Column(field.name, field.name, next(_SQL_TYPES[base] for base in bases if base in _SQL_TYPES), default)
+
+
+def column_names(table: str) -> list[str]:
+    return [column.name for column in columns(table)]

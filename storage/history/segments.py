@@ -9,7 +9,7 @@ from typing import Any, Final
 from arro3.core import Array, DataType, Field, RecordBatchReader, Schema, Table
 from arro3.io import read_parquet, write_parquet
 
-from storage.disk import StorageError
+from storage.disk import DamageError
 from storage.history.schema import TIME, Column, columns
 
 _ROW_GROUP: Final = 65_536
@@ -34,8 +34,18 @@ def merge(paths: Sequence[Path]) -> bytes:
         try:
             batches += list(read_parquet(path))
         except Exception as error:  # arro3 has no exception class of its own
-            raise StorageError(f"{path}: cannot be read: {error}") from error
+            raise DamageError(f"{path}: cannot be read: {error}") from error
     return _parquet(RecordBatchReader.from_batches(batches[0].schema, batches))
+
+
+def count_rows(path: Path) -> int | None:
+    """Decodes every row of a Parquet file. None if it is missing or damaged."""
+    try:
+        return sum(batch.num_rows for batch in read_parquet(path))
+    except (KeyboardInterrupt, MemoryError):
+        raise
+    except BaseException:  # arro3 has no exception class of its own, and a panic in it is no `Exception`
+        return None
 
 
 def _schema(table: str) -> Schema:

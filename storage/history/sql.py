@@ -16,6 +16,16 @@ from storage.history.reader import connect
 _BATCH_ROWS: Final = 2048
 _IN_MEMORY: Final = (StatementType.SELECT, StatementType.CREATE, StatementType.MULTI)  # MULTI is a PIVOT
 _CATALOGUE: Final = re.compile(r"information_schema|duckdb_|pg_|pragma|show|describe", re.IGNORECASE)
+_LOCKED_DOWN: Final = """SET enable_progress_bar = false; SET autoinstall_known_extensions = false;
+    SET allow_persistent_secrets = false; SET lock_configuration = true"""
+# Table functions that act instead of reading, and those that run text as SQL, which could hide one.
+_ACTING: Final = re.compile(
+    r"(en|dis)able_\w+|\w*checkpoint|\w+_(external_resource|extension)\w*|truncate_\w+|query|json_execute_\w+"
+)
+_CREATED: Final = re.compile(
+    r"create (or replace )?(temp |temporary )?(recursive )?(table|view|macro|function|type|sequence|schema) "
+)
+_WORD: Final = re.compile(rb"""["']?(\w+)""")
 _EXPLAIN: Final = re.compile(r"\s*explain\s+(analy[sz]e\s+)?", re.IGNORECASE)
 
 
@@ -46,7 +56,7 @@ def _guarded(data_dir: Path, sql: str) -> Iterator[DuckDBPyConnection]:
     """A connection that `sql` is fit to run on. Any error of DuckDB's becomes one line."""
     try:
         with connect(data_dir, catalogued=bool(_CATALOGUE.search(sql))) as connection:
-            connection.execute("SET enable_progress_bar = false; SET autoinstall_known_extensions = false")
+            connection.execute(_LOCKED_DOWN)
             _refuse_writes(connection, sql)
             yield connection
     except duckdb.InterruptException:
@@ -62,15 +72,23 @@ def _refuse_writes(connection: DuckDBPyConnection, sql: str) -> None:
     for statement in statements:
         if statement.type == StatementType.EXPLAIN and (prefix := _EXPLAIN.match(statement.query)):
             _refuse_writes(connection, statement.query[prefix.end() :])
-        elif statement.type not in _IN_MEMORY or _has_copy(statement.query):
+        elif statement.type not in _IN_MEMORY or _may_write(statement.query):
             raise InputError("a query can only read the history; to save a result, use --format and redirect it")
 
 
-def _has_copy(sql: str) -> bool:
-    """A COPY can stand inside a SELECT, as a common table expression."""
-    text = sql.encode()
-    keywords = (start for start, kind in duckdb.tokenize(sql) if kind == duckdb.token_type.keyword)
-    return any(text[start : start + 4].lower() == b"copy" for start in keywords)
+def _may_write(sql: str) -> bool:
+    """A COPY can stand inside a SELECT, some functions write files, and so does CREATE PERSISTENT SECRET."""
+    text, tokens = sql.encode(), duckdb.tokenize(sql)
+    words = [_WORD.match(text, start) for start, _ in tokens]
+    spelt = [
+        word[1].decode().lower() if word else chr(text[start]) for word, (start, _) in zip(words, tokens, strict=True)
+    ]
+    if spelt[:1] == ["create"] and not _CREATED.match(" ".join(spelt)):
+        return True
+    return any(
+        (word == "copy" and kind == duckdb.token_type.keyword) or (following == "(" and _ACTING.fullmatch(word))
+        for word, following, (_, kind) in zip(spelt, [*spelt[1:], ""], tokens, strict=True)
+    )
 
 
 def _one_line(message: str) -> str:

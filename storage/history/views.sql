@@ -2,7 +2,7 @@
 -- Open it with `duckdb -init views.sql`, with `.read views.sql`, or by executing its text from any client.
 
 SET GLOBAL TimeZone = 'UTC';
--- Lets DuckDB leave replaced segments unopened, so that compaction may delete them during a query.
+-- Lets DuckDB leave replaced segments unopened, so that they may be deleted during a query.
 SET GLOBAL dynamic_or_filter_threshold = 256;
 
 CREATE SCHEMA IF NOT EXISTS stored;
@@ -10,120 +10,74 @@ CREATE SCHEMA IF NOT EXISTS stored;
 -- Whether a change was made before this query began. A stamp far ahead comes from another clock, and counts as made.
 CREATE OR REPLACE MACRO stored.made(us) AS us NOT BETWEEN epoch_us(now()) + 1 AND epoch_us(now()) + $grace_us;
 
-CREATE OR REPLACE MACRO stored.series(venue, market, selection, line, period, three_way) AS concat(
-    venue, '|', market, '|', selection, '|', printf('%.3f', line + 0.0), '|', period, '|', if(three_way, '3', ''));
+-- Each folder that counts, with its segments: those that the catalogue lists, and those of runs that are going on.
+CREATE OR REPLACE VIEW stored.folders WITH (defer_binding) AS
+WITH catalogue AS MATERIALIZED (
+    FROM (SELECT unnest(from_json(content, '{"format": "INT", "swept_us": "BIGINT", "gone": ["VARCHAR"], "folders": [{
+        "name": "VARCHAR", "live": "BOOLEAN", "since_us": "BIGINT", "until_us": "BIGINT", "files": [{"file": "VARCHAR"}]}]}'))
+        FROM read_text($catalogue))
+    WHERE CASE WHEN format > $format THEN error('the history is in a newer format; upgrade inplay')
+        WHEN NOT stored.made(swept_us) THEN error('a run was replaced as this query began; run it again') ELSE true END),
+taken_in AS MATERIALIZED (
+    FROM (SELECT unnest(folders, max_depth := 2) FROM catalogue) WHERE stored.made(coalesce(since_us, 0))),
+going_on AS (
+    SELECT unnest(from_json(content, '{"runs": [{"run": "VARCHAR", "live": "BOOLEAN"}],
+        "segments": [{"file": "VARCHAR", "held": "BOOLEAN", "since_us": "BIGINT", "until_us": "BIGINT"}]}'))
+    FROM read_text($open_manifests) WHERE json_valid(content))
+SELECT name, live, true AS ended, list_transform(files, lambda one: one.file) AS files
+FROM taken_in WHERE stored.made(until_us) IS NOT TRUE
+UNION ALL
+SELECT runs[1].run AS name, runs[1].live, false, [one.file FOR one IN segments
+    IF one.held IS NOT TRUE AND stored.made(one.since_us) AND stored.made(one.until_us) IS NOT TRUE]
+FROM going_on WHERE name NOT IN (SELECT name FROM taken_in UNION ALL SELECT unnest(gone) FROM catalogue);
 
--- Whether a signal or a bet is on one of the `others`: the series that its run has and the winning run lacks.
-CREATE OR REPLACE MACRO stored.spared(others, venue, market, selection, line, three_way) AS
-    list_contains(others, stored.series(venue, market, selection, line, 'full', three_way));
+-- One table's segments. A missing one stops the query, unless the variable `left_out` lists it.
+CREATE OR REPLACE MACRO stored.files(table_name, pattern) AS TABLE
+SELECT path, run, live FROM (
+    SELECT $runs_folder || name || $separator || one.file AS path, name AS run, live
+    FROM (SELECT name, live, {file: unnest(files)} AS one FROM stored.folders)
+    WHERE starts_with(one.file, table_name || '.')) wanted
+LEFT JOIN glob(pattern) found ON found.file = wanted.path
+WHERE CASE WHEN list_contains(getvariable('left_out'), path) THEN false WHEN found.file IS NOT NULL THEN true
+    ELSE error(path || ': missing or damaged; run `inplay doctor`') END;
 
--- Where runs hold the same thing, the lowest rank is shown: live runs, earliest first; then finished replays, latest
--- first; then unfinished replays, latest first.
-CREATE OR REPLACE VIEW stored.manifests $AS
-SELECT *, row_number() OVER (ORDER BY NOT live, if(live, started_us, NULL), stored.made(finished_us) IS NOT TRUE, run DESC)
-    AS rank
-FROM (SELECT filename, unnest(from_json(content, '{"format": "INT", "run": "VARCHAR", "live": "BOOLEAN",
-    "started_us": "BIGINT", "finished_us": "BIGINT", "fingerprint": "VARCHAR", "latest_us": "BIGINT",
-    "heard_us": [["BIGINT"]], "segments": [{"file": "VARCHAR", "since_us": "BIGINT", "until_us": "BIGINT"}]}'))
-    FROM read_text($manifests)
-    WHERE if(json_valid(content), true, error(filename || ': damaged; move its folder out of the history')))
-WHERE if(format > $format, error(filename || ': written in a newer format; upgrade inplay'), true);
+$segments
+
+$tables
 
 CREATE OR REPLACE VIEW runs $AS
-SELECT run, live, to_timestamp(started_us / 1e6) AS started, finished_us IS NOT NULL AS finished,
-    nullif(fingerprint, '') AS fingerprint
-FROM stored.manifests;
-
-CREATE OR REPLACE VIEW quotes $AS
-$rule
-SELECT $quotes_columns FROM (
-    -- Naming a series is slow, so it is done only in runs with something to hide.
-    SELECT *, if(rank IN (SELECT rank FROM hidden), stored.series(venue, market, selection, line, period, three_way), '')
-        AS series
-    FROM $quotes) r
-ANTI JOIN hidden h ON h.rank = r.rank AND h.game = r.game AND epoch_us(ts) BETWEEN h.first AND h.last
-    AND h.series = r.series AND h.series <> '';
-
-CREATE OR REPLACE VIEW estimates $AS
-$rule
-SELECT $estimates_columns FROM $estimates r
-ANTI JOIN hidden h ON h.rank = r.rank AND h.game = r.game AND h.series = '' AND epoch_us(ts) BETWEEN h.first AND h.last;
-
--- Replays of different markets with one file of game state give the same states.
-CREATE OR REPLACE VIEW states $AS
-$rule
-SELECT $states_columns FROM $states r
-ANTI JOIN hidden h ON h.rank = r.rank AND h.game = r.game AND h.series = '' AND epoch_us(ts) BETWEEN h.first AND h.last
-QUALIFY r.rank = min(r.rank) OVER (PARTITION BY $states_columns)
-ORDER BY ts, position;
-
-CREATE OR REPLACE VIEW signals $AS
-$rule
-SELECT $signals_columns FROM $signals r
-ANTI JOIN hidden h ON h.rank = r.rank AND h.game = r.game AND h.series = '' AND epoch_us(ts) BETWEEN h.first AND h.last
-    AND NOT stored.spared(others, venue, market, selection, line, three_way);
-
-CREATE OR REPLACE VIEW feeds $AS
-$rule
-SELECT $feeds_columns FROM $feeds r
-ANTI JOIN hidden h ON h.rank = r.rank AND h.game = '' AND epoch_us(ts) BETWEEN h.first AND h.last;
-
--- A live run may settle a bet that an earlier one placed. A bet that the user entered is never hidden.
-CREATE OR REPLACE VIEW stored.bets $AS
-$rule,
-marked AS (
-    SELECT *, ground = $user OR NOT EXISTS (
-        FROM hidden h WHERE h.rank = r.rank AND h.game = r.game AND h.series = ''
-            AND epoch_us(ts) BETWEEN h.first AND h.last
-            AND NOT stored.spared(others, venue, market, selection, line, three_way)
-    ) AS shown
-    FROM $bets r)
-FROM (SELECT $bets_columns, live FROM marked WHERE shown OR live
-WINDOW one_bet AS (PARTITION BY bet, if(ground = $user, NULL, ts), game)
-QUALIFY bool_or(shown) OVER one_bet AND row_number() OVER (one_bet ORDER BY NOT live, updated DESC, rank, position DESC) = 1)
-WHERE result <> $deleted ORDER BY ts, bet;
-
-CREATE OR REPLACE VIEW bets $AS SELECT * EXCLUDE live FROM stored.bets;
-
--- Each run's last word on a game, and then the latest value that any run has for each column. An id that comes back
--- with other teams, or long after its game was under way, is another game unless it has the same start.
-CREATE OR REPLACE VIEW stored.games $AS
-$rule,
-latest AS (
-    SELECT r.*, min(ts) OVER one_run AS first_ts FROM $games r
-    ANTI JOIN hidden h ON h.rank = r.rank AND h.game = r.game AND h.series = '' AND epoch_us(ts) BETWEEN h.first AND h.last
-    WINDOW one_run AS (PARTITION BY r.game, r.rank)
-    QUALIFY row_number() OVER (one_run ORDER BY position DESC) = 1),
-compared AS (
-    SELECT *, (start = lag(start) OVER by_time) IS NOT TRUE AND first_ts > lag(ts) OVER by_time AND (
-        home <> lag(home) OVER by_time OR away <> lag(away) OVER by_time
-        OR lag(status) OVER by_time <> 'pre' AND first_ts > lag(ts) OVER by_time + INTERVAL 12 HOUR) AS another
-    FROM latest WINDOW by_time AS (PARTITION BY game ORDER BY ts, rank DESC)),
-numbered AS (
-    SELECT *, count(*) FILTER (another) OVER (PARTITION BY game ORDER BY ts, rank DESC) AS outing FROM compared)
-SELECT game, arg_max(COLUMNS(* EXCLUDE (game, fault, first_ts, outing)), (ts, -rank)),
-    arg_max_null(fault, (ts, -rank)) AS fault, min(first_ts) AS first_ts, outing
-FROM numbered GROUP BY game, outing;
-
-CREATE OR REPLACE VIEW games $AS SELECT $games_columns FROM stored.games ORDER BY ts, game;
-
--- Each use of an id that names several games: a name of its own, and the time that belongs to it.
-CREATE OR REPLACE VIEW stored.reused $AS
-SELECT game, game || '#' || (outing + 1) AS name, if(outing = 0, '-infinity', first_ts) AS since,
-    lead(first_ts, 1, 'infinity') OVER (PARTITION BY game ORDER BY outing) AS until
-FROM stored.games QUALIFY count(*) OVER (PARTITION BY game) > 1;
-
--- A table's rows with those names in place of reused ids, so that joining and grouping on `game` is safe.
-CREATE OR REPLACE MACRO apart(table_name) AS TABLE
-SELECT r.* REPLACE (coalesce(u.name, r.game) AS game)
-FROM query_table(table_name) r LEFT JOIN stored.reused u ON u.game = r.game AND r.ts >= u.since AND r.ts < u.until;
+SELECT run, live, to_timestamp(started_us / 1e6) AS started, finished IS TRUE AS finished, fingerprint
+FROM (SELECT unnest(from_json(content, '{"runs": [{"run": "VARCHAR", "live": "BOOLEAN", "started_us": "BIGINT",
+        "finished": "BOOLEAN", "fingerprint": "VARCHAR"}]}').runs, max_depth := 2)
+    FROM read_text([$manifests, $open_manifests])
+    SEMI JOIN stored.folders ON filename = $runs_folder || name || $separator || if(ended, 'run.json', 'open.json')
+    WHERE json_valid(content));
 
 CREATE OR REPLACE VIEW parameters $AS
-$rule
-SELECT DISTINCT run, $parameters_columns FROM $parameters JOIN manifests USING (rank);
+SELECT DISTINCT run, $parameters_columns FROM stored.parameters_rows SEMI JOIN runs USING (run);
 
-$others
+-- Each run's last word on a game, and of those the latest value that any has for each column.
+CREATE OR REPLACE VIEW games $AS
+WITH last_words AS (
+    SELECT game, arg_max(stored, (ts, file, place)) AS word, (max(ts), any_value(live), run) AS said
+    FROM stored.games_rows stored GROUP BY game, run)
+SELECT $games_columns FROM (
+    SELECT game, arg_max(COLUMNS(* EXCLUDE (game, fault, said, run, live, file, place)), said),
+        arg_max_null(fault, said) AS fault
+    FROM (SELECT game, said, word.* EXCLUDE game FROM last_words) GROUP BY game)
+ORDER BY ts, game;
+
+-- Each bet as last known. A later live run may settle it, and the user may change a real one.
+CREATE OR REPLACE VIEW stored.latest_bets WITH (defer_binding) AS
+FROM (FROM stored.bets_rows QUALIFY row_number() OVER (
+    PARTITION BY game, bet, if(ground = $user, NULL, ts)
+    ORDER BY live DESC, revision DESC, updated DESC, run DESC, file DESC, place DESC) = 1)
+WHERE result <> $deleted;
+
+CREATE OR REPLACE VIEW bets $AS SELECT $bets_columns FROM stored.latest_bets ORDER BY ts, bet;
 
 CREATE OR REPLACE VIEW results $AS $results;
 
 CREATE OR REPLACE VIEW player_box $AS $player_box;
+
+CREATE OR REPLACE MACRO apart(table_name) AS TABLE FROM query_table(table_name);

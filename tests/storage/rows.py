@@ -66,5 +66,5 @@ def store(data_dir, *rows, live=False, finished=True):
 
 
 def ask(data_dir, sql):
-    with connect(data_dir, catalogued=False) as history:
+    with connect(data_dir) as history:
         return history.execute(sql).fetchall()

@@ -11,7 +11,17 @@ import pytest
 
 from models.rows import ParameterRow, QuoteRow, Rows
 from storage.disk import StorageError
-from storage.history import HistoryWriter, connect, finished_fingerprints, read_rows, runs, store_imported, writer
+from storage.history import (
+    HistoryWriter,
+    connect,
+    finished_fingerprints,
+    read_rows,
+    runs,
+    schema,
+    segments,
+    store_imported,
+    writer,
+)
 from tests.storage.rows import ask, bet, estimate, feed, game, quote, signal, state, store, together
 
 
@@ -102,20 +112,15 @@ def test_compaction_keeps_few_files_and_the_order_of_rows(data_dir, monkeypatch)
     assert [path.name for path in data_dir.rglob("quotes.*")] == ["quotes.000000001-000000070.parquet"]
 
 
-def test_segments_from_before_a_column_was_added_still_open(data_dir):
-    store(data_dir, quote(0, game="old", size=5.0, lay_size=6.0))
-    (segment,) = data_dir.rglob("quotes.*")
-    duckdb.sql(f"SELECT 1 AS dropped, * EXCLUDE size FROM '{segment}'").write_parquet(str(data_dir / "old.parquet"))
-    (data_dir / "old.parquet").replace(segment)
+def test_segments_from_before_a_column_was_added_read_as_its_default(data_dir, monkeypatch):
+    def older(table):
+        return tuple(column for column in schema.columns(table) if column.name not in ("size", "generated"))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(segments, "columns", older)
+        store(data_dir, game(0, game="old", generated=True), quote(0, game="old", size=5.0, lay_size=6.0))
     store(data_dir, quote(0, game="then", size=7.0))
     assert ask(data_dir, "SELECT size, lay_size FROM quotes ORDER BY game") == [(None, 6), (7, None)]
-
-
-def test_a_missing_column_reads_as_its_default(data_dir):
-    store(data_dir, game(0, generated=True))
-    (segment,) = data_dir.rglob("games.*")
-    duckdb.sql(f"SELECT * EXCLUDE generated FROM '{segment}'").write_parquet(str(data_dir / "old.parquet"))
-    (data_dir / "old.parquet").replace(segment)
     assert ask(data_dir, "SELECT generated FROM games") == [(False,)]
 
 
@@ -127,17 +132,9 @@ def test_a_run_records_its_parameters(data_dir):
 @pytest.mark.parametrize("open_it", [connect, lambda folder: HistoryWriter(folder, live=True)])
 def test_a_newer_format_is_refused(data_dir, open_it):
     store(data_dir, quote(0))
-    (data_dir / "history" / "format").write_text("2\n")
-    with pytest.raises(StorageError, match=r"format 2, and this inplay reads up to 1; upgrade"):
+    (data_dir / "history" / "format").write_text("3\n")
+    with pytest.raises(StorageError, match=r"format 3, and this inplay reads up to 2; upgrade"):
         open_it(data_dir)
-
-
-def test_a_damaged_manifest_is_named(data_dir, inplay):
-    run = store(data_dir, quote(0)).run
-    (runs.run_folder(data_dir, run) / "run.json").write_text('{"format": 1, "ru')
-    status, _, error = inplay("query", "FROM quotes")
-    assert (status, error.count("\n")) == (2, 1)
-    assert f"{run}{os.sep}run.json" in error
 
 
 @pytest.mark.skipif(os.name != "posix", reason="POSIX modes")

@@ -57,8 +57,8 @@ def _game(args: argparse.Namespace, settings: Settings) -> tuple[Page, str]:
 
 def _record(args: argparse.Namespace, settings: Settings) -> tuple[Page, str]:
     with connect(settings.data_path) as connection:
-        games = {row.game: row for row in read_rows(connection, GameRow, apart=True)}
-        bets = read_rows(connection, BetRow, apart=True)
+        games = {row.game: row for row in read_rows(connection, GameRow)}
+        bets = read_rows(connection, BetRow)
     if args.sport:
         bets = [bet for bet in bets if bet.game in games and games[bet.game].sport == args.sport]
     groups = bet_groups([bet for bet in bets if to_datetime(bet.ts_ns).date() >= (args.since or date.min)], games)

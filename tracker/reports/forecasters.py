@@ -18,22 +18,22 @@ _FORECASTS: Final = """
 WITH spans AS (
     SELECT game, min(ts) FILTER (status = 'live') - INTERVAL 10 MINUTE AS began,
         max(ts) FILTER (status = 'final') AS ended
-    FROM apart('states') GROUP BY game
+    FROM states GROUP BY game
 ), finished AS (
     SELECT game, list_contains($can_draw, sport) AS can_draw, began, ended, home_score > away_score AS home_won,
         generated OR league IS NOT DISTINCT FROM $generated AS made_up
-    FROM apart('games') LEFT JOIN spans USING (game)
+    FROM games LEFT JOIN spans USING (game)
     WHERE status = 'final' AND fault IS NULL AND ($sport IS NULL OR sport = $sport)
         AND (home_score <> away_score OR can_draw AND home_score = away_score)
     QUALIFY made_up = bool_and(made_up) OVER ()
 ), consensus AS (
-    SELECT game, ts, last(COLUMNS('_home$')) FROM apart('estimates') GROUP BY game, ts
+    SELECT game, ts, last(COLUMNS('_home$')) FROM estimates GROUP BY game, ts
 ), forecasts AS (
     SELECT forecaster, game, ts, chance, market_home FROM consensus UNPIVOT (chance FOR forecaster IN (
         model_home AS 'model', fair_home AS 'stake probability', decorrelated_home AS 'decorrelated model'))
     UNION ALL
     SELECT 'venue ' || venue, game, quotes.ts, probability, market_home
-    FROM apart('quotes') quotes JOIN finished USING (game) ASOF JOIN consensus USING (game, ts)
+    FROM quotes JOIN finished USING (game) ASOF JOIN consensus USING (game, ts)
     WHERE market = 'moneyline' AND period = 'full' AND selection = 'home' AND three_way = can_draw
 )
 SELECT forecaster, dense_rank() OVER (ORDER BY game) AS number,

@@ -22,8 +22,7 @@ from storage.history import connect, read_rows
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-# Unlike a filter on `apart`, this lets DuckDB skip the files of other games.
-_ONE_USE: Final = "game = ? AND EXISTS (FROM stored.reused WHERE name = ? AND ts >= since AND ts < until)"
+_TITLE: Final = "if(home <> '' AND away <> '', home || ' v ' || away, coalesce(nullif(home, ''), game))"  # as `title`
 
 
 @dataclass(frozen=True)
@@ -122,8 +121,7 @@ def load_game(data_dir: Path, wanted: str) -> StoredGame:
     """`wanted` is a game's id, part of its teams' names, or `last`."""
     with connect(data_dir) as connection:
         row = _find(connection, wanted)
-        used = connection.execute("SELECT game FROM stored.reused WHERE name = ?", [row.game]).fetchall()
-        mine = (_ONE_USE, [used[0][0], row.game]) if used else ("game = ?", [row.game])
+        mine = ("game = ?", [row.game])
         return StoredGame(
             row,
             read_rows(connection, QuoteRow, *mine),
@@ -135,14 +133,18 @@ def load_game(data_dir: Path, wanted: str) -> StoredGame:
 
 
 def _find(connection: "DuckDBPyConnection", wanted: str) -> GameRow:
-    games = read_rows(connection, GameRow, apart=True)
-    found = [game for game in games if game.game == wanted]
-    found = found or [game for game in games if game.game.startswith(f"{wanted}#")]
-    if not found and wanted == "last":
-        found = [game for game in games if game.status != "pre"][-1:] or games[-1:]
-    found = found or [game for game in games if wanted.casefold() in title(game).casefold()]
+    found = read_rows(connection, GameRow, "game = ?", [wanted]) if wanted != "last" else []
+    if wanted == "last":
+        latest = "SELECT game FROM games ORDER BY status <> 'pre' DESC, ts DESC, game DESC LIMIT 1"
+        found = [
+            row
+            for last in connection.execute(latest).fetchall()
+            for row in read_rows(connection, GameRow, "game = ?", last)
+        ]
+    found = found or read_rows(connection, GameRow, f"contains(lower({_TITLE}), lower(?))", [wanted])
     if not found:
-        remedy = "`inplay games` lists them" if games else "it is empty until you record or replay one"
+        stored = connection.execute("SELECT game FROM games LIMIT 1").fetchall()
+        remedy = "`inplay games` lists them" if stored else "it is empty until you record or replay one"
         raise InputError(f"no game {wanted!r} in the history; {remedy}")
     if len(found) > 1:
         examples = ", ".join(f"{game.game!r} ({title(game)!r})" for game in found[-3:])

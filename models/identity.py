@@ -1,0 +1,83 @@
+"""Whether two accounts are of one game, and which id a game is stored under.
+
+Different ids never merge. One id is one game, unless the teams or the times say that it is being used again.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
+from enum import Enum
+from itertools import count
+from typing import Final
+
+from msgspec import Struct
+
+from models.teams import Likeness, likeness
+from models.times import DAY_NS, HOUR_NS
+
+LONGEST_PAUSE_NS: Final = 12 * HOUR_NS  # in a game that is under way
+LONGEST_WAIT_NS: Final = 14 * DAY_NS  # between two sightings of a game that has not begun
+_NUMBER: Final = re.compile(r"#\d+$")
+
+
+class Sides(Enum):
+    """How the teams of one account stand to those of another."""
+
+    SAME = "same"
+    TURNED = "turned"  # home and away the other way round, as happens on neutral ground
+    DIFFERENT = "different"
+
+
+class Sighting(Struct, kw_only=True, omit_defaults=True):
+    """What one run knows of which game it saw."""
+
+    first_ns: int
+    last_ns: int
+    sport: str = ""
+    home: str | None = None
+    away: str | None = None
+    start_ns: int | None = None
+    status: str = "pre"  # the last
+    seen_in_play: bool = False
+
+
+def compare_sides(ours: tuple[str, str], theirs: tuple[str, str], sport: str, *, same_time: bool) -> Sides:
+    """Both names must fit. A team plays one game at a time, so at the `same_time` one certain name is enough."""
+    best, best_fit = Sides.DIFFERENT, 0
+    for sides, others in ((Sides.SAME, theirs), (Sides.TURNED, theirs[::-1])):
+        worse, better = sorted(likeness(a, b, None, sport) for a, b in zip(ours, others, strict=True))
+        if (worse or (same_time and better is Likeness.SAME)) and worse + better > best_fit:
+            best, best_fit = sides, worse + better
+    return best
+
+
+def compare(new: Sighting, old: Sighting) -> Sides:
+    """For two sightings under one id: `DIFFERENT` if they are two games."""
+    earlier, later = sorted((new, old), key=lambda sighting: sighting.first_ns)
+    gap_ns = later.first_ns - earlier.last_ns
+    same_start = new.start_ns is not None and new.start_ns == old.start_ns
+    if gap_ns > 0 and not same_start:
+        if gap_ns > (LONGEST_WAIT_NS if earlier.status == "pre" else LONGEST_PAUSE_NS):
+            return Sides.DIFFERENT
+        if earlier.status == "final" and later.seen_in_play:  # the second game of a doubleheader
+            return Sides.DIFFERENT
+    if not (new.home and new.away and old.home and old.away) or (new.home, new.away) == (old.home, old.away):
+        return Sides.SAME
+    return compare_sides((new.home, new.away), (old.home, old.away), old.sport, same_time=gap_ns <= 0)
+
+
+def name_game(given: str, new: Sighting, stored: Mapping[str, Iterable[Sighting]]) -> tuple[str, Sides]:
+    """The id to store a game under, and whether its sides must be turned to agree with what is stored.
+
+    `stored` has the sightings under each id that was made from `given`. A second use of an id is `ID#2`.
+    """
+    names = (given if use == 1 else f"{given}#{use}" for use in count(1))
+    for name, sightings in stored.items():
+        found = {compare(new, old) for old in sightings} - {Sides.DIFFERENT}
+        if found:
+            return name, Sides.TURNED if Sides.TURNED in found else Sides.SAME
+    return next(name for name in names if name not in stored), Sides.SAME
+
+
+def unnumbered(name: str) -> str:
+    """An id without the number that a second use gives it."""
+    return _NUMBER.sub("", name)
