@@ -25,7 +25,7 @@ def views_script(data_dir: Path, catalogued: bool = True) -> str:
     return template.substitute(
         {f"{table}_columns": quoted(column_names(table)) for table in _OWN_VIEWS},
         **{table: imported_select(history, table) for table in IMPORTED},
-        segments="\n\n".join(_stored_view(history, table) for table in TABLES),
+        segments="\n\n".join(_stored_rows(history, table) for table in TABLES),
         tables="\n".join(_plain_view(table, defined_as) for table in TABLES if table not in _OWN_VIEWS),
         catalogue=_pattern(history, CATALOGUE),
         manifests=_pattern(history, f"runs/*/{runs.MANIFEST}"),
@@ -63,7 +63,7 @@ def _pattern(history: Path, pattern: str) -> str:
     return literal(_glob(history, pattern))
 
 
-def _stored_view(history: Path, table: str) -> str:
+def _stored_rows(history: Path, table: str) -> str:
     """A table's rows in the segments that count.
 
     Joining on the file's name makes DuckDB leave other files unopened, if at most 256 are wanted. The tail is read
@@ -76,7 +76,7 @@ def _stored_view(history: Path, table: str) -> str:
         for ending in ("[0-9].parquet", runs.TAIL)
     ]
     files = f"FROM stored.files('{table}', {_pattern(history, f'runs/*/{table}.*.parquet')})"
-    return f"""CREATE OR REPLACE VIEW stored.{table}_rows WITH (defer_binding) AS
+    return f"""CREATE OR REPLACE MACRO stored.{table}() AS TABLE
 WITH files AS MATERIALIZED ({files})
     {parts[0]}
     UNION ALL {parts[1]};"""
@@ -89,5 +89,5 @@ def _plain_view(table: str, defined_as: str) -> str:
         order = "ts DESC, live DESC, run DESC, file DESC, place DESC"
         latest = f"\nQUALIFY row_number() OVER (PARTITION BY {key} ORDER BY {order}) = 1"
     return (
-        f"CREATE OR REPLACE VIEW {table} {defined_as} SELECT {quoted(column_names(table))} FROM stored.{table}_rows{latest};"
+        f"CREATE OR REPLACE VIEW {table} {defined_as} SELECT {quoted(column_names(table))} FROM stored.{table}(){latest};"
     )

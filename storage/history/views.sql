@@ -54,13 +54,13 @@ FROM (SELECT unnest(from_json(content, '{"runs": [{"run": "VARCHAR", "live": "BO
     WHERE json_valid(content));
 
 CREATE OR REPLACE VIEW parameters $AS
-SELECT DISTINCT run, $parameters_columns FROM stored.parameters_rows SEMI JOIN runs USING (run);
+SELECT DISTINCT run, $parameters_columns FROM stored.parameters() SEMI JOIN runs USING (run);
 
 -- Each run's last word on a game, and of those the latest value that any has for each column.
 CREATE OR REPLACE VIEW games $AS
 WITH last_words AS (
     SELECT game, arg_max(stored, (ts, file, place)) AS word, (max(ts), any_value(live), run) AS said
-    FROM stored.games_rows stored GROUP BY game, run)
+    FROM stored.games() stored GROUP BY game, run)
 SELECT $games_columns FROM (
     SELECT game, arg_max(COLUMNS(* EXCLUDE (game, fault, said, run, live, file, place)), said),
         arg_max_null(fault, said) AS fault
@@ -69,7 +69,7 @@ ORDER BY ts, game;
 
 -- Each bet as last known. A later live run may settle it, and the user may change a real one.
 CREATE OR REPLACE VIEW stored.latest_bets WITH (defer_binding) AS
-FROM (FROM stored.bets_rows QUALIFY row_number() OVER (
+FROM (FROM stored.bets() QUALIFY row_number() OVER (
     PARTITION BY game, bet, if(ground = $user, NULL, ts)
     ORDER BY live DESC, revision DESC, updated DESC, run DESC, file DESC, place DESC) = 1)
 WHERE result <> $deleted;

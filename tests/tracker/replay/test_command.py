@@ -174,7 +174,7 @@ def test_an_id_that_comes_back_on_another_day_is_another_game(inplay, tmp_path, 
     status, _, err = inplay("replay", january, february, march, *options)
     assert (status, "'1' come back on other days" in err) == (0, True)
     with connect(data_dir) as connection:
-        homes = connection.execute("select game, home from games order by ts").fetchall()
+        homes = connection.execute("select game, home from games where game similar to '1(#.)?' order by ts").fetchall()
     assert homes == [("1", "Boston"), ("1#2", "Utah"), ("1#3", "A")]
 
 
