@@ -53,6 +53,8 @@ class CellParser:
 
     def number(self, text: str) -> float | None:
         """Read `1.5`, `1,5`, `1 234,5` or `1,234.5`."""
+        if text.isdecimal() and len(text) < 16:
+            return float(text)
         if is_missing(text):
             return None
         try:

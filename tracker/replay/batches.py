@@ -1,48 +1,54 @@
 """Replays a recording into the history in batches of games, which can run in parallel and be resumed."""
 
-import os
-import signal
-import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from hashlib import blake2b
 from pathlib import Path
-from typing import Final
 
 import msgspec
 from msgspec.structs import replace
 
-from models.errors import InplayError
 from models.rows import Rows
 from storage.history import HistoryWriter, finished_fingerprints
-from tracker.engine import EngineSetup
-from tracker.output import progress, warn
+from tracker.engine import Engine, EngineSetup
+from tracker.output import warn
 from tracker.replay.headless import play
+from tracker.replay.parallel import Batch, Played, all_rows, placed_orders, plan_batches, play_batches
 from tracker.replay.recording import Part, Recording, merge_parts
 from tracker.replay.summary import Summary
 
-BATCH_BYTES: Final = 4 << 20
-FEWEST_BATCHES: Final = 8  # so that a small archive too is shared out and can be resumed
-WORTH_PROCESSES_BYTES: Final = 1 << 20
-
 
 @dataclass(frozen=True)
-class Batch:
-    """One run of the history, stored whole or done again."""
+class Storing:
+    """Plays each batch into one run of the history, which is stored whole or done again."""
 
-    parts: Sequence[Part]
     setup: EngineSetup
     data_dir: Path
-    fingerprint: str
+    identity: str  # of the recording and the setup
 
-    def run(self) -> Summary:
-        summary = Summary()
-        with HistoryWriter(self.data_dir, live=False, fingerprint=self.fingerprint) as writer:
-            for part in self.parts:
-                setup, ticks = part.prepare(self.setup)
-                summary.add_summary(play(ticks, setup, writer.write))
+    def fingerprint(self, batch: Batch) -> str:
+        """Empty for some of a part's games, which can't be resumed without the rest."""
+        return "" if batch.number is None else f"{self.identity}/{batch.number}"
+
+    def __call__(self, batch: Batch) -> list[Played[Summary]]:
+        play_part = self._play_whole if batch.split_from is None else self._play_alone
+        with HistoryWriter(self.data_dir, live=False, fingerprint=self.fingerprint(batch)) as writer:
+            return [Played(play_part(part, writer)) for part in batch.parts]
+
+    def _play_whole(self, part: Part, writer: HistoryWriter) -> Summary | None:
+        setup, ticks = part.prepare(self.setup)
+        return play(ticks, setup, writer.write)
+
+    def _play_alone(self, game: Part, writer: HistoryWriter) -> Summary | None:
+        """Stored rows can't be taken back, so a game that touched the cap is left to be played with the others."""
+        setup, ticks = game.prepare(self.setup)
+        engine, summary = Engine(setup), Summary()
+        rows = all_rows(engine, ticks, until_sized=True)
+        if rows is None or placed_orders(rows):
+            return None
+        writer.write(rows)
+        summary.add(rows)
+        summary.add_engine(engine)
         return summary
 
 
@@ -59,25 +65,16 @@ def replay_to_history(
     `jobs` is the number of processes: by default one for each core, if there is enough work. `cluster` is the address
     of a Dask scheduler. If the same replay was interrupted, only what it left is done, and only that is summarised.
     """
-    inputs = (recording.identity, setup)
-    identity = blake2b(msgspec.json.encode(inputs, order="sorted"), digest_size=16)
-    batches = [
-        Batch(parts, setup, data_dir.absolute(), f"{identity.hexdigest()}/{number}")
-        for number, parts in enumerate(_share_out(recording.parts))
-    ]
-    if len(batches) > 1:
-        finished = finished_fingerprints(data_dir)
-        left = [batch for batch in batches if batch.fingerprint not in finished]
-        if 0 < len(left) < len(batches):
-            warn(f"resuming: {len(batches) - len(left)} of {len(batches)} batches of games are already in the history")
-            batches = left
-    if jobs is None:
-        worth_it = sum(part.size for part in recording.parts) > WORTH_PROCESSES_BYTES
-        jobs = _cores() if worth_it else 1
+    identity = blake2b(msgspec.json.encode((recording.identity, setup), order="sorted"), digest_size=16).hexdigest()
+    storing, batches = Storing(setup, data_dir.absolute(), identity), plan_batches(recording)
+    if len(resumable := {storing.fingerprint(batch) for batch in batches} - {""}) > 1:
+        done = resumable & set(finished_fingerprints(data_dir))
+        if done and done != resumable:
+            warn(f"resuming: {len(done)} of {len(batches)} batches of games are already in the history")
+            batches = [batch for batch in batches if storing.fingerprint(batch) not in done]
     summary = Summary()
-    with _running(batches, min(jobs, len(batches)), cluster) as results:
-        for result in progress(results, "Replaying", len(batches)) if len(batches) > 1 else results:
-            summary.add_summary(result)
+    for result in play_batches(recording, batches, storing, jobs=jobs, cluster=cluster, writes=storing.data_dir):
+        summary.add_summary(result)
     return summary
 
 
@@ -99,60 +96,3 @@ def replay_paced(recording: Recording, setup: EngineSetup, data_dir: Path, speed
 
             summary.add_summary(play(ticks, own_setup, store, speed))
     return summary
-
-
-def _share_out(parts: Sequence[Part]) -> Iterator[list[Part]]:
-    """Batches depend on the recording alone, so that a resumed replay finds the same ones."""
-    target = min(BATCH_BYTES, sum(part.size for part in parts) / FEWEST_BATCHES)
-    batch: list[Part] = []
-    ids: set[str] = set()
-    size = 0
-    for part in parts:
-        # One run holds one account of an id, and journals may share games.
-        if batch and (size >= target or batch[-1].journal or ids & part.ids):
-            yield batch
-            batch, ids, size = [], set(), 0
-        batch.append(part)
-        ids |= part.ids
-        size += part.size
-    if batch:
-        yield batch
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-@contextmanager
-def _running(batches: Sequence[Batch], jobs: int, cluster: str | None) -> Iterator[Iterator[Summary]]:
-    if cluster is not None and batches:
-        from tracker.replay.cluster import run_on_cluster
-
-        with run_on_cluster(batches, cluster) as results:
-            yield results
-    elif jobs <= 1:
-        yield map(Batch.run, batches)
-    else:
-        from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-        from multiprocessing import get_context
-
-        pool = ProcessPoolExecutor(jobs, get_context("spawn"), _start_worker)
-        try:
-            yield pool.map(Batch.run, batches)
-        except BrokenExecutor:
-            raise InplayError("a replay process was killed; run the command again to resume") from None
-        finally:
-            pool.shutdown(cancel_futures=True)
-
-
-def _start_worker() -> None:
-    """A worker ends quietly at Ctrl-C, and never outlives the command."""
-    from multiprocessing import parent_process
-
-    def end_with_parent() -> None:
-        if parent := parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    threading.Thread(target=end_with_parent, daemon=True).start()

@@ -3,15 +3,14 @@
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
 from typing import Final
 
 from models.events import SECOND_NS, Tick
 from models.rows import Rows
 from tracker.engine import Engine, EngineSetup
+from tracker.replay.parallel import drained
 from tracker.replay.summary import Summary
 
-TICKS_PER_DRAIN: Final = 256
 LONGEST_WAIT_S: Final = 60.0  # of the recording's time: a longer silence is cut to this
 
 
@@ -23,15 +22,7 @@ def play(
 ) -> Summary:
     """Run a new engine to the end of the ticks. `speed` is how many times faster than real time."""
     engine, summary = Engine(setup), Summary()
-    waiting, batch = (iter(ticks), TICKS_PER_DRAIN) if speed == math.inf else (_paced(ticks, speed), 1)
-    process = engine.process
-    more = True
-    while more:
-        more = False
-        for tick in islice(waiting, batch):
-            process(tick)
-            more = True
-        rows = engine.drain()
+    for rows in drained(engine, ticks) if speed == math.inf else drained(engine, _paced(ticks, speed), every=1):
         summary.add(rows)
         if on_rows:
             on_rows(rows)

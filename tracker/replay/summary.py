@@ -68,6 +68,7 @@ class Summary(Struct):
 
     def add_damage(self, damage: Damage, count: int = 1) -> None:
         first, before = self.damage.get((damage.source, damage.cause), (damage, 0))
+        first = min(first, damage, key=lambda case: case.line or 0)
         self.damage[damage.source, damage.cause] = (first, before + count)
 
     def add_summary(self, other: "Summary") -> None:
@@ -78,7 +79,7 @@ class Summary(Struct):
 
     def damage_lines(self) -> list[str]:
         lines = []
-        for damage, count in self.damage.values():
+        for damage, count in sorted(self.damage.values(), key=lambda case: (case[0].source, case[0].line or 0)):
             place = damage.source if damage.line is None else f"{damage.source}, line {damage.line}"
             detail = f" ({damage.detail[:200]})" if damage.detail else ""
             lines.append(f"{place}: {damage.cause}{detail}" + (f"; {count:,} times in all" if count > 1 else ""))

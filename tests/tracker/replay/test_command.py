@@ -14,7 +14,7 @@ from tests.feeds.betfair.messages import START_MS, change, close, define, messag
 from tracker.engine import EngineSetup
 from tracker.live.pipeline import user_frame
 from tracker.live.recording import FORMAT, Header
-from tracker.replay.batches import Batch
+from tracker.replay.batches import Storing
 
 GAMES = 6
 
@@ -78,15 +78,15 @@ def test_parallel_processes_give_the_rows_of_one(inplay, archive, data_dir, expe
 
 
 def test_an_interrupted_replay_resumes_where_it_stopped(inplay, archive, data_dir, expected, monkeypatch):
-    run, started = Batch.run, []
+    run, started = Storing.__call__, []
 
-    def interrupted(batch):
+    def interrupted(storing, batch):
         started.append(batch)
         if len(started) == 3:
             raise KeyboardInterrupt
-        return run(batch)
+        return run(storing, batch)
 
-    monkeypatch.setattr(Batch, "run", interrupted)
+    monkeypatch.setattr(Storing, "__call__", interrupted)
     assert inplay("replay", archive)[0] == 130
     status, _, err = inplay("replay", archive)
     assert status == 0 and f"resuming: 2 of {GAMES}" in err
