@@ -1,11 +1,13 @@
-"""Maximum likelihood for the coefficients of `tilt`, by Newton's method."""
+"""Maximum likelihood for the coefficients of `tilt`."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import Final, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import minimize
 
 from models.forecast.parameters import Terms
 from models.forecast.tilt import Piece
@@ -38,21 +40,27 @@ def fit_coefficients(seen: Iterable[tuple[Piece, int]], games: int, start: Terms
     scale = min(2 * games / sum(len(block.base) for block in blocks), 1.0)
 
     centre = np.array([start.get(shape, {}).get(name, 0.0) for shape, name in names])
-    theta, (loss, gradient, hessian) = centre, _derivatives(blocks, owner, centre, scale)
+    at_centre = _derivatives(blocks, owner, centre, scale)
+    _, _, hessian = at_centre
     precision = hessian * start_games / games + _RIDGE * np.eye(len(names))
-    for _ in range(40):
-        slope = gradient + precision @ (theta - centre)
-        step = np.linalg.solve(hessian + precision, slope)
-        if slope @ step < 0.01:
-            break
-        for length in (1.0, 0.5, 0.2, 0.05, 0.01):
-            trial = theta - length * step
-            found = _derivatives(blocks, owner, trial, scale)
-            if (penalised := found[0] + (trial - centre) @ precision @ (trial - centre) / 2) < loss:
-                theta, loss, gradient, hessian = trial, penalised, found[1], found[2]
-                break
-        else:
-            break
+    errors = np.linalg.inv(np.linalg.cholesky(hessian + precision)).T  # the search is in units of standard errors
+
+    @lru_cache(maxsize=1)  # the optimiser asks for the three separately
+    def penalised(step: tuple[float, ...]) -> tuple[float, Array, Array]:
+        moved = errors @ step
+        loss, gradient, hessian = _derivatives(blocks, owner, centre + moved, scale) if any(step) else at_centre
+        pull = precision @ moved
+        return loss + float(moved @ pull) / 2, (gradient + pull) @ errors, errors.T @ (hessian + precision) @ errors
+
+    found = minimize(
+        lambda step: penalised(tuple(step))[:2],
+        np.zeros(len(names)),
+        jac=True,
+        hess=lambda step: penalised(tuple(step))[2],
+        method="trust-exact",
+        options={"gtol": 0.1, "initial_trust_radius": 100.0, "maxiter": 40},
+    )
+    theta = centre + errors @ found.x
     fitted: Terms = {shape: {} for shape in layout}
     for (shape, name), value in zip(names, theta, strict=True):
         fitted[shape][name] = round(float(value), 4)

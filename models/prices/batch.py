@@ -12,10 +12,13 @@ def remove_overrounds(odds: ArrayLike, method: str = "power") -> Array:
     """A row of probabilities for each row of decimal odds; NaN where a price is missing or the method refuses."""
     books = np.atleast_2d(np.asarray(odds, dtype=np.float64))
     sound = ((books > 1) & np.isfinite(books)).all(axis=1)
-    distinct, which = np.unique(books[sound], axis=0, return_inverse=True)
+    rows = np.ascontiguousarray(books[sound])
+    as_bytes = rows.view(f"S{rows.itemsize * rows.shape[1]}").ravel()  # these sort several times faster than rows do
+    _, first, which = np.unique(as_bytes, return_index=True, return_inverse=True)
+    distinct = rows[first]
     solved = np.array([_or_nan(book, method) for book in distinct.tolist()]).reshape(distinct.shape)
     probabilities = np.full(books.shape, np.nan)
-    probabilities[sound] = solved[which.ravel()]
+    probabilities[sound] = solved[which]
     return probabilities
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Final
 
 import numpy as np
+from scipy.optimize import minimize
 
 from models.outcomes import Array
 from models.prematch.features import Inputs
@@ -61,21 +62,19 @@ def weighted_knn(past: Array, winner: Array, new: Array) -> Array:
 
 
 def linear_svm(past: Array, winner: Array, new: Array) -> Array:
-    """Squared hinge loss, by Newton's method: least squares on the games inside the margin, until they settle."""
-    design = np.column_stack((past, np.ones(len(past))))
-    ridge = np.eye(design.shape[1]) / (2 * SVM_COST)
-    inside = np.ones(len(past), dtype=np.bool_)
-    for _ in range(30):
-        rows = design[inside]
-        weights = np.linalg.solve(rows.T @ rows + ridge, rows.T @ winner[inside])
-        inside, before = winner * (design @ weights) < 1, inside
-        if np.array_equal(inside, before) or not inside.any():
-            break
+    """Squared hinge loss, with a ridge penalty."""
+    design = np.column_stack((past, np.ones(len(past)))) * winner[:, None]
+
+    def loss(weights: Array) -> tuple[float, Array]:
+        short = np.maximum(1 - design @ weights, 0)
+        return SVM_COST * float(short @ short) + float(weights @ weights) / 2, weights - 2 * SVM_COST * short @ design
+
+    weights = minimize(loss, np.zeros(design.shape[1]), jac=True, method="L-BFGS-B").x
     return np.asarray(new @ weights[:-1] + weights[-1])
 
 
 def gaussian_svm(past: Array, winner: Array, new: Array) -> Array:
-    distinct = past[np.sort(np.unique(past, axis=0, return_index=True)[1])]
+    distinct = np.array(list({row.tobytes(): row for row in past + 0.0}.values()))  # adding 0 makes -0.0 equal 0.0
     landmarks = distinct[:: 1 + (len(distinct) - 1) // LANDMARKS]
     width = max(past.shape[1] * float(past.var()), 1e-9)
     among, before, after = (np.exp(-_squared_distances(rows, landmarks) / width) for rows in (landmarks, past, new))

@@ -47,7 +47,7 @@ def _wins_distribution(chances: Array) -> Array:
     padded[: len(chances)] = chances
     rows = np.column_stack((1 - padded, padded))
     while len(rows) > 1:
-        terms = rows.shape[1]
-        spectra = np.fft.rfft(rows, 4 * (terms - 1))
-        rows = np.fft.irfft(spectra[::2] * spectra[1::2])[:, : 2 * terms - 1]
+        spectra, top = np.fft.rfft(rows, 2 * (rows.shape[1] - 1)), rows[::2, -1] * rows[1::2, -1]
+        rows = np.column_stack((np.fft.irfft(spectra[::2] * spectra[1::2]), top))
+        rows[:, 0] -= top  # the highest term wraps round onto the lowest
     return np.asarray(rows[0])

@@ -1,4 +1,4 @@
-"""Multinomial logistic regression with a ridge penalty, fitted by damped Gauss-Newton steps."""
+"""Multinomial logistic regression with a ridge penalty."""
 
 from typing import Final
 
@@ -23,24 +23,27 @@ class Logistic(Struct, frozen=True, tag="logistic"):
 
 
 def train(lesson: Lesson) -> Logistic:
+    from scipy.optimize import minimize  # a saved model is read on the tick path, which does without scipy
+
     centre, scale = centre_and_scale(lesson.inputs.table)
     design = np.column_stack(((lesson.inputs.table - centre) / scale, np.ones(len(lesson.weight))))
     # The loss flattens by 1 - γ, and the penalty with it, so that γ changes only the pull away from the market.
     ridge = np.append(np.full(len(centre), RIDGE * (1 - lesson.gamma)), 1e-6)[:, None]
     weights = np.zeros((design.shape[1], lesson.happened.shape[1]))
     weights[-1] = lesson.base_logits()
-    value, gradient = objective(weights, design, ridge, lesson)
-    for iteration in range(60):
-        if iteration % 3 == 0:  # the curvature changes slowly, and costs more than all the rest
-            inverse = np.linalg.inv(_curvature(weights, design, ridge, lesson))
-        step = (inverse @ gradient.T.ravel()).reshape(weights.T.shape).T
-        if float((step * gradient).sum()) < 1e-4:
-            break
-        for size in 0.5 ** np.arange(12):
-            new_value, new_gradient = objective(weights - size * step, design, ridge, lesson)
-            if new_value < value:
-                weights, value, gradient = weights - size * step, new_value, new_gradient
-                break
+    # The curvature changes slowly, so in units of its first value L-BFGS needs only a few steps.
+    basis = np.linalg.inv(np.linalg.cholesky(_curvature(weights, design, ridge, lesson))).T
+
+    def moved(step: Array) -> Array:
+        return weights + (basis @ step).reshape(weights.T.shape).T
+
+    def loss(step: Array) -> tuple[float, Array]:
+        value, gradient = objective(moved(step), design, ridge, lesson)
+        return value, gradient.T.ravel() @ basis
+
+    weights = moved(
+        minimize(loss, np.zeros(weights.size), jac=True, method="L-BFGS-B", options={"gtol": 2e-3, "ftol": 0}).x
+    )
     slopes = weights[:-1] / scale[:, None]
     return Logistic(slopes.tolist(), (weights[-1] - centre @ slopes).tolist())
 
