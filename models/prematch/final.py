@@ -10,15 +10,17 @@ from models.prematch.learners.lesson import Lesson
 from models.prematch.opinion import League, SavedPrematch
 from models.prematch.ratings import ABSENT_DAYS, LAST_DAY
 from models.prematch.walk import Dataset, Recipe, Walk
-from models.signals.weights import GAMES_NEEDED, Evidence, Weight, fit_weights
+from models.weights import Weight
+from models.weights.posterior import estimate_from_results
 
+GAMES_NEEDED = 50
 NO_EVIDENCE = Weight(
-    0.0, False, 0, f"Untested: it needs {GAMES_NEEDED} later games with closing odds, so the weight is 0."
+    0.0, 0.0, 0.0, False, 0, f"Untested: it needs {GAMES_NEEDED} later games with closing odds, so the weight is 0."
 )
 
 
 def earned_weight(walk: Walk) -> Weight:
-    """The live tracker's cautious estimate, on home against away. Prices from before the close are no evidence.
+    """The weight on home against away, or 0 unless it is tested. Prices from before the close are no evidence.
 
     Removing an overround can leave a market too sure of its favourites, and then even a constant forecast improves it.
     So the weight is the smaller of those earned against the market as it stands and against it recalibrated.
@@ -34,12 +36,14 @@ def earned_weight(walk: Walk) -> Weight:
     recalibrated = predict(train("logistic", lesson), prices)
 
     def against(rival: Array) -> Weight:
-        key = (games.sport, "close", "model")
-        signals = zip(rival[:, 0].tolist(), model[:, 0].tolist(), sign.tolist(), strict=True)
-        return fit_weights(Evidence(*key, str(game), 0, "home", *row) for game, row in enumerate(signals)).get(*key)
+        found = estimate_from_results(zip(rival[:, 0].tolist(), model[:, 0].tolist(), (sign > 0).tolist(), strict=True))
+        value = found.weight if found.tested else 0.0
+        verdict = f"the weight is {value:.2f}" if value else "no gain over the market is shown, so the weight is 0"
+        seen = f"best estimate {found.result.value:.2f}, standard error {found.result.error:.2f}"
+        text = f"{'Tested' if found.tested else 'Untested'} on {len(sign)} games: {verdict} ({seen})."
+        return Weight(value, found.low, found.high, found.tested, len(sign), text)
 
-    weight = min(map(against, (market, recalibrated)), key=lambda weight: weight.value)
-    return weight if weight.tested else NO_EVIDENCE
+    return min(map(against, (market, recalibrated)), key=lambda weight: weight.value)
 
 
 def final_model(

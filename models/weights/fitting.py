@@ -11,7 +11,7 @@ from models.weights.priors import CROSS_VENUE
 from models.weights.table import EarnedWeight, Weight, Weights, describe_lag, prior_weight
 
 _LEAST_FEED_GAMES: Final = 5  # fewer games at an odd lag are taken for errors of measurement
-_LEAST_APART_S: Final = 15.0  # two feeds' lags differ by this, and by several times their scatter
+LEAST_APART_S: Final = 15.0  # two feeds' lags differ by this, and by several times their scatter
 _SCATTERS_APART: Final = 8.0
 _STEPS: Final = 8
 
@@ -88,7 +88,7 @@ def _split(ordered: list[EvidenceRow]) -> list[list[EvidenceRow]]:
         return [ordered]
     (*fastest, faster), (slower, *slowest) = _split(ordered[:cut]), _split(ordered[cut:])
     (low, low_scatter), (high, high_scatter) = _centre(faster), _centre(slower)
-    apart = high - low > max(_LEAST_APART_S, _SCATTERS_APART * max(low_scatter, high_scatter))
+    apart = high - low > max(LEAST_APART_S, _SCATTERS_APART * max(low_scatter, high_scatter))
     return [*fastest, *([faster, slower] if apart else [faster + slower]), *slowest]
 
 

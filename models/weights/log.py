@@ -16,8 +16,10 @@ from models.books import MarketView
 from models.events import SECOND_NS, GameListed, MarketListed
 from models.markets import Market, Pick, settle
 from models.rows import EvidenceRow
+from models.sports import sport_named
 from models.weights.lag import ScoreLag
 from models.weights.priors import ARBITRAGE, CROSS_VENUE, MODEL
+from models.weights.stoppages import Stoppages
 
 SAMPLE_EVERY_NS: Final = 30 * SECOND_NS
 PRE_GAME_EVERY_NS: Final = 900 * SECOND_NS
@@ -92,6 +94,7 @@ class EvidenceLog:
     def __init__(self) -> None:
         self._next_ns = 0
         self._pre_game = False
+        self._stoppages = Stoppages()
         self._trials = 0
         self._entering: list[_Trial] = []
         self._moving: list[_Trial] = []  # a heap
@@ -132,8 +135,9 @@ class EvidenceLog:
 
     def follow(self, market: MarketView) -> None:
         """Take each tick's prices."""
-        now_ns = market.now_ns
-        if self._pre_game and market.conditions.state.status != "pre":
+        now_ns, state = market.now_ns, market.conditions.state
+        self._stoppages.note(state, now_ns)
+        if self._pre_game and state.status != "pre":
             self._pre_game, self._next_ns = False, 0
         if self._entering:
             self._entering = [trial for trial in self._entering if self._waits(trial, market)]
@@ -169,7 +173,7 @@ class EvidenceLog:
         unfinished: dict[tuple[str, str, Pick], list[_Trial]] = {}
         for trial in sorted(self._moving):
             unfinished.setdefault((trial.sample.venue, trial.sample.ground, trial.sample.pick), []).append(trial)
-        rows = []
+        rows, made_up = [], self._stoppages.made_up(sport_named(listing.sport))
         for (venue, ground), picks in self._sums.items():
             totals = [
                 _close(sums, unfinished.get((venue, ground, pick), ()), grade)
@@ -180,7 +184,9 @@ class EvidenceLog:
                 continue
             timed = ground != CROSS_VENUE and any(sums.uses_score for sums in picks.values())
             summed = _Totals(*map(sum, zip(*totals, strict=True)))
-            excluded = _exclusion(listing, faulted=faulted, fitted_on=hindsight and ground == MODEL)
+            excluded = _exclusion(
+                listing, made_up=made_up and timed, faulted=faulted, fitted_on=hindsight and ground == MODEL
+            )
             rows.append(
                 EvidenceRow(
                     ts_ns=now_ns,
@@ -272,9 +278,9 @@ def _price(sample: Sample, market: MarketView) -> float | None:
     return priced.probability if priced else None
 
 
-def _exclusion(listing: GameListed, *, faulted: bool, fitted_on: bool) -> Exclusion | None:
+def _exclusion(listing: GameListed, *, made_up: bool, faulted: bool, fitted_on: bool) -> Exclusion | None:
     if listing.generated:
         return Exclusion.GENERATED
-    if not listing.real_times:
+    if made_up or not listing.real_times:
         return Exclusion.NO_REAL_TIMES
     return Exclusion.FAULTED if faulted else Exclusion.FITTED_ON if fitted_on else None

@@ -1,11 +1,11 @@
 """A weight's posterior, and a bound on it from the data alone, with games as the unit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import erfc, exp, inf, log, sqrt
 from typing import Final, NamedTuple
 
 from models.rows import EvidenceRow
-from models.weights.priors import Mixture, Normal, priors_of
+from models.weights.priors import WHOLE_WEIGHT, Mixture, Normal, priors_of
 
 GAMES_NEEDED: Final = 10  # fewer can't show how much games vary
 LEAST_TESTED: Final = 0.03  # the bound must clear this: rounding to whole ticks can make a smaller slope by itself
@@ -59,6 +59,20 @@ def estimate(ground: str, games: Sequence[EvidenceRow]) -> Estimate:
             result.value - errors_allowed(len(games), _RESULT_RISK) * result.error,
         )
     return Estimate(weight, low, high, bound, move, result, share)
+
+
+def estimate_from_results(games: Iterable[tuple[float, float, bool]]) -> Estimate:
+    """From one market probability, opinion and result a game, where there are no later prices to go by."""
+    gaps, rests, variance = [], [], 0.0
+    for market, opinion, won in games:
+        lever = (opinion - market) / (market * (1 - market))
+        gaps.append(lever * (opinion - market))
+        rests.append(lever * (won - market))
+        variance += lever**2 * market * (1 - market)
+    result = _slope(gaps, rests, sqrt(variance) / sum(gaps)) if any(gaps) else Slope(0.0, 1.0)
+    weight, low, high = describe(_update(WHOLE_WEIGHT, result), (Normal(1.0, 0.0, 0.0),))
+    bound = result.value - errors_allowed(len(gaps), _MOVE_RISK + _RESULT_RISK) * result.error
+    return Estimate(weight, low, high, bound, move=Slope(0.0, inf), result=result, share=0.0)
 
 
 def describe(move: Mixture, rest: Mixture, centre: float = 0.0) -> tuple[float, float, float]:

@@ -39,6 +39,7 @@ _CROSS_MARKET: Final = SlopePriors(move=_mostly_zero(0.375, 0.4, 0.3), rest=_mos
 _OWN_OPINION: Final = SlopePriors(move=_mostly_zero(0.25, 0.4, 0.3), rest=_mostly_zero(0.1, 0.0, 0.5))
 # These two are measured from the pooled price, so the weight that they centre on is the other venues' share of it.
 _CROSS_VENUE: Final = SlopePriors(move=_mostly_zero(0.5, 0.0, 0.4), rest=_mostly_zero(0.2, 0.0, 0.5))
+WHOLE_WEIGHT: Final = _OWN_OPINION.move  # where only results are seen, and so the two slopes can't be told apart
 
 
 def priors_of(ground: str) -> SlopePriors:

@@ -1,6 +1,5 @@
 """The weights that a run stakes at: those that were earned, and the priors for the rest."""
 
-from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from math import inf
 from typing import Final
@@ -88,9 +87,6 @@ class Weights(Struct, frozen=True, dict=True):
         for earned in sorted(self.earned, key=lambda earned: (not earned.weight.tested, earned.slowest_lag_s)):
             by_key.setdefault((earned.sport, earned.venue, earned.ground), []).append(earned)
         return by_key
-
-    def with_earned(self, earned: Iterable[EarnedWeight]) -> "Weights":
-        return Weights(tuple(earned), self.first_format)
 
 
 def chosen_weight(value: float) -> Weight:

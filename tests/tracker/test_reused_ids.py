@@ -36,15 +36,12 @@ def test_apart_numbers_only_the_ids_that_are_reused(histories):
     assert reused == {f"{name[-1]}#{int(name[-3]) + 1}": count for name, count in own.items()}
 
 
-def test_each_signal_is_graded_once_and_by_its_own_game(histories):
+def test_each_game_is_trained_on_with_its_own_states_and_prices(histories):
     found = []
     for folder in histories:
-        with stored(folder) as lessons:
-            evidence = sorted(lessons.evidence(), key=lambda item: item[4:])
-            games = [(game.home, game.away, len(game.states), game.market) for game in lessons.games(NBA)]
-            found.append(([item[4:] for item in evidence], len({item.game for item in evidence}), games))
-    assert found[0] == found[1]
-    assert found[0][1] > 3 and len(found[0][2]) == 6
+        with stored(folder) as data:
+            found.append([(game.home, game.away, len(game.states), game.market) for game in data.games(NBA)])
+    assert found[0] == found[1] and len(found[0]) == 6
 
 
 def test_forecasters_are_scored_on_their_own_games(histories):

@@ -27,6 +27,7 @@ COMMANDS: Final[Commands] = {
     "report": ("write a page of charts for a game or a betting record", "report"),
     "price": ("calculators: overround, implied volatility, goal rates, Kelly", "price"),
     "import": ("add past results and closing odds to the history", "import_results"),
+    "evidence": ("show each stake weight, and the games behind it", "evidence"),
     "fit": (
         "fit a model",
         {

@@ -1,6 +1,5 @@
 """Refits the in-play models and the stake weights to the user's own games."""
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace as with_fields
@@ -14,15 +13,15 @@ from msgspec.structs import replace
 from models.errors import InputError
 from models.forecast import LiveModels, shipped
 from models.forecast.parameters import SportModel
-from models.forecast.sides import QUOTED_GAMES_NEEDED, fit_sides
-from models.forecast.training import PlayedGame, fit_sport, game_losses
+from models.forecast.training import PlayedGame, fit_habit, fit_sport, game_losses
 from models.scoring import bootstrap_interval
-from models.signals.grounds import MODEL
-from models.signals.weights import Weight, Weights, fit_weights
 from models.sports import SPORTS, Sport
+from models.weights import EvidenceSummary, Weights, summarise
 from storage.history import HistoryWriter, connect
 from tracker.engine import EngineSetup
-from tracker.fitting.lessons import Lessons
+from tracker.evidence import evidence_table, own_id, read_evidence
+from tracker.fitting.training_data import TrainingData
+from tracker.fitting.weights import WeightChange, merge_weights
 from tracker.replay import Recording
 from tracker.replay.batches import replay_to_history
 from tracker.replay.headless import play
@@ -30,11 +29,13 @@ from tracker.replay.headless import play
 REFIT_GAMES_NEEDED: Final = 200
 SHIPPED_GAMES: Final = 300  # the shipped coefficients count as this many of the user's games
 
-Source: TypeAlias = Callable[[LiveModels], AbstractContextManager[Lessons]]
-"""Opens the games, with the signals of these models where it can make them anew."""
+Source: TypeAlias = Callable[[LiveModels], AbstractContextManager[TrainingData]]
+"""Opens the games, with the evidence of these models where it can make that anew."""
 
 
 class Change(NamedTuple):
+    """What a fit did to one model or weight. The fields are the columns of `inplay fit live`."""
+
     sport: str
     part: str
     venue: str | None
@@ -46,25 +47,25 @@ class Change(NamedTuple):
 
 
 class Refit(NamedTuple):
+    """The models and weights to save, and an account of them."""
+
     models: LiveModels
     weights: Weights
     changes: list[Change]
+    left_out: list[str]  # games that are no evidence, a line for each weight
 
 
 @contextmanager
-def stored(data_dir: Path) -> Iterator[Lessons]:
-    with connect(data_dir) as connection:
-        yield Lessons(connection)
+def stored(data_dir: Path) -> Iterator[TrainingData]:
+    with connect(data_dir, catalogued=False) as connection:
+        yield TrainingData(connection)
 
 
 @contextmanager
 def replayed(
     recording: Recording, setup: EngineSetup, models: LiveModels, on_damage: Callable[[list[str]], None]
-) -> Iterator[Lessons]:
-    """Replay into a scratch history. Nothing that was learnt from earlier signals may choose which ones are made."""
-    for name, model in shipped().sports.items():
-        own = models.sports.get(name, model)
-        models = models.with_sport(name, replace(own, gamma=model.gamma, decorrelation=model.decorrelation))
+) -> Iterator[TrainingData]:
+    """Replay into a scratch history, under these models."""
     fitted = {name: saved for name, saved in setup.fitted.items() if name != "weights"}
     setup = replace(setup, fitted=fitted | {"live": msgspec.to_builtins(models)})
     with TemporaryDirectory(prefix="inplay-fit-") as scratch:
@@ -72,48 +73,69 @@ def replayed(
         summary = replay_to_history(files, setup, Path(scratch))
         for journal in (part for part in recording.parts if part.journal):  # under these models, not its recorded ones
             with HistoryWriter(Path(scratch), live=False) as writer:
-                summary.add_summary(play(journal.open()[1], setup, writer.write))
+                shifted = replace(setup, score_shift_s=journal.score_shift_s)
+                summary.add_summary(play(journal.open()[1], shifted, writer.write))
         on_damage(summary.damage_lines())
-        with stored(Path(scratch)) as lessons:
-            yield lessons
+        with stored(Path(scratch)) as data:
+            yield data
 
 
 def refit(source: Source, models: LiveModels, weights: Weights) -> Refit:
     """Refit what there are games enough for, and leave the rest as it was."""
     before, changes = models, []
-    with source(models) as lessons:
-        if not lessons.finished:
-            raise InputError(
-                f"nothing to fit on: of {lessons.stored} games, none is a finished game of a modelled sport with a "
-                "reported score and no data fault. Record games with `inplay record`, or name tick files"
-            )
-        for name in sorted(lessons.finished.keys() & shipped().sports.keys()):
-            games = lessons.games(SPORTS[name])
-            for step in (_refit_forecast, _refit_sides):
+    with source(models) as data:
+        for name in sorted(data.finished.keys() & shipped().sports.keys()):
+            if not SPORTS[name].has_clock:  # states are chosen by the clock
+                continue
+            games = data.games(SPORTS[name])
+            for step in (_refit_forecast, _refit_usual_price):
                 model, change = step(models, SPORTS[name], games)
                 models = models.with_sport(name, model)
                 changes.append(change)
-        evidence = list(lessons.evidence())
+        summaries = _summaries(data, models)
+        if not (changes or summaries):
+            raise InputError(
+                f"nothing to fit on: of {data.stored} games, none is finished, free of data faults, and of a modelled "
+                "sport or with an opinion on it. Record games with `inplay record`, or name tick files"
+            )
     renewed = {name for name, model in models.sports.items() if model.coefficients != before.sports[name].coefficients}
     if renewed:
-        with source(models) as lessons:
-            evidence = list(lessons.evidence())
-    seen = {(name, _id_of(game)) for name, model in models.sports.items() for game in model.fitted_on}
-    found = fit_weights(row for row in evidence if row.ground != MODEL or (row.sport, _id_of(row.game)) not in seen)
-    merged, weight_changes = _merge(weights, found, renewed)
-    return Refit(models, merged, changes + weight_changes)
+        with source(models) as data:
+            summaries = _summaries(data, models)
+    found = Weights(tuple(summary.earned for summary in summaries if summary.estimate))
+    merged, weight_changes = merge_weights(weights, found, renewed)
+    left_out = [
+        f"{line.sport} {line.ground} at {line.venue}: {line.left_out}"
+        for line in evidence_table(summaries)
+        if line.left_out
+    ]
+    return Refit(models, merged, changes + [_as_change(change) for change in weight_changes], left_out)
 
 
-def _id_of(game: str) -> str:
-    """A game's name without the number that `apart` gives it, which changes as others with its id are stored."""
-    return re.sub(r"#\d+$", "", game)
+def _summaries(data: TrainingData, models: LiveModels) -> list[EvidenceSummary]:
+    fitted_on = {name: model.fitted_on for name, model in models.sports.items()}
+    return summarise(read_evidence(data.connection, fitted_on), steps=0)
+
+
+def _as_change(change: WeightChange) -> Change:
+    earned, weight = change.earned, change.earned.weight
+    return Change(
+        sport=earned.sport,
+        part="weight",
+        venue=earned.venue,
+        ground=earned.ground,
+        before=change.before.value,
+        after=weight.value,
+        games=weight.games,
+        evidence=f"{change.note} {weight.evidence}".strip(),
+    )
 
 
 def _refit_forecast(models: LiveModels, sport: Sport, games: list[PlayedGame]) -> tuple[SportModel, Change]:
     """Fit on the earlier half of the games, and keep the fit only if it clearly beats the model in use on the rest."""
     current = models.sports[sport.name]
-    earlier, seen = games[: len(games) // 2], set(map(_id_of, current.fitted_on))
-    later = [game for game in games[len(earlier) :] if _id_of(game.game) not in seen]
+    earlier, seen = games[: len(games) // 2], set(map(own_id, current.fitted_on))
+    later = [game for game in games[len(earlier) :] if own_id(game.game) not in seen]
     change = Change(sport.name, "model", None, None, None, None, len(games), "")
     if len(later) < REFIT_GAMES_NEEDED // 2:
         text = f"Unchanged: a refit needs {REFIT_GAMES_NEEDED} real games with closing prices, score and clock."
@@ -132,33 +154,8 @@ def _refit_forecast(models: LiveModels, sport: Sport, games: list[PlayedGame]) -
     return fitted if gain.low > 0 else current, change._replace(before=was, after=kept, evidence=text)
 
 
-def _refit_sides(models: LiveModels, sport: Sport, games: list[PlayedGame]) -> tuple[SportModel, Change]:
-    model, sweep = fit_sides(models, sport, games)
-    text = f"Unchanged: choosing γ needs {QUOTED_GAMES_NEEDED} real games with live prices, score and clock."
-    if sweep:
-        gains = ", ".join(f"{gain.value:+.4f} at {gamma:g}" for gamma, gain in sweep.items())
-        text = f"Gain per quote on later games, at fair prices, by γ: {gains}."
-    quoted = sum(any(game.market) for game in games)
-    return model, Change(sport.name, "gamma", None, None, models.sports[sport.name].gamma, model.gamma, quoted, text)
-
-
-def _merge(old: Weights, found: Weights, renewed: set[str]) -> tuple[Weights, list[Change]]:
-    """New evidence replaces old, unless it is too thin to test. What a replaced model earned goes with it."""
-    kept: dict[tuple[str, str, str], Weight] = {}
-    changes: dict[tuple[str, str, str], Weight] = {}
-    for sport, venue, ground, weight in old.rows():
-        if ground == MODEL and sport in SPORTS and SPORTS[sport].forecaster in renewed:
-            changes[sport, venue, ground] = Weights().get(sport, venue, ground)
-        else:
-            kept[sport, venue, ground] = weight
-    for sport, venue, ground, weight in found.rows():
-        key = (sport, venue, ground)
-        if key in kept and kept[key].tested and not weight.tested:
-            text = f"Unchanged: {weight.games} games are too few to replace it. {kept[key].evidence}"
-            changes[key] = replace(kept[key], evidence=text)
-        else:
-            changes[key] = kept[key] = weight
-    return Weights.of(kept), [
-        Change(key[0], "weight", *key[1:], old.get(*key).value, weight.value, weight.games, weight.evidence)
-        for key, weight in sorted(changes.items())
-    ]
+def _refit_usual_price(models: LiveModels, sport: Sport, games: list[PlayedGame]) -> tuple[SportModel, Change]:
+    """The regression of live prices on state, from which the decorrelated model leans away."""
+    fit = fit_habit(models, sport, games)
+    before, after = (None if miss is None else round(miss, 4) for miss in (fit.before, fit.after))
+    return fit.model, Change(sport.name, "usual price", None, None, before, after, fit.games, fit.evidence)

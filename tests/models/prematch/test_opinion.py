@@ -14,8 +14,8 @@ from models.prematch.learners import predict
 from models.prematch.opinion import SavedPrematch
 from models.prematch.saved_margin import SavedMargin, default_margin
 from models.prematch.walk import Dataset, Recipe
-from models.signals.weights import Weight
 from models.times import DAY_NS
+from models.weights import chosen_weight
 from tests.models.prematch.leagues import box_scores, league_games
 
 LEVEL = {"soccer": Prior(1.3, 1.3), "nba": Prior(100.0, 100.0)}
@@ -26,7 +26,7 @@ def saved(sport="soccer", weight=0.5, recipe=("logistic", False)):
     """A model of all but the last round, as it comes back from its file."""
     games = league_games(sport, seasons=3)
     past = games.where(games.day < games.day[-1])
-    model = final_model(Dataset(past, box_scores(past)), "Test", Recipe(*recipe), 0.4, Weight(weight, True, 99, ""))
+    model = final_model(Dataset(past, box_scores(past)), "Test", Recipe(*recipe), 0.4, chosen_weight(weight))
     return msgspec.json.decode(msgspec.json.encode(model), type=SavedPrematch)
 
 
@@ -81,7 +81,7 @@ def test_a_network_with_no_recent_box_scores_is_not_saved():
     games = league_games("nba", seasons=4)
     data = Dataset(games, box_scores(games.where(games.season < 2017)))
     with pytest.raises(NoEstimate, match="box scores end"):
-        final_model(data, "Test", Recipe("network"), 0.4, Weight(0.5, True, 99, ""))
+        final_model(data, "Test", Recipe("network"), 0.4, chosen_weight(0.5))
 
 
 def test_margin_follows_the_formula():

@@ -51,8 +51,7 @@ def test_weight_is_earned_only_against_a_closing_price_that_is_wrong(sport):
         return earned_weight(walk_forward(Dataset(games), Plan()))
 
     against_truth = [weight(league_games(sport, seasons=3, seed=seed)) for seed in range(12)]
-    assert all(earned.tested for earned in against_truth)
-    assert sum(earned.value > 0 for earned in against_truth) <= 2  # one in twenty does by luck
+    assert [(earned.games > 50, earned.tested, earned.value) for earned in against_truth] == [(True, False, 0)] * 12
     careless = league_games(sport, seasons=7, market_noise=0.5)
     assert weight(careless).value > 0.5
     assert weight(replace(careless, closing=careless.early, early=careless.closing)).value == 0

@@ -72,6 +72,19 @@ def test_a_row_says_why_its_game_is_no_evidence(listing, flags, why):
     assert played((10, 0.5), **listing).finish(True, **flags)[0].excluded == why
 
 
+@pytest.mark.parametrize(("pace", "half_time_s", "why"), [
+    pytest.param(1.0, 0, Exclusion.NO_REAL_TIMES, id="the start plus the game clock"),
+    pytest.param(1.2, 0, Exclusion.NO_REAL_TIMES, id="a row at fixed steps"),
+    pytest.param(1.0, 900, None, id="a half-time"),
+])  # fmt: skip
+def test_times_made_up_from_the_game_clock_are_noticed(pace, half_time_s, why):
+    game = Played()
+    for elapsed_s in range(60, 2880, 60):
+        game.state = GameState(START_NS, "g", "live", elapsed_s=elapsed_s)
+        game.tick(pace * elapsed_s + half_time_s * (elapsed_s > 1440), {"x": 0.5}, OPINION)
+    assert game.finish(True)[0].excluded == why
+
+
 def test_only_an_opinion_that_uses_the_score_records_its_lag():
     samples = [*OPINION, Sample("x", "mine", HOME, 0.5, 0.6, uses_score=False)]
     rows = played((10, 0.5), samples=samples).finish(True, ScoreLag(shift_s=45))

@@ -3,38 +3,40 @@ import json
 import numpy as np
 import pytest
 
+from models.events import SECOND_NS
 from models.forecast import LiveModels, scoring_left, shipped
-from models.rows import GameRow, Rows, SignalRow, StateRow
-from models.signals import gates
-from models.signals.weights import Weights
+from models.rows import EstimateRow, EvidenceRow, GameRow, Rows, StateRow
 from models.sports import SOCCER
 from models.times import HOUR_NS
+from models.weights import Weights, fit_weights
 from storage.fitted import load_model, model_names
 from storage.history import HistoryWriter
 from tracker.fitting.live import stored
+from tracker.fitting.weights import merge_weights
 
 
 def row(kind, **given):
     return kind(**dict.fromkeys(kind.__struct_fields__) | given)
 
 
-def add_game(rows, number, score, signals=({},), period=2, name=None, **game):
-    """A soccer match seen at half-time and at the end. By default its signal backs home at a market price of 0.3."""
+def add_game(rows, number, score, slope=0.0, period=2, name=None, evidence=None, **game):
+    """A soccer match seen at half-time and at the end. The market moved by about `slope` of the gap to the model."""
     key = {"ts_ns": (500_000 + 3 * number) * HOUR_NS, "game": name or f"g{number}"}
     end = key | {"ts_ns": key["ts_ns"] + HOUR_NS, "status": "final", "home_score": score[0], "away_score": score[1]}
     prior = {"prior_home": 1.4, "prior_away": 1.4, "prior_source": "closing prices"}
-    rows.games.append(row(GameRow, **end | prior | {"sport": "soccer", "inferred": False} | game))
+    rows.games.append(row(GameRow, **end | prior | {"sport": "soccer", "inferred": False, "generated": False} | game))
     state = {"inferred": False, "source": ""}
     rows.states.append(
         row(StateRow, **key, **state, status="live", period=2, elapsed=2700.0, home_score=0, away_score=0)
     )
     rows.states.append(row(StateRow, **end, **state, period=period))
-    signal = key | {
-        "venue": "book", "market": "moneyline", "selection": "home", "side": "back", "odds": 3.2, "ground": "model",
-        "edge": 0.1, "stake": 0.01, "market_prob": 0.3, "model_prob": 0.5, "fair_prob": 0.35, "weight": 0.25,
-        "tested": False, "explanation": "", "three_way": True,
-    }  # fmt: skip
-    rows.signals += [row(SignalRow, **signal | changes) for changes in signals]
+    if slope is not None:
+        sums = {
+            "sport": "soccer", "venue": "book", "ground": "model", "score_shift": 0.0, "score_lag": 5.0, "samples": 90,
+            "gap": 1.0, "move": slope + 0.3 * (-1) ** number, "rest": 0.0, "move_variance": 0.09, "rest_variance": 25.0,
+            "pool_gap": 0.0, "pool_rest": 0.0,
+        }  # fmt: skip
+        rows.evidence.append(row(EvidenceRow, **key, **sums | (evidence or {})))
 
 
 def store(data_dir, rows):
@@ -55,6 +57,12 @@ def fit(inplay, *words):
     return {change["part"]: change for change in json.loads(out)}
 
 
+def evidence(inplay):
+    status, out, _ = inplay("evidence", "--format", "json")
+    assert status == 0
+    return json.loads(out)
+
+
 def test_an_empty_history_gets_one_clear_line(inplay, data_dir):
     status, out, err = inplay("fit", "live")
     assert (status, out, err.count("\n")) == (2, "", 1)
@@ -62,28 +70,21 @@ def test_an_empty_history_gets_one_clear_line(inplay, data_dir):
     assert model_names(data_dir) == []
 
 
-def test_only_sound_signals_of_sound_games_are_evidence_and_each_is_graded_as_its_market(data_dir):
+def test_only_sound_real_games_are_trained_on_each_with_the_score_that_settled_it(data_dir):
     rows = Rows()
-    add_game(rows, 0, (1, 1), [
-        {},
-        {"three_way": False},
-        {"market": "spread", "selection": "away", "line": 0.25, "side": "lay", "reason": gates.NO_WEIGHT},
-        {"market": "total", "selection": "under", "line": 2.5},
-        {"market": "score", "selection": "1-1"},
-        {"market": "score", "selection": "other_draw"},
-        {"selection": "draw", "reason": gates.STALE},
-        {"selection": "away", "explanation": "moved by a model with the benefit of hindsight"},
-    ])  # fmt: skip
+    add_game(rows, 0, (1, 1))
     add_game(rows, 1, (1, 0), fault="score and prices contradict")
     add_game(rows, 2, (1, 0), inferred=True)
     add_game(rows, 3, (1, 0), status="live")
-    add_game(rows, 4, (1, 0), period=4)  # won in extra time
+    add_game(rows, 4, (1, 0), period=4, full_home=0, full_away=0)  # won in extra time
+    add_game(rows, 5, (1, 0), generated=True)
+    for game, seconds, home in (("g0", -70, 0.1), ("g0", -20, 0.3), ("g0", 1, 0.9), ("g4", -61, 0.3)):
+        ts_ns = (500_000 + 3 * int(game[1])) * HOUR_NS + seconds * SECOND_NS
+        rows.estimates.append(EstimateRow(ts_ns, game, market_home=home, market_draw=0.4))
     store(data_dir, rows)
-    with stored(data_dir) as lessons:
-        assert sorted((each.game, each.pick, each.grade) for each in lessons.evidence()) == [
-            ("g0", "away +0.25", 0.5), ("g0", "home", -1), ("g0", "home", 0), ("g0", "score 1-1", 1),
-            ("g0", "under 2.5", 1), ("g4", "home", -1),
-        ]  # fmt: skip
+    with stored(data_dir) as data:
+        found = [(game.game, game.home, game.away, game.market) for game in data.games(SOCCER)]
+    assert found == [("g0", 1, 1, [(0.3, 0.4)]), ("g4", 0, 0, [None])]
 
 
 def test_a_market_that_is_right_earns_no_weight_and_a_sound_model_is_left_alone(inplay, data_dir):
@@ -91,50 +92,85 @@ def test_a_market_that_is_right_earns_no_weight_and_a_sound_model_is_left_alone(
     changes = fit(inplay)
     assert changes["model"]["evidence"].startswith("Unchanged")
     assert model_names(data_dir) == ["weights"]
-    weight = load_model(data_dir, "weights", Weights).get("soccer", "book", "model")
-    assert (weight.tested, weight.games) == (True, 240)
+    weight = load_model(data_dir, "weights", Weights).get("soccer", "book", "model", 5)
+    assert (weight.tested, weight.games) == (False, 240)
     assert weight.value < 0.05
 
 
 def test_a_better_fit_is_kept_and_its_games_are_no_evidence_for_the_weight(inplay, data_dir):
-    season(data_dir, 240, 2.6, 0.8)
+    season(data_dir, 240, 2.6, 0.8, slope=0.6)
     assert fit(inplay, "--dry-run")["model"]["evidence"].startswith("Refitted")
     assert model_names(data_dir) == []
     changes = fit(inplay)
     assert changes["model"]["after"] < changes["model"]["before"]
     assert set(load_model(data_dir, "live", LiveModels).sports["soccer"].fitted_on) == {f"g{n}" for n in range(120)}
     assert (changes["weight"]["games"], changes["weight"]["after"] > 0.5) == (120, True)
+    assert [(line["games"], line["left_out"]) for line in evidence(inplay)] == [
+        (120, "the model was fitted on it (120)")
+    ]
     assert fit(inplay)["weight"] == changes["weight"] | {"before": changes["weight"]["after"]}
 
 
 def test_a_game_that_was_fitted_on_is_still_no_evidence_once_its_id_has_been_reused(inplay, data_dir):
-    season(data_dir, 240, 2.6, 0.8)
+    season(data_dir, 240, 2.6, 0.8, slope=0.6)
     assert fit(inplay)["weight"]["games"] == 120
     rows = Rows()
     for number in range(20):
-        add_game(rows, 1000 + number, (1, 0), [], name=f"g{number}")
+        add_game(rows, 1000 + number, (1, 0), None, name=f"g{number}")
     store(data_dir, rows)
     assert fit(inplay)["weight"]["games"] == 120
 
 
-def test_a_small_tick_file_leaves_the_history_and_a_tested_weight_alone(inplay, data_dir, tmp_path):
-    rows = Rows()
-    for number in range(60):
-        add_game(rows, number, (int(number % 3 == 0), 0), [{"venue": "exchange"}])
-    store(data_dir, rows)
-    assert fit(inplay)["weight"]["after"] == pytest.approx(0)
+def test_evidence_shows_the_weights_that_a_fit_then_saves(inplay, data_dir):
+    season(data_dir, 24, 1.35, 1.35, slope=0.5)
+    (line,) = evidence(inplay)
+    assert [line[name] for name in ("sport", "venue", "ground", "games", "tested")] == [
+        "soccer",
+        "book",
+        "model",
+        24,
+        True,
+    ]
+    assert line["low"] < line["weight"] == pytest.approx(0.5, abs=0.03) and line["building"].startswith("3:")
+    _, out, err = inplay("evidence")
+    assert "yes" in out and "+5 s" in out and "`inplay fit live` saves them" in err
+    fit(inplay)
+    assert load_model(data_dir, "weights", Weights).get("soccer", "book", "model", 5).value == line["weight"]
+    assert inplay("evidence")[2] == ""
+
+
+def test_evidence_of_an_empty_history_is_an_empty_table(inplay):
+    status, out, err = inplay("evidence", "--format", "json")
+    assert (status, json.loads(out), err.count("\n")) == (0, [], 1)
+
+
+def test_games_replayed_at_another_lag_count_once_and_leave_the_first_lags_weight(inplay, data_dir):
+    season(data_dir, 24, 1.35, 1.35, slope=0.5, evidence={"score_shift": -30.0, "score_lag": -32.0})
+    fit(inplay)
+    season(data_dir, 24, 1.35, 1.35, slope=0.0, evidence={"score_shift": 45.0, "score_lag": 43.0})
+    assert [(line["games"], line["score_lag"], line["tested"]) for line in evidence(inplay)] == [(24, 43, False)]
+    fit(inplay)
+    weights = load_model(data_dir, "weights", Weights)
+    assert [weights.get("soccer", "book", "model", lag).tested for lag in (-30, 0, 45)] == [True, False, False]
+
+
+@pytest.mark.parametrize(("games", "slope", "kept"), [(4, 0.4, 60), (40, -0.3, 40), (80, 0.4, 80)])
+def test_a_weight_outlasts_fewer_games_unless_they_contradict_it(games, slope, kept):
+    def fitted(count, slope):
+        rows = Rows()
+        for number in range(count):
+            add_game(rows, number, (0, 0), slope)
+        return fit_weights(rows.evidence)
+
+    merged, _ = merge_weights(fitted(60, 0.5), fitted(games, slope), renewed=())
+    assert [earned.weight.games for earned in merged.earned] == [kept]
+    assert merge_weights(merged, Weights(), renewed={"soccer"})[0] == Weights()
+
+
+def test_generated_games_fit_nothing_and_leave_the_history_alone(inplay, data_dir, tmp_path):
     ticks = tmp_path / "games.csv"
     assert inplay("simulate", "games", "--games", 4, "--step", 120, "--bias", 0.3, "-o", ticks)[0] == 0
-    status, out, _ = inplay("fit", "live", ticks)
+    status, out, err = inplay("fit", "live", ticks)
     assert status == 0
-    assert "a refit needs 200 real games" in out
-    assert "too few to replace it" in out
-    assert load_model(data_dir, "weights", Weights).get("soccer", "exchange", "model").games == 60
-    with stored(data_dir) as lessons:
-        assert lessons.stored == 60
-
-
-def test_generated_games_earn_a_weight_but_never_refit_the_model(inplay, data_dir):
-    season(data_dir, 240, 2.6, 0.8, league="generated")
-    changes = fit(inplay)
-    assert (changes["model"]["games"], changes["weight"]["games"], model_names(data_dir)) == (0, 240, ["weights"])
+    assert "a refit needs 200 real games" in out and "no weight was fitted" in err
+    assert (model_names(data_dir), evidence(inplay)) == ([], [])

@@ -5,7 +5,9 @@ import shutil
 import textwrap
 
 from models.errors import InputError
-from storage.fitted import save_model
+from models.valuation import Models
+from models.weights import Weights
+from storage.fitted import load_model, save_model
 from tracker.cli.options import (
     add_data_dir_option,
     add_date_order_option,
@@ -15,7 +17,6 @@ from tracker.cli.options import (
     day_first,
 )
 from tracker.engine import load_setup
-from tracker.engine.fitted import Fitted
 from tracker.fitting.live import Change, refit, replayed, stored
 from tracker.output import print_rows, printable, warn
 from tracker.replay import open_recordings
@@ -38,20 +39,22 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"{'--state' if args.state else '--score-lag'} needs a recording to go with it")
     settings = load_settings(args)
     setup = load_setup(settings)
-    current = Fitted(setup)
+    models = Models(setup.fitted).live
+    weights = load_model(settings.data_path, "weights", Weights) or Weights()
     if args.paths:
         recording = open_recordings(args.paths, args.state, score_lag_s=args.score_lag, day_first=day_first(args))
         warn_all(recording.warnings)
-        result = refit(lambda models: replayed(recording, setup, models, warn_all), current.live, current.weights)
+        result = refit(lambda using: replayed(recording, setup, using, warn_all), models, weights)
     else:
-        result = refit(lambda _: stored(settings.data_path), current.live, current.weights)
+        result = refit(lambda _: stored(settings.data_path), models, weights)
     if args.format == "table":
         _describe(result.changes)
     else:
         print_rows(Change._fields, result.changes, args.format)
+    warn_all([f"games left out of {line}" for line in result.left_out])
     if not any(change.part == "weight" for change in result.changes):
-        warn("no signal on these games counts as evidence, so no weight was fitted")
-    for name, new, old in (("live", result.models, current.live), ("weights", result.weights, current.weights)):
+        warn("none of these games counts as evidence, so no weight was fitted")
+    for name, new, old in (("live", result.models, models), ("weights", result.weights, weights)):
         if new != old and not args.dry_run:
             warn(f"saved {save_model(settings.data_path, name, new)}")
     return 0
@@ -60,9 +63,11 @@ def run(args: argparse.Namespace) -> int:
 def _describe(changes: list[Change]) -> None:
     width = max(min(shutil.get_terminal_size().columns, 120), 40)
     for change in changes:
-        what = {"model": "in-play model", "gamma": "γ"}.get(change.part, f"{change.ground} weight")
+        what = {"model": "in-play model", "usual price": "market's usual price"}.get(
+            change.part, f"{change.ground} weight"
+        )
         where = f" at {change.venue}" if change.venue else ""
         figures = "" if change.before is None else f": {change.before:g} → {change.after:g}"
-        unit = " log loss" if figures and change.part == "model" else ""
+        unit = {"model": " log loss", "usual price": " mean miss"}.get(change.part, "") if figures else ""
         print(printable(f"{change.sport} {what}{where}{figures}{unit} ({change.games} games)"))
         print(textwrap.fill(change.evidence, width, initial_indent="  ", subsequent_indent="  "))
