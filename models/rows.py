@@ -140,14 +140,21 @@ class SignalRow(Struct, frozen=True, gc=False):
     worst_odds: float | None  # the worst price still worth taking
     explanation: str
     three_way: bool = False  # tells a 1X2 from a draw no bet
+    period: str = "full"
+    failed: str | None = None  # every check that it fails, of which `reason` is the first, joined by ", "
+    idea: str | None = None  # what the bet comes down to, such as "home" or "under"
+    decorrelated_prob: float | None = None  # the bolder opinion that flagged it
+    model_edge: float | None = None  # the edge, if the opinion were wholly believed
+    model_stake: float | None = None  # and the stake then
+    own_weight: bool = False  # the weight is the `model_weight` setting, and was not earned
 
 
-SignalKey: TypeAlias = tuple[str, str, str, str, float | None, bool, str, str]
+SignalKey: TypeAlias = tuple[str, str, str, str, str, float | None, bool, str, str]
 
 
 def signal_key(row: SignalRow) -> SignalKey:
     """What makes two rows the same signal."""
-    return row.game, row.venue, row.market, row.selection, row.line, row.three_way, row.side, row.ground
+    return row.game, row.venue, row.market, row.period, row.selection, row.line, row.three_way, row.side, row.ground
 
 
 class BetRow(Struct, frozen=True, gc=False):

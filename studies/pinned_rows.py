@@ -16,6 +16,7 @@ from tracker.engine import Engine
 from tracker.replay import open_recordings
 
 TICKS = Path(__file__).resolve().parents[2] / "shared/data/inplay/ticks"
+KEYS = ("ts_ns", "game", "venue", "market", "selection", "line", "side", "ground", "name")
 
 
 def recordings() -> Iterator[tuple[str, Iterable[Tick]]]:
@@ -32,16 +33,13 @@ def tables(ticks: Iterable[Tick]) -> dict[str, pd.DataFrame]:
 
 
 def differences(pinned: pd.DataFrame, now: pd.DataFrame) -> str:
-    """The columns that differ, and in how many rows. Columns that were added since are left out."""
-    if len(pinned) != len(now):
-        return f"{len(pinned)} rows became {len(now)}"
-    counts = {
-        column: int(
-            (pinned[column].round(9).astype(str).fillna("") != now[column].round(9).astype(str).fillna("")).sum()
-        )
-        for column in pinned.columns.intersection(now.columns)
-    }
-    return ", ".join(f"{column} in {count}" for column, count in counts.items() if count) or "the same"
+    """The rows that went and came, and the columns that differ in the rest. Columns added since are left out."""
+    keys = [name for name in KEYS if name in pinned]
+    old, new = (table.round(6).map(str).drop_duplicates(keys, keep="last").set_index(keys) for table in (pinned, now))
+    kept = old.index.intersection(new.index)
+    counts = {"rows gone": len(old) - len(kept), "rows new": len(new) - len(kept)}
+    counts |= {name: int((old.loc[kept, name] != new.loc[kept, name]).sum()) for name in old if name in new}
+    return ", ".join(f"{name} {count}" for name, count in counts.items() if count) or "the same"
 
 
 def main(folder: Path) -> None:

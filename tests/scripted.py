@@ -50,15 +50,22 @@ class Script:
 
     @property
     def game(self):
-        return self.engine.games[self.id]
+        return self.engine.snapshot_of(self.id)
 
     @property
     def staked(self):
-        return [row for row in self.game.signals.values() if row.stake]
+        return [row for row in self.game.signals if row.stake]
+
+    @property
+    def at_risk(self):
+        """As a share of the bankroll, orders in flight included."""
+        game = self.game
+        stakes = [held.stake for held in (*game.positions, *(leg for order in game.orders for leg in order.legs))]
+        return sum(stakes) / self.engine.setup.staking.bankroll
 
     @property
     def reasons(self):
-        return {row.reason for row in self.game.signals.values()}
+        return {row.reason for row in self.game.signals}
 
     @property
     def bets(self):

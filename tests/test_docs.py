@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from models.signals import gates
+from models.checks import CHECKS
 from storage.history import HistoryWriter
 from tracker.demo import demo_ticks
 from tracker.engine import EngineSetup
@@ -63,7 +63,7 @@ def test_the_settings_page_has_every_setting_and_a_sound_example():
 
 def test_the_signals_page_has_every_reason():
     text = (ROOT / "docs" / "signals.md").read_text(encoding="utf-8")
-    assert [reason for reason in gates.MEANINGS if f"`{reason}`" not in text] == []
+    assert [check.name for check in CHECKS if f"`{check.name}`" not in text] == []
 
 
 @pytest.mark.parametrize("name", ["README.md", "docs/signals.md", "docs/history.md"])

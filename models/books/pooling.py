@@ -1,8 +1,10 @@
 """The market's probability: the venues pooled by precision, in log odds."""
 
-from collections.abc import Sequence
-from math import exp, log, sqrt
+from collections.abc import Mapping, Sequence
+from math import sqrt
 from typing import Final, NamedTuple
+
+from models.pooling import pool_probability
 
 INSIDE_SPREAD: Final = 0.6  # the truth lies within an exchange's spread, so its sd is this share of half of it
 MARGIN_DOUBT: Final = 2.0  # a bookmaker may be wrong by its whole margin, which is twice its reading's error
@@ -26,7 +28,8 @@ class Pool(NamedTuple):
 
     probability: float
     error: float
-    shares: dict[str, float]
+    shares: Mapping[str, float]
+    prices: Sequence[VenuePrice]
 
 
 def venue_sd(error: float, *, exchange: bool, size: float | None) -> float:
@@ -48,17 +51,25 @@ def pool(prices: Sequence[VenuePrice]) -> Pool:
     other, so the pool's error is never less than the best one's.
     """
     if len(prices) == 1:
-        return Pool(prices[0].probability, prices[0].error, {prices[0].venue: 1.0})
+        return Pool(prices[0].probability, prices[0].error, {prices[0].venue: 1.0}, prices)
     centre = _median(prices)
     precisions = [
         1 / (max(price.sd, _LEAST) ** 2 + (price.probability - centre) ** 2 / OUTLIER_FREEDOM) for price in prices
     ]
     whole = sum(precisions)
-    shares = [precision / whole for precision in precisions]
-    mean = 1 / (1 + exp(-sum(share * _logit(price.probability) for share, price in zip(shares, prices, strict=True))))
-    scatter = sum(share * (price.probability - mean) ** 2 for share, price in zip(shares, prices, strict=True))
-    error = sqrt(min(price.error for price in prices) ** 2 + scatter)
-    return Pool(mean, error, {price.venue: share for price, share in zip(prices, shares, strict=True)})
+    shares = {price.venue: precision / whole for price, precision in zip(prices, precisions, strict=True)}
+    mean = pool_by(prices, shares)
+    scatter = sum(shares[price.venue] * (price.probability - mean) ** 2 for price in prices)
+    return Pool(mean, sqrt(min(price.error for price in prices) ** 2 + scatter), shares, prices)
+
+
+def pool_by(prices: Sequence[VenuePrice], shares: Mapping[str, float]) -> float:
+    """The mean in log odds of some of the venues, each counting for its share."""
+    mean, counted = prices[0].probability, shares[prices[0].venue]
+    for price in prices[1:]:
+        counted += shares[price.venue]
+        mean = pool_probability(mean, price.probability, shares[price.venue] / counted)
+    return mean
 
 
 def _median(prices: Sequence[VenuePrice]) -> float:
@@ -70,8 +81,3 @@ def _median(prices: Sequence[VenuePrice]) -> float:
         middle += price.probability * max(min(below + weight, high) - max(below, low), 0.0)
         below += weight
     return middle / (high - low)
-
-
-def _logit(probability: float) -> float:
-    bounded = min(max(probability, 1e-9), 1 - 1e-9)
-    return log(bounded / (1 - bounded))

@@ -34,8 +34,6 @@ class Books:
         return venue in self._paces
 
     def view(self, now_ns: int, conditions: Conditions) -> MarketView:
-        if now_ns >= self._tidy_ns:
-            self._tidy(now_ns, PRE_GAME_GRACE_S if conditions.state.status == "pre" else 0.0)
         return MarketView(now_ns, self._books.copy(), self._paces.copy(), conditions)
 
     def list_market(self, event: MarketListed) -> None:
@@ -64,7 +62,9 @@ class Books:
                 lined |= market.line is not None
         repeated |= self._quote((venue, market), quotes[start:] if start else quotes, event, state, moved)
         self._paces[venue] = self._paces[venue].heard(event.ts_ns, event.source_ns, repeated)
-        if lined and not self._books[venue, market].terms.streamed:
+        if event.ts_ns >= self._tidy_ns:
+            self._tidy(event.ts_ns, PRE_GAME_GRACE_S if state.status == "pre" else 0.0)
+        if lined and (book := self._books.get((venue, market))) and not book.terms.streamed:
             self._withdraw_old_lines(event)
         return moved
 

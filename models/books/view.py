@@ -64,10 +64,6 @@ class MarketView:
     def __deepcopy__(self, memo: object) -> "MarketView":
         return self
 
-    def at(self, now_ns: int) -> "MarketView":
-        """The same books later on, when some prices may have gone stale."""
-        return self if now_ns <= self.now_ns else MarketView(now_ns, self.books, self.paces, self.conditions)
-
     # One quote
 
     def confirmed_ns(self, venue: str, market: Market, selection: str) -> int:
@@ -162,6 +158,12 @@ class MarketView:
     @property
     def offers(self) -> list[Offer]:
         return [offer for book in self.books.values() for offer in self.offers_of(book).values()]
+
+    @property
+    def picks(self) -> list[Pick]:
+        """Every selection that some venue shows a price for."""
+        picks = [offer.pick for offer in self.offers]
+        return picks if len(self.paces) == 1 else list(dict.fromkeys(picks))
 
     def venue_prices(self, pick: Pick) -> list[VenuePrice]:
         """What each venue makes of the pick. Last trades and frozen prices count only where there is nothing else."""

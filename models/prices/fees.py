@@ -23,6 +23,11 @@ def net_odds(odds: float, terms: Terms, lay: bool = False) -> float:
     return gross - terms.commission * (gross - 1) if gross > 1 else gross
 
 
+def kelly_at_net(chance: float, net: float) -> float:
+    """The full Kelly stake on one bet, (p·o - 1) / (o - 1) at net odds o, or 0 with no edge."""
+    return max((chance * net - 1) / (net - 1), 0.0) if net > 1 else 0.0
+
+
 def payoff(grade: Any, net: Any, lay: bool = False) -> Any:
     """Profit per unit risked at net odds, for a selection's grade as `settle` gives it: numbers or numpy arrays."""
     signed = -grade if lay else grade

@@ -1,1 +1,1 @@
-"""From a disagreement with the market to a stake, or to the reason for none."""
+"""From an opinion to a signal: which prices it flags, and the probability to stake at."""

@@ -18,6 +18,7 @@ class Staking(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     game_cap: Share = 0.05  # most of the bankroll at risk on one game
     total_cap: Share = 0.25  # and on all open games together
     min_edge: Annotated[float, Meta(ge=0, le=1)] = 0.01
+    model_weight: Annotated[float, Meta(ge=0, le=1)] | None = None  # the user's own, in place of the earned one
     overround: Literal["power", "proportional", "additive", "shin", "odds-ratio"] = "power"
     commission: Annotated[float, Meta(ge=0, lt=1)] | None = None  # replaces an exchange's own rate
     venues: tuple[str, ...] = ()  # where the user can bet; empty for everywhere

@@ -5,7 +5,7 @@ from math import inf
 
 from models.errors import InputError
 from models.events import Terms
-from models.prices.fees import net_odds
+from models.prices.fees import kelly_at_net, net_odds
 
 
 def kelly(probability: float, odds: float, *, commission: float = 0.0, lay: bool = False) -> float:
@@ -15,8 +15,7 @@ def kelly(probability: float, odds: float, *, commission: float = 0.0, lay: bool
     """
     _check([probability], [odds], commission)
     net = net_odds(odds, Terms(commission=commission), lay)
-    wins = 1 - probability if lay else probability
-    return max((wins * net - 1) / (net - 1), 0.0)
+    return kelly_at_net(1 - probability if lay else probability, net)
 
 
 def kelly_market(probabilities: Sequence[float], odds: Sequence[float], *, commission: float = 0.0) -> list[float]:

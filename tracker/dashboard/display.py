@@ -4,6 +4,8 @@ from functools import cached_property
 from math import inf
 from typing import Final, NamedTuple
 
+from models.signals.grounds import ARBITRAGE
+from models.signals.offers import Key
 from msgspec.structs import replace
 
 from models.events import SECOND_NS, Quote
@@ -12,8 +14,6 @@ from models.outcomes import Outcomes
 from models.prices.fees import net_odds
 from models.rows import EstimateRow, SignalRow
 from models.signals import gates
-from models.signals.grounds import ARBITRAGE
-from models.signals.offers import Key
 from models.sports import sport_named
 from tracker.dashboard import words
 from tracker.dashboard.drawing.text import Line, Span

@@ -1,7 +1,7 @@
-"""The one engine behind live runs, replays and simulations: events in, rows out, with no clock of its own."""
+"""The one engine behind live runs, replays and backtests: events in, rows and snapshots out, and no clock."""
 
 from tracker.engine.core import Engine
-from tracker.engine.game import Game
 from tracker.engine.setup import EngineSetup, load_setup
+from tracker.engine.snapshot import GameSnapshot, Snapshot
 
-__all__ = ["Engine", "EngineSetup", "Game", "load_setup"]
+__all__ = ["Engine", "EngineSetup", "GameSnapshot", "Snapshot", "load_setup"]

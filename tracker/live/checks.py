@@ -17,8 +17,7 @@ from models.errors import InplayError
 from models.events import Damage, Event, Frame, GameListed, GameState, Prices
 from storage.disk import publish, unique_name
 from storage.history import connect
-from tracker.engine import load_setup
-from tracker.engine.fitted import Fitted
+from tracker.engine import Engine, load_setup
 from tracker.live.joiner import Joiner
 from tracker.live.pipeline import Pipeline
 from tracker.settings import Settings
@@ -61,7 +60,7 @@ def _history(name: str, settings: Settings) -> Finding:
 
 def _models(name: str, settings: Settings) -> Finding:
     setup = load_setup(settings)
-    Fitted(setup)  # raises if a saved model can't be read
+    Engine(setup).load_models()  # raises if a saved model can't be read
     return Finding(name, "ok", ", ".join(setup.fitted) or "the shipped ones")
 
 

@@ -43,7 +43,7 @@ class Runtime:
         self._header = Header(FORMAT, setup, known)
         self._pipeline = self._header.new_pipeline()
         self.engine = Engine(setup)
-        _ = self.engine.fitted  # load the models now, and not in the middle of the first messages
+        self.engine.load_models()
         unsettled = self._pipeline.joiner.unsettled
         self.links = [Link(feed.name, self.receive, leagues, self.clock, unsettled) for feed in self.feeds]
         self.transports = [feed.load_transport() for feed in self.feeds]

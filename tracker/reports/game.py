@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Final
 
+from models.checks import GONE
 from models.forecast import LiveModels
 from models.names import bet_name
 from models.record import paper_and_real, summarise
 from models.rows import SignalKey, SignalRow, signal_key
 from models.rules import SIDES
-from models.signals.gates import GONE
 from models.timeline import result_paths
 from models.times import to_datetime
 from tracker.describe.tape import TAPE_NOTE, PriceLog, tape

@@ -101,7 +101,7 @@ def test_the_first_prices_of_a_game_joined_late_are_not_its_prior(tape):
     tape.play("tops", {"markets": [CONTRACTS[ALTON], contract(BRILL, bid="0.51", ask="0.53")]})
     engine = Engine()
     engine.process(tape.heard)
-    assert engine.games[f"nba-{GAME}"].analyst.estimator.closing is None
+    assert engine.snapshot_of(f"nba-{GAME}").valuation.prior is None
 
 
 def test_a_scoreline_is_read_by_team_code():
@@ -164,8 +164,8 @@ def test_a_quiet_book_stands_while_messages_come_in_sequence(tape):
     assert stream(tape, snapshot(3, ALTON)).of(Pulse)
     for event in tape.heard:
         engine.process([event])
-    book = engine.games[f"nba-{GAME}"].books["kalshi", TWO_WAY]
-    assert [book.stale(book.quotes["home"], tape.now_ns + later * SECOND_NS) for later in (14, 16)] == [False, True]
+    views = [engine.snapshot_of(f"nba-{GAME}", tape.now_ns + later * SECOND_NS).market for later in (14, 16)]
+    assert [view.offer("kalshi", TWO_WAY, "home").problem for view in views] == [None, "stale quote"]
 
 
 def test_a_paused_contract_keeps_its_book_and_gives_no_price(tape):

@@ -49,8 +49,8 @@ def test_a_price_is_as_old_as_its_last_update_and_a_frozen_one_is_withdrawn(tape
     reply, engine = [match(START, one=usual_books(NOW - 40 * SECOND_NS))], Engine()
     engine.process(tape.play("odds nba", reply))
     assert tape.heard.of(Prices)[0].source_ns == NOW - 40 * SECOND_NS
-    held = engine.games["g1"].books["one", TWO_WAY]
-    assert [held.stale(held.quotes["home"], NOW + later * SECOND_NS) for later in (19, 21)] == [False, True]
+    views = [engine.snapshot_of("g1", NOW + later * SECOND_NS).market for later in (19, 21)]
+    assert [view.offer("one", TWO_WAY, "home").problem for view in views] == [None, "stale quote"]
     tape.wait(51)
     tape.play("odds nba", reply)
     assert backs(tape.heard) == {}
@@ -95,7 +95,7 @@ def test_two_way_three_way_and_part_game_books_are_kept_apart(tape, league, key,
 def test_the_first_prices_of_a_game_joined_late_are_not_its_prior(tape):
     engine = Engine()
     engine.process(tape.play("odds nba", [match(START, one=usual_books(NOW), two=usual_books(NOW))]))
-    assert engine.games["g1"].analyst.estimator.closing is None
+    assert engine.snapshot_of("g1").valuation.prior is None
 
 
 def test_a_placeholder_is_no_price(tape):

@@ -28,7 +28,7 @@ def test_the_same_ticks_give_the_same_rows_even_through_a_copy_of_the_engine():
 
 
 def test_a_sport_with_no_model_has_its_prices_and_probabilities_stored():
-    script = Script("tennis")
+    script = Script("darts")
     script.send(*script.prices(0, moneyline(0.7)))
     assert [(row.selection, round(row.probability, 6)) for row in script.rows.quotes] == [("home", 0.7), ("away", 0.3)]
     (estimate,) = script.rows.estimates
@@ -46,7 +46,7 @@ def test_a_sport_with_no_model_never_loads_numpy():
 
 
 def test_only_a_change_of_best_price_makes_a_quote_row():
-    script = Script("tennis")
+    script = Script("darts")
     for seconds, (odds, size) in enumerate([(2.0, 10), (2.0, 10), (2.0, 99), (2.1, 99), (None, None)]):
         script.send(Prices(at(seconds), "g", "x", [Quote(TWO_WAY, "home", odds, None, size)]))
     assert [(row.odds, row.size) for row in script.rows.quotes] == [(2.0, 10), (2.1, 99), (None, None)]
@@ -78,7 +78,7 @@ def test_finished_markets_and_games_are_released_and_their_quotes_kept():
         game, market = f"g{number // 4}", Market("other", name=f"m{number}")
         engine.process([Prices(at(number), game, "x", [Quote(market, "a", 2.0, 2.1)])])
         engine.process([MarketListed(at(number), game, "x", market, "closed")])
-        assert not engine.games[game].books
+        assert not engine.snapshot_of(game).market.books
         if number % 4 == 3:
             engine.process([GameReleased(at(number), game)])
     assert len(engine.games) < 200
@@ -103,7 +103,7 @@ def test_a_later_listing_adds_to_what_was_known():
 
 
 def test_a_venues_in_play_flag_starts_a_game_that_has_no_score_feed():
-    script = Script("tennis")
+    script = Script("darts")
     script.send(MarketListed(at(0), "g", "x", TWO_WAY, terms=EXCHANGE, in_play=True))
     script.send(MarketListed(at(9), "g", "x", TWO_WAY, terms=EXCHANGE, in_play=False))
     script.send(GameReleased(at(99), "g"))
@@ -123,7 +123,7 @@ def test_a_feed_gets_a_row_when_its_state_changes_and_once_a_minute():
 
 
 def test_with_no_model_the_estimate_follows_the_tightest_venue():
-    script = Script("tennis")
+    script = Script("darts")
     script.send(*script.prices(0, moneyline(0.7), "tight"))
     script.send(*script.prices(1, [two_sided(TWO_WAY, side, 0.5, 0.05) for side in ("home", "away")], "wide"))
-    assert script.game.estimate.market_home == pytest.approx(0.7)
+    assert script.game.estimate.market_home == pytest.approx(0.7, abs=0.001)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from models.events import ClosingPrices, GameListed, GameState, MarketListed, Prices, Quote, Terms, Timer
-from models.markets import SCORE, THREE_WAY, TWO_WAY, spread, total
+from models.markets import SCORE, THREE_WAY, TWO_WAY, Pick, spread, total
 from tests.scripted import EXCHANGE, Script, at, moneyline, soccer_quotes, two_sided
 
 
@@ -34,7 +34,7 @@ def test_the_model_never_follows_live_prices():
 
 
 def test_the_stake_probability_lies_a_quarter_of_the_way_to_the_model():
-    row = Script().kick_off().drift().game.estimate
+    row = Script(model_weight=0.25).kick_off().drift().game.estimate
     assert (row.market_home - row.fair_home) / (row.market_home - row.model_home) == pytest.approx(0.25, abs=0.03)
 
 
@@ -114,9 +114,10 @@ def test_two_sources_are_merged_and_a_disagreement_is_flagged():
     script.send(script.state(1205))
     assert script.game.state.home_reds == 0
     script.tick(1210, script.drifted(1210), score=(1, 0), source="espn")
-    assert (script.game.state.home_score, script.reasons) == (1, {"scores disagree"})
+    assert (script.game.state.home_score, script.game.warnings[-1]) == (1, "scores disagree")
+    assert all("score or clock unsure" in row.failed for row in script.game.signals)
     script.send(script.state(1220, score=(1, 0)))
-    assert not script.game.scoreboard.disagree
+    assert not script.game.score.disagree
 
 
 def test_an_older_report_does_not_overwrite_a_newer_one():
@@ -170,7 +171,7 @@ def test_a_bookmakers_new_line_replaces_its_old_one_unless_it_offers_a_ladder():
             script.tick(
                 seconds, [Quote(spread("home", line), side, 1.91) for line in lines for side in ("home", "away")]
             )
-        return sorted({priced.pick.market.line for priced in script.game.analyst.survey.priced})
+        return sorted({priced.pick.market.line for priced in script.game.market.priced})
 
     assert lines_after([-3.5], [-4.5]) == [-4.5]
     assert lines_after([-3.5, -4.5], [-4.5]) == [-4.5, -3.5]
@@ -193,7 +194,7 @@ def test_a_quote_left_out_still_counts_only_if_the_feed_sends_changes_alone(repe
     for seconds in range(10, 100, 10):
         quote = home if repeats else two_sided(TWO_WAY, "home", 0.6 + seconds / 1e5)
         script.tick(seconds, [quote])
-    assert ("away" in script.game.books["x", TWO_WAY].probabilities) is not repeats
+    assert (script.game.market.probability(Pick(TWO_WAY, "away")) is None) is repeats
 
 
 def test_prices_first_seen_after_the_scheduled_start_do_not_pass_as_closing_prices():

@@ -34,7 +34,7 @@ def test_middlesbrough_rates_match_an_independent_fit_and_never_spike(shared):
     path = [row.implied_vol for row in fitted if row.elapsed]
     assert len(path) > 80
     assert all(later - earlier < 0.08 for earlier, later in pairwise(path))
-    assert {row.reason for row in rows.signals} >= {"indicative price"}
+    assert {row.reason for row in rows.signals} >= {"thin market"}
     assert not any(row.stake for row in rows.signals)
 
 

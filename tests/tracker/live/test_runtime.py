@@ -148,9 +148,9 @@ async def test_a_book_that_nothing_confirms_goes_stale(bargain, clock, data_dir)
         bargain.stalled = True
         bargain.script["/clob/books"] += [web.Response(status=503) for _ in range(50)]
         await until(lambda: not staked(runtime))
-        (game,) = runtime.engine.games.values()
+        (game,) = runtime.engine.snapshot().games.values()
     ended = next(row for row in runtime.rows.signals if row.reason == "stale quote")
-    silent_s = (ended.ts_ns - game.paces["polymarket"].heard_ns) / SECOND_NS
+    silent_s = (ended.ts_ns - game.market.paces["polymarket"].heard_ns) / SECOND_NS
     assert 10 < silent_s < 20  # 15, less the feed's lag or plus a timer; the engine's tests check it to the second
 
 

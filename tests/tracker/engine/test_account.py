@@ -9,21 +9,23 @@ from tracker.engine import Engine, EngineSetup
 
 def ordered(delay_s=30):
     """A game at the moment of its first paper order, and the seconds played."""
-    script = Script(terms=replace(EXCHANGE, delay_s=delay_s)).kick_off()
+    script = Script(terms=replace(EXCHANGE, delay_s=delay_s), model_weight=0.25).kick_off()
     seconds = 0
-    while not script.game.ledger.orders:
+    while not script.game.orders:
         seconds += 20
         script.drift(seconds, since=seconds - 20)
     return script, seconds
 
 
-def test_an_order_fills_only_after_the_delay_and_at_the_price_it_asked():
+def test_an_order_fills_only_after_the_delay_and_at_the_price_then_on_offer():
     script, seconds = ordered()
-    asked = script.game.ledger.orders[0].row
+    asked = script.game.orders[0].legs[0]
     script.tick(seconds + 20, script.drifted(seconds))
     assert not script.bets
     script.tick(seconds + 40, script.drifted(seconds + 40))
-    assert (script.bets[0].ts_ns, script.bets[0].odds) == (at(seconds + 40), asked.odds)
+    quote = script.game.market.offer("x", *asked.pick[:2]).quote
+    assert (script.bets[0].ts_ns, script.bets[0].odds) == (at(seconds + 40), quote.lay if asked.lay else quote.back)
+    assert script.bets[0].odds != asked.odds
 
 
 def test_an_order_is_dropped_if_its_price_has_gone_or_the_market_was_suspended():
@@ -93,7 +95,7 @@ def test_soccer_settles_at_the_end_of_regulation_and_a_void_game_returns_the_sta
 
 
 def test_a_venues_own_result_settles_a_game_with_no_score():
-    script = entered(Script("tennis"), TWO_WAY, "away", venue="x")
+    script = entered(Script("darts"), TWO_WAY, "away", venue="x")
     script.send(MarketListed(at(9000), "g", "x", TWO_WAY, "closed", results=(("home", -1.0), ("away", 1.0))))
     assert script.bets[0].result == "won"
 
@@ -116,10 +118,10 @@ def test_the_price_is_marked_one_and_five_minutes_after_the_bet():
 
 
 def test_open_bets_survive_a_restart_and_are_not_placed_again():
-    first = Script().kick_off()
+    first = Script(model_weight=0.25).kick_off()
     first.send(*first.prices(1, [two_sided(SCORE, name, 0.1) for name in ("0-0", "1-0", "other_home")]))
     entered(first, SCORE, "other_home", 10.0).drift()
-    second = Script(engine=Engine(EngineSetup(open_bets=tuple(first.bets)))).kick_off().drift()
+    second = Script(engine=Engine(EngineSetup(staking=first.engine.setup.staking, open_bets=tuple(first.bets)))).kick_off().drift()
     second.send(second.state(6800, "final", (2, 0), 2, 5700))
     assert len(first.bets) > 1
     assert {bet.bet for bet in second.bets} == {bet.bet for bet in first.bets}
