@@ -176,9 +176,9 @@ class EvidenceLog:
         rows, made_up = [], self._stoppages.made_up(sport_named(listing.sport))
         for (venue, ground), picks in self._sums.items():
             totals = [
-                _close(sums, unfinished.get((venue, ground, pick), ()), grade)
+                _close(sums, unfinished.get((venue, ground, pick), ()), grade or 0.0)
                 for pick, sums in picks.items()
-                if (grade := self._grade(pick, results)) is not None
+                if (grade := self._grade(pick, results)) is not None or faulted
             ]
             if not totals:
                 continue

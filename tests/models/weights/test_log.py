@@ -56,6 +56,13 @@ def test_a_venues_result_settles_a_game_with_no_score():
     assert game.log.finish(0, game.listing, {}, ScoreLag())[0].move == pytest.approx(0.2 * 0.5)
 
 
+def test_a_fault_that_takes_the_result_away_still_gives_a_row_to_replace_the_first():
+    game = played((10, 0.5))
+    assert [row.excluded for row in game.log.finish(0, game.listing, {}, ScoreLag(), faulted=True)] == [
+        Exclusion.FAULTED
+    ]
+
+
 def test_a_corrected_result_gives_the_rows_again():
     game = played((10, 0.5), (200, 0.5))
     assert [game.finish(won)[0].rest for won in (True, False)] == pytest.approx([0.1, -0.1])
