@@ -27,6 +27,7 @@ from tracker.replay.batches import replay_to_history
 from tracker.replay.headless import play
 
 REFIT_GAMES_NEEDED: Final = 200
+LEAST_GAIN: Final = 0.002  # in log loss: a smaller one is not worth the weights that the old model has earned
 SHIPPED_GAMES: Final = 300  # the shipped coefficients count as this many of the user's games
 
 Source: TypeAlias = Callable[[LiveModels], AbstractContextManager[TrainingData]]
@@ -146,12 +147,13 @@ def _refit_forecast(models: LiveModels, sport: Sport, games: list[PlayedGame]) -
     old, new = game_losses(models, sport, later), game_losses(models.with_sport(sport.name, fitted), sport, later)
     states = [len(game.states) for game in later]
     gain = bootstrap_interval(old - new, per=states)
+    better = gain.low > 0 and gain.value > LEAST_GAIN
     text = (
-        f"{'Refitted' if gain.low > 0 else 'Unchanged'}: a fit on the first {len(earlier)} games changes the log loss "
+        f"{'Refitted' if better else 'Unchanged'}: a fit on the first {len(earlier)} games changes the log loss "
         f"on {len(later)} later ones by {-gain.value:+.4f} (95% interval {-gain.high:+.4f} to {-gain.low:+.4f})."
     )
-    was, kept = (round(float(losses.sum()) / sum(states), 4) for losses in (old, new if gain.low > 0 else old))
-    return fitted if gain.low > 0 else current, change._replace(before=was, after=kept, evidence=text)
+    was, kept = (round(float(losses.sum()) / sum(states), 4) for losses in (old, new if better else old))
+    return fitted if better else current, change._replace(before=was, after=kept, evidence=text)
 
 
 def _refit_usual_price(models: LiveModels, sport: Sport, games: list[PlayedGame]) -> tuple[SportModel, Change]:
