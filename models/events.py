@@ -146,6 +146,10 @@ class GameState(Struct, frozen=True, gc=False):
     server: Side | None = None
     best_of: int | None = None
     final_set: Literal["tiebreak7", "tiebreak10", "advantage"] | None = None
+    sets: tuple[tuple[int, int], ...] | None = None  # the games, home and away, of each set that is complete
+    playoff: bool | None = None  # where that changes the rules of overtime or extra innings
+    ending: Literal["postponed", "retired", "walkover"] | None = None  # why it is void, or final with no score
+    winner: Side | None = None  # who goes through after a retirement or a walkover
 
 
 class OpinionGiven(Struct, frozen=True, gc=False):
@@ -199,6 +203,7 @@ class FeedStatus(Struct, frozen=True, gc=False):
     messages: int = 0  # frames received in this run
     quota_left: int | None = None
     error: str = ""
+    notice: str = ""  # what the user asked for and the feed has not found, though it works
 
 
 class Damage(Struct, frozen=True, gc=False):

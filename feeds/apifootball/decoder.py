@@ -15,23 +15,26 @@ from msgspec.structs import replace
 from feeds.apifootball.markets import closing_quotes, live_markets
 from feeds.apifootball.states import SOURCE, read_state
 from feeds.apifootball.wire import Envelope, Fixture, LiveOdds, PreMatchOdds
-from feeds.common.board import IN_PLAY_DELAY_S, Board, Offered
+from feeds.common.board import Board, Offered
 from feeds.common.games import Game, Roster
+from feeds.live.leagues import codes_of, league_named
 from feeds.live.reading import match_clock_s, records, time_ns
+from feeds.venues import BOOKMAKER_DELAY_S
 from models.events import SECOND_NS, ClosingPrices, Damage, Event, Frame, GameListed, GameState, Terms
 
-LEAGUE_IDS: Final = {
-    "epl": 39, "laliga": 140, "bundesliga": 78, "seriea": 135, "ligue1": 61, "mls": 253, "ucl": 2, "uel": 3,
-}  # fmt: skip
-STALE_S: Final = 45.0  # the age, by `update`, at which a price gets no stake
+LEAGUE_IDS: Final = {league: int(code) for league, code in codes_of("apifootball").items()}
+# Live odds are about 40 s old when they come, and the next poll is at least 15 s away.
+STALE_S: Final = 60.0  # the age, by `update`, at which a price gets no stake
 FROZEN_S: Final = 90.0  # and at which it is withdrawn
-TERMS: Final = Terms(delay_s=IN_PLAY_DELAY_S, stale_after_s=STALE_S)
+TERMS: Final = Terms(delay_s=BOOKMAKER_DELAY_S, stale_after_s=STALE_S)
 
 _HALVES: Final[dict[str | None, int]] = {"First Half": 1, "Halftime": 1, "Second Half": 2}
 _TWO_SCORES: Final = "API-Football's odds and its fixtures give different scores"
 
 
 class Match(Game):
+    """A match, whose score comes both in its fixture and in its odds."""
+
     def __init__(self, listing: GameListed) -> None:
         super().__init__(listing)
         self.board = Board(self.key, SOURCE)
@@ -63,13 +66,16 @@ class Match(Game):
         clock_s = match_clock_s(odds.fixture.status.seconds or "")
         if clock_s is not None and state.status == "live" and state.period == half:
             state = replace(state, elapsed_s=clock_s + max(ts_ns - seen_ns, 0) // SECOND_NS)
-        halted = odds.status.stopped or odds.status.blocked
+        at_half_time = odds.fixture.status.long == "Halftime"  # when play is stopped, and betting goes on
+        halted = odds.status.blocked or (odds.status.stopped and not at_half_time)
         markets = {} if halted else live_markets(odds.odds or [], (home.goals, away.goals))
         offered = {market: Offered(quotes, TERMS, seen_ns) for market, quotes in markets.items()}
         return self.report(state) + self.board.show(offered, ts_ns)
 
 
 class ApiFootballDecoder:
+    """Joins fixtures, which have the names, to odds, which have only ids."""
+
     def __init__(self) -> None:
         self.roster = Roster("API-Football", Match, score_life_s=FROZEN_S)
 
@@ -112,7 +118,9 @@ class ApiFootballDecoder:
             return
         if state.status in ("final", "void") and not awaited and state.game not in self.roster.games:
             return
-        listing = GameListed(frame.ts_ns, state.game, "soccer", home.name, away.name, league, start_ns)
+        listing = GameListed(
+            frame.ts_ns, state.game, league_named(league).sport, home.name, away.name, league, start_ns
+        )
         if match := self.roster.enter(listing, events, awaited):
             match.team_ids = home.id, away.id
             if fixture.events is None and state.status != "pre":  # a day's list has no cards

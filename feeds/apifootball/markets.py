@@ -23,8 +23,7 @@ def live_markets(bets: list[Bet], score: tuple[int, int]) -> dict[Market, list[Q
     exact = any(_number(row.handicap) % 1 > 0 for bet in lined for row in bet.values or ())
     found: dict[Market, list[Quote]] = {}
     for bet in bets:
-        # A handicap in play may count all the goals or only those to come. At a level score the two are one bet.
-        if bet.id in _PLAIN or (exact and (bet.id in _TOTALS or (bet.id == _HANDICAP and score[0] == score[1]))):
+        if bet.id in _PLAIN or (exact and bet in lined):  # its handicaps count the goals already scored
             offered: dict[Market, list[Quote]] = {}
             for quote in _quotes(bet, score):
                 offered.setdefault(quote.market, []).append(quote)

@@ -28,7 +28,7 @@ def read_state(fixture: Fixture, ts_ns: int) -> GameState:
         return GameState(ts_ns, key, "final", *_score(fixture.score.fulltime or Goals()), 2, source=SOURCE)
     status = _STATUSES.get(clock.short, "suspended")
     if status in ("pre", "void"):
-        return GameState(ts_ns, key, status, source=SOURCE)
+        return GameState(ts_ns, key, status, source=SOURCE, ending="postponed" if clock.short == "PST" else None)
     half = _HALVES.get(clock.short)
     elapsed_s = 60.0 * (clock.elapsed + (clock.extra or 0)) if half and clock.elapsed is not None else None
     state = GameState(ts_ns, key, status, *_score(fixture.goals), half, elapsed_s, source=SOURCE)

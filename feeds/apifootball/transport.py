@@ -5,7 +5,7 @@ from typing import Final
 
 import msgspec
 
-from feeds.apifootball.decoder import LEAGUE_IDS, STALE_S, ApiFootballDecoder, Match
+from feeds.apifootball.decoder import LEAGUE_IDS, ApiFootballDecoder, Match
 from feeds.apifootball.wire import Envelope
 from feeds.common.budget import Budget, count_of, playing_s
 from feeds.live.http import Http
@@ -19,6 +19,7 @@ URL: Final = "https://v3.football.api-sports.io"
 DAILY_SHARE: Final = 0.9  # of the requests that are left today
 FREE_REQUESTS: Final = 100
 FASTEST_S: Final = 15.0  # how often the service itself refreshes
+SLOWEST_USEFUL_S: Final = 45.0
 LIST_EVERY_NS: Final = 6 * HOUR_NS
 RESULT_EVERY_NS: Final = 5 * MINUTE_NS
 
@@ -49,10 +50,19 @@ class _ApiFootball:
                 self._asked_ns.clear()
             await self._list_days(now_ns)
             matches = list(self._decoder.roster.games.values())
-            pace_s = self._budget.pace_s(_ROUND_COST, playing_s(matches, now_ns), FASTEST_S, STALE_S)
+            for league in self._keys:
+                self._link.matched(league, any(match.listing.league == league for match in matches))
+            pace_s = self._budget.pace_s(_ROUND_COST, playing_s(matches, now_ns), FASTEST_S, SLOWEST_USEFUL_S)
             started = [match for match in matches if not match.ended_ns and match.start_ns <= now_ns]
             if started and self._budget.affords(_ROUND_COST) and self._is_due("live", pace_s * SECOND_NS):
                 await self._poll_live(started, now_ns)
+            for match in matches:
+                if (
+                    match.needs_confirming(now_ns)
+                    and self._budget.can_spare(1)
+                    and self._is_due(match.key, RESULT_EVERY_NS)
+                ):
+                    await self._fetch_match(match, now_ns)
             unprimed = [match.key for match in matches if match.needs_closing and match.is_on(now_ns)]
             if unprimed and self._budget.can_spare(1):
                 await self._fetch(f"closing {unprimed[0]}", "odds", {"fixture": unprimed[0]}, optional=True)
@@ -84,8 +94,11 @@ class _ApiFootball:
             wait_ns = RESULT_EVERY_NS if match.state.status != "pre" else max(now_ns - match.start_ns, HOUR_NS) / 2
             missing = match.fixture.ts_ns < now_ns and now_ns - match.start_ns > RESULT_EVERY_NS
             if missing and self._is_due(match.key, wait_ns):
-                await self._fetch(f"fixtures {self._leagues}", "fixtures", {"id": match.key})
-                self._asked_ns[match.key] = now_ns
+                await self._fetch_match(match, now_ns)
+
+    async def _fetch_match(self, match: Match, now_ns: int) -> None:
+        await self._fetch(f"fixtures {self._leagues}", "fixtures", {"id": match.key})
+        self._asked_ns[match.key] = now_ns
 
     async def _fetch(self, channel: str, path: str, params: dict[str, str], *, optional: bool = False) -> None:
         """An `optional` request is one that the user's plan need not cover."""

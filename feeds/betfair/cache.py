@@ -10,9 +10,10 @@ from feeds.betfair.layout import Layout, RunnerKey, dead_heat, grades, known_lay
 from feeds.betfair.terms import VENUE as VENUE
 from feeds.betfair.terms import usual_terms
 from feeds.betfair.wire import Definition, RunnerChange, RunnerDefinition
+from feeds.live.leagues import rules_of
 from models.events import Doubt, Event, GameListed, MarketListed, MarketStatus, Prices, Quote
 from models.markets import Market
-from models.sports import SPORTS
+from models.sports import sport_named
 
 USUAL_TERMS: Final = usual_terms()
 _STATUSES: Final[dict[str | None, MarketStatus]] = {None: "open", "OPEN": "open", "CLOSED": "closed"}
@@ -29,7 +30,7 @@ class Stream:
 
 
 class Runner(Ladders):
-    __slots__ = ("last", "line", "selection", "sent")
+    __slots__ = ("last", "line", "selection", "sent", "volume")
 
     def __init__(self) -> None:
         super().__init__()
@@ -37,6 +38,7 @@ class Runner(Ladders):
         self.selection = ""
         self.last: float | None = None
         self.sent: Best = NO_OFFERS
+        self.volume: float | None = None
 
 
 class Line:
@@ -101,6 +103,8 @@ class MarketCache:
             if runner is None:
                 runner = self.runners[key] = Runner()
                 self.unlisted = True
+            if change.tv:
+                runner.volume = change.tv
             if runner.update(change):
                 self.booked = True
                 if runner not in touched:
@@ -119,9 +123,9 @@ class MarketCache:
                 if best[0] == sent[0] and best[1] == sent[1] and (not line.sized or best == sent):
                     continue
                 runner.sent = best
-                quotes.append(Quote(line.market, runner.selection, *best))
+                quotes.append(Quote(line.market, runner.selection, *best, None, runner.volume))
             else:
-                quotes.append(Quote(line.market, runner.selection, last=runner.last))
+                quotes.append(Quote(line.market, runner.selection, last=runner.last, volume=runner.volume))
             line.moves += 1
             contested = contested or line.market is not line.wanted
         return self._contest(quotes, ts_ns, events) if contested else quotes
@@ -133,7 +137,7 @@ class MarketCache:
             best = runner.best()
             if runner.line and (best != NO_OFFERS or runner.sent != NO_OFFERS):
                 runner.sent = best
-                quotes.append(Quote(runner.line.market, runner.selection, *best))
+                quotes.append(Quote(runner.line.market, runner.selection, *best, None, runner.volume))
         return quotes
 
     def clear(self) -> None:
@@ -160,7 +164,7 @@ class MarketCache:
             self._list_game(
                 GameListed(ts_ns, self.game.id, fixture.sport, home, away, league, fixture.start_ns, pool=pool), events
             )
-        self._arrange(layout, fixture.sport in SPORTS, ts_ns, events)
+        self._arrange(layout, sport_named(fixture.sport).has_model, ts_ns, events)
         return events
 
     def withdraw(self, ts_ns: int) -> list[Event]:
@@ -187,7 +191,7 @@ class MarketCache:
             return
         self.game.listed = listed
         events.append(listed)
-        if listed.sport in ("basketball", "nba", "ncaab", "nfl", "ncaaf"):  # where the away side may be listed first
+        if rules_of(listed.sport).away_first:
             if listed.home.isdecimal():
                 events.append(Doubt(listed.ts_ns, listed.game, "sides", "no team names, so the home side is unknown"))
             elif old and old.home.isdecimal():

@@ -20,21 +20,32 @@ COMPETITIONS: Final = {
     "nfl": Competition("6423", "12282733", "NFL"),
     "ncaaf": Competition("6423", "12529073", "NCAA ?F(ootball)?( Games| Matches)?|NCAA|College Football"),
     "nba": Competition("7522", "10547864", "NBA"),
-    "ncaab": Competition("7522", "", "NCAA ?B|NCAA( Men'?s?)?( Basketball)?( Games| Matches)?|College Basketball"),
+    "ncaab": Competition(
+        "7522",
+        "",
+        "NCAA ?B( Men'?s?)?( Games| Matches)?|NCAA( Men'?s?)?( Basketball)?( Games| Matches)?|College Basketball",
+    ),
     "afl": Competition("61420", "11897406", "AFL"),
     "epl": Competition("1", "10932509", "English Premier League"),
     "laliga": Competition("1", "117", "Spanish La Liga"),
     "bundesliga": Competition("1", "59", "German Bundesliga"),
     "seriea": Competition("1", "81", "Italian Serie A"),
     "ligue1": Competition("1", "55", "French Ligue 1"),
-    "mls": Competition("1", "", "US (MLS|Major League (Soccer|Football))"),
+    "mls": Competition("1", "141", "US (MLS|Major League (Soccer|Football))"),
     "ucl": Competition("1", "228", "UEFA Champions League"),
     "uel": Competition("1", "", "UEFA Europa League"),
+    "nhl": Competition("7524", "", "NHL( Matches| Games)?"),
+    "mlb": Competition("7511", "", "MLB( Matches| Games)?|Major League Baseball"),
+    "wnba": Competition("7522", "", "WNBA( Matches| Games)?"),
+    "ncaaw": Competition("7522", "", "(NCAA ?B? Women'?s?|WNCAAB?|NCAAW)( Basketball)?( Games| Matches)?"),
+    "atp": Competition("2", "", r"(ATP|Men'?s) (?!.*\b(Challenger|Doubles)\b).+"),
+    "wta": Competition("2", "", r"(WTA|Women'?s) (?!.*\bDoubles\b).+"),
 }
 WINNER_TYPES: Final = ("MATCH_ODDS", "MONEY_LINE")
 OTHER_TYPES: Final = (  # the most useful first, as a subscription may not hold them all
     "CORRECT_SCORE", "HANDICAP", "COMBINED_TOTAL", "OVER_UNDER_25", "ASIAN_HANDICAP", "OVER_UNDER_15", "OVER_UNDER_35",
-    "OVER_UNDER_05", "OVER_UNDER_45", "BOTH_TEAMS_TO_SCORE", "OVER_UNDER_55",
+    "OVER_UNDER_05", "OVER_UNDER_45", "BOTH_TEAMS_TO_SCORE", "OVER_UNDER_55", "RT_MATCH_ODDS", "SET_BETTING",
+    "SET_WINNER",
 )  # fmt: skip
 AHEAD_NS: Final = 2 * HOUR_NS  # until then, a game has only its winner's market, and only if there is room
 

@@ -21,8 +21,8 @@ MARKET_LIMIT: Final = 200  # of a subscription, unless Betfair has raised it for
 FIRST_LINE_S: Final = 15.0
 CROWDED_WAIT_S: Final = 60.0
 
-_KEY_ERRORS: Final = ("NO_APP_KEY", "INVALID_APP_KEY", "NOT_AUTHORIZED")
-_DATA: Final = {"ladderLevels": 1, "fields": ["EX_MARKET_DEF", "EX_BEST_OFFERS_DISP"]}
+_KEY_ERRORS: Final = ("NO_APP_KEY", "INVALID_APP_KEY")
+_DATA: Final = {"ladderLevels": 1, "fields": ["EX_MARKET_DEF", "EX_BEST_OFFERS_DISP", "EX_TRADED_VOL"]}
 
 
 class Connection:
@@ -87,7 +87,7 @@ class Connection:
         if decoder.fault:
             raise Retry(decoder.fault)
         if decoder.control.status_code == "FAILURE":
-            raise self._failure(decoder.control.error_code or "no reason given")
+            raise self._failure(decoder.control.error_code or "no reason given", decoder.control.error_message or "")
         if decoder.control.status_code == "SUCCESS" and not self._authenticated:
             self._authenticated = True
             await self._keep_up()
@@ -108,14 +108,18 @@ class Connection:
         self._markets, self._subscribed = wanted, True
         self._link.emit("subscribe", self._send({**request, **filters, **clocks}))
 
-    def _failure(self, code: str) -> Retry | Refused:
+    def _failure(self, code: str, message: str) -> Retry | Refused:
+        key, said = self._link.variable("KEY"), f". Betfair said: {message}" if message else ""
         if code in SESSION_ERRORS:
             self._session.expired(self._token)
+        elif code == "NOT_AUTHORIZED":
+            remedy = f"the key in {key} may be valid but not enabled for streaming; ask Betfair to enable it"
+            return Refused(f"the stream refused the key ({code}): {remedy}{said}")
         elif code in _KEY_ERRORS:
-            return Refused(f"the stream refused the key ({code}); set {self._link.variable('KEY')} in the environment")
+            return Refused(f"the stream refused the key ({code}); set {key} in the environment{said}")
         elif code in ("INVALID_INPUT", "INVALID_REQUEST"):
-            return Refused(f"the stream refused the request ({code})")
+            return Refused(f"the stream refused the request ({code}){said}")
         elif code == "SUBSCRIPTION_LIMIT_EXCEEDED":
             self._limit = max(len(self._markets) // 2, 1)
         crowded = code in ("TOO_MANY_REQUESTS", "MAX_CONNECTION_LIMIT_EXCEEDED")
-        return Retry(f"the stream failed ({code})", CROWDED_WAIT_S if crowded else 0.0)
+        return Retry(f"the stream failed ({code}){said}", CROWDED_WAIT_S if crowded else 0.0)

@@ -1,4 +1,4 @@
-"""Which game a market belongs to: its sport, its teams and which of them is at home."""
+"""Which game a market belongs to: its teams, which is at home, and its sport, by Betfair's table of leagues."""
 
 import re
 from typing import Final
@@ -6,6 +6,7 @@ from typing import Final
 from msgspec import Struct
 
 from feeds.betfair.wire import Definition
+from feeds.live.leagues import sport_between
 from feeds.live.reading import time_ns
 
 _SPORTS: Final = {
@@ -27,6 +28,20 @@ _NFL_TEAM: Final = re.compile(
     "(vegas|oakland) raiders|chargers|(angeles|la|louis) rams|dolphins|minnesota vikings|patriots|saints|giants|jets|"
     "philadelphia eagles|steelers|francisco 49ers|seahawks|bay buccaneers|titans|commanders|redskins|football team"
 )
+_NHL_TEAM: Final = re.compile(
+    "anaheim ducks|coyotes|boston bruins|sabres|calgary flames|carolina hurricanes|blackhawks|avalanche|blue jackets|"
+    "dallas stars|red wings|edmonton oilers|florida panthers|angeles kings|minnesota wild|canadiens|nashville|"
+    "jersey devils|york islanders|york rangers|ottawa senators|philadelphia flyers|pittsburgh penguins|jose sharks|"
+    "kraken|louis blues|bay lightning|maple leafs|utah (hockey|mammoth)|vancouver canucks|golden knights|"
+    "washington capitals|winnipeg jets"
+)
+_MLB_TEAM: Final = re.compile(
+    "diamondbacks|atlanta braves|orioles|red sox|cubs|white sox|cincinnati reds|cleveland|rockies|detroit tigers|"
+    "astros|city royals|angels|dodgers|marlins|brewers|minnesota twins|mets|yankees|athletics|phillies|pirates|padres|"
+    "francisco giants|seattle mariners|louis cardinals|bay rays|texas rangers|blue jays|nationals"
+)
+_MAJOR_TEAMS: Final = {"basketball": _NBA_TEAM, "nfl": _NFL_TEAM, "ice hockey": _NHL_TEAM, "baseball": _MLB_TEAM}
+_MAJOR_LEAGUES: Final = {"ice hockey": "nhl", "baseball": "mlb"}
 _VERSUS: Final = re.compile(r"(.+?) (v|vs\.?|@) (.+)", re.IGNORECASE)
 
 
@@ -50,16 +65,19 @@ def read_fixture(definition: Definition, league: str = "") -> Fixture:
 
 def _sport(definition: Definition, home: str, away: str, league: str) -> str:
     sport = _SPORTS.get(str(definition.event_type_id), "unknown")
-    if sport not in ("basketball", "nfl"):
-        return sport
-    words = league.upper().split()
-    pattern = _NBA_TEAM if sport == "basketball" else _NFL_TEAM
+    if sport not in _MAJOR_TEAMS:
+        return sport_between(sport, home, away)
+    words, pattern = league.upper().split(), _MAJOR_TEAMS[sport]
     runners = [runner.name for runner in (definition.runners or ())[:2] if runner.name]
     major = any(
         len(names) == 2 and all(pattern.search(name.lower()) for name in names) for names in ([home, away], runners)
     )
+    if sport in _MAJOR_LEAGUES:
+        return _MAJOR_LEAGUES[sport] if major or _MAJOR_LEAGUES[sport].upper() in words else sport
     if sport == "nfl":
         return "nfl" if "NFL" in words or (not league and (major or not away)) else "ncaaf"
     if words == ["NBA"] or (major and (not league or "NBA" in words) and "SUMMER" not in words):
         return "nba"
-    return "ncaab" if "NCAA" in league.upper() and "WOMEN" not in league.upper() else "basketball"
+    if "NCAA" in league.upper():
+        return "ncaaw" if re.search("WOMEN|WNCAA|NCAAW", league.upper()) else "ncaab"
+    return "wnba" if "WNBA" in words else "basketball"

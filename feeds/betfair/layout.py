@@ -6,8 +6,10 @@ from typing import Final
 
 from feeds.betfair.fixtures import Fixture
 from feeds.betfair.wire import Definition, RunnerDefinition
+from feeds.common.states import GAMES, ORDINALS
+from feeds.live.leagues import Scoring, rules_of, scoring_of
 from models.markets import FULL_TIME, Market, spread, total
-from models.sports import SPORTS
+from models.teams import find_team
 
 RunnerKey = int | tuple[int, float]
 Layout = dict[Market, dict[str, RunnerDefinition]]
@@ -31,9 +33,9 @@ _SELECTION_OF_NAME: Final = {
 _FIXED_PERIODS: Final = {
     "HALF_TIME": ("MATCH_ODDS", "first_half"),
     "HALF_TIME_SCORE": ("CORRECT_SCORE", "first_half"),
+    "SET_BETTING": ("SET_BETTING", FULL_TIME),
     "RT_MATCH_ODDS": ("MATCH_ODDS", "regulation"),
 }
-_ORDINALS: Final = ("first", "second", "third", "fourth", "fifth")
 
 
 def runner_key(runner_id: int, handicap: float | None) -> RunnerKey:
@@ -46,12 +48,14 @@ def known_layout(market_id: str, definition: Definition, fixture: Fixture, sides
     kind, period = _kind_and_period(market_id, definition)
     runners = sorted(definition.runners or (), key=lambda runner: runner.sort_priority or 0)
     ladder = definition.betting_type == "ASIAN_HANDICAP_DOUBLE_LINE"
-    pairs: list[tuple[Market, str | None]] = []
+    rules, pairs = rules_of(fixture.sport), list[tuple[Market, str | None]]()
+    if ladder and period == FULL_TIME and scoring_of(fixture.sport) is Scoring.SETS:
+        period = FULL_TIME if re.search(r"\bsets?\b", definition.name or "", re.IGNORECASE) else GAMES
     if kind in ("MATCH_ODDS", "MONEY_LINE", "DRAW_NO_BET") and len(runners) in (2, 3):
         three_way = len(runners) == 3
-        if three_way and period == FULL_TIME and fixture.sport in SPORTS and SPORTS[fixture.sport].overtime_s:
+        if three_way and period == FULL_TIME and rules.overtime_s:
             period = "regulation"
-        if not three_way and kind == "MATCH_ODDS" and fixture.sport == "soccer":
+        if not three_way and kind == "MATCH_ODDS" and rules.can_draw:
             return {}
         teams = _team_sides(runners, fixture, sides)
         pairs = [(Market("moneyline", None, period, three_way), teams.get(runner.id, "draw")) for runner in runners]
@@ -62,8 +66,10 @@ def known_layout(market_id: str, definition: Definition, fixture: Fixture, sides
         pairs = [(total(abs(runner.hc or 0.0), period), _selection(runner)) for runner in runners]
     elif match := re.fullmatch(r"OVER_UNDER_(\d{1,3}5)", kind):
         pairs = [(total(int(match[1]) / 10, period), _selection(runner)) for runner in runners]
-    elif kind == "CORRECT_SCORE" and fixture.sport == "soccer" and not fixture.away_first:
+    elif kind == "CORRECT_SCORE" and rules.can_draw and not fixture.away_first:
         pairs = [(Market("score", period=period), _selection(runner)) for runner in runners]
+    elif kind == "SET_BETTING":
+        pairs = [(Market("score"), _sets_won(runner, fixture)) for runner in runners]
     elif kind == "BOTH_TEAMS_TO_SCORE":
         pairs = [(Market("btts", period=period), _selection(runner)) for runner in runners]
     layout: Layout = {}
@@ -119,11 +125,13 @@ def _kind_and_period(market_id: str, definition: Definition) -> tuple[str, str]:
     unit, _, rest = kind.partition("_")
     if unit in ("HALF", "QUARTER", "SET"):
         kind, unit = "MATCH_ODDS" if rest == "WINNER" else rest, unit.lower()
-    elif match := re.search(r"\b(half|quarter)\b", name):  # a whole-game type, used for a part
+    elif match := re.search(
+        r"\b(half|quarter|period|innings?|set(?= \d)|(?<=(?:st|nd|rd|th) )set)\b", name
+    ):  # a whole-game type, used for a part
         unit = match[1]
     else:
         return kind, "regulation" if re.search("regular time|60 min", name) else FULL_TIME
-    which = [word for n, word in enumerate(_ORDINALS, 1) if re.search(rf"\b({word}|{n}(st|nd|rd|th)?)\b", name)]
+    which = [word for n, word in enumerate(ORDINALS, 1) if re.search(rf"\b({word}|{n}(st|nd|rd|th)?)\b", name)]
     return kind, f"{which[0]}_{unit}" if len(which) == 1 else f"{unit} {market_id}"
 
 
@@ -154,6 +162,15 @@ def _selection(runner: RunnerDefinition) -> str | None:
     if name.startswith(("over", "under")):
         return "over" if name.startswith("over") else "under"
     return _SELECTION_OF_NAME.get(name) or _SELECTION_OF_ID.get(runner.id)
+
+
+def _sets_won(runner: RunnerDefinition, fixture: Fixture) -> str | None:
+    """Read `Ruud 2-1` as a score with the home side first."""
+    found = re.fullmatch(r"(.+) (\d) ?- ?(\d)", (runner.name or "").strip())
+    winner = find_team(found[1], (fixture.home, fixture.away), sport=fixture.sport) if found else None
+    if not found or not winner:
+        return None
+    return f"{found[2]}-{found[3]}" if winner == fixture.home else f"{found[3]}-{found[2]}"
 
 
 def _belongs(selection: str, market: Market) -> bool:

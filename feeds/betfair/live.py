@@ -18,15 +18,15 @@ from feeds.betfair.catalogue import Listed, Placing, league_of, rank_of
 from feeds.betfair.decoder import BetfairDecoder
 from feeds.betfair.wire import BAD_MESSAGE, CatalogueEntry, decode_message
 from feeds.common.backlog import Backlog
-from feeds.live.leagues import LEAGUES
+from feeds.common.games import LONGEST_GAME_NS, Doubts
+from feeds.live.leagues import league_named, sport_between
 from feeds.live.reading import records, time_ns
-from models.events import BooksLost, Damage, Doubt, Event, Frame, GameListed, GameReleased
-from models.times import HOUR_NS, MINUTE_NS
+from models.events import BooksLost, Damage, Event, Frame, GameListed, GameReleased
+from models.times import MINUTE_NS
 
 STREAM: Final = "stream"
 DELAYED_S: Final = 2.0  # we ask for no merging of updates, so this much means a delayed key
 UNLISTED_NS: Final = 12 * MINUTE_NS
-LONGEST_GAME_NS: Final = 12 * HOUR_NS
 
 
 class Control(Struct, rename="camel"):
@@ -36,6 +36,7 @@ class Control(Struct, rename="camel"):
     id: int | None = None
     status_code: str | None = None
     error_code: str | None = None
+    error_message: str | None = None
     initial_clk: str | None = None
     clk: str | None = None
     heartbeat_ms: int | None = None
@@ -59,7 +60,7 @@ class LiveBetfairDecoder:
         self._subscription: int | None = None
         self._in_segments = False
         self._backlog = Backlog()
-        self._doubts: dict[str, str] = {}  # by each game that has been listed
+        self._doubts: dict[str, Doubts] = {}  # by each game that has been listed
         self._delay = ""
         self._tidied_ns = 0
 
@@ -153,13 +154,15 @@ class LiveBetfairDecoder:
                 market = next((market for market in self.markets.values() if market.game == event.game), None)
                 if market is None or not event.away or event.away.isdecimal():
                     continue
-                league, start_ns = LEAGUES[market.league], event.start_ns or market.start_ns
-                event = replace(event, sport=league.sport, league=league.key, start_ns=start_ns)
-                self._doubts.setdefault(event.game, "")
+                league, start_ns = league_named(market.league), event.start_ns or market.start_ns
+                event = replace(
+                    event,
+                    sport=sport_between(league.sport, event.home, event.away),
+                    league=league.key,
+                    start_ns=start_ns,
+                )
+                self._doubts.setdefault(event.game, Doubts(event.game))
             elif isinstance(event, GameReleased):
                 self._doubts.pop(event.game, None)
             placed.append(event)
-        for game in [game for game, reason in self._doubts.items() if reason != self._delay]:
-            self._doubts[game] = self._delay
-            placed.append(Doubt(ts_ns, game, "delay", self._delay))
-        return placed
+        return placed + [event for doubts in self._doubts.values() for event in doubts.say(ts_ns, "delay", self._delay)]

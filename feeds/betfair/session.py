@@ -22,6 +22,15 @@ LOGIN_SPACING_NS: Final = 10 * SECOND_NS
 SESSION_ERRORS: Final = ("INVALID_SESSION_INFORMATION", "NO_SESSION")
 
 _BAN_NS: Final = 1200 * SECOND_NS
+_CERTIFICATE: Final = "set {CERT} and {CERT_KEY} to a certificate that the account has"
+_AT_BETFAIR: Final = "log in on Betfair's site to see what the account needs"
+_REMEDIES: Final = {  # by the code of a refused login
+    "BETTING_RESTRICTED_LOCATION": "Betfair takes no logins from the country of this computer's address",
+    "STRONG_AUTH_CODE_REQUIRED": f"the account has two-step login, so a password is not enough; {_CERTIFICATE}",
+    "CERT_AUTH_REQUIRED": _CERTIFICATE,
+    **dict.fromkeys(("ACCOUNT_NOW_LOCKED", "ACCOUNT_ALREADY_LOCKED", "KYC_SUSPEND", "PENDING_AUTH"), _AT_BETFAIR),
+}
+_USUAL_REMEDY: Final = "check {USERNAME}, {PASSWORD}, {KEY} in the environment"
 
 
 class _Answer(Struct, rename="camel"):
@@ -108,9 +117,9 @@ class Session:
             raise Retry("Betfair has barred logins for 20 minutes")
         if self._accepted and answer.code in ("", "INTERNAL_ERROR"):  # a first answer that is unclear may be a refusal
             raise Retry("the login failed at Betfair's end")
-        names = ("CERT", "CERT_KEY") if "CERT" in answer.code else ("USERNAME", "PASSWORD", "KEY")
-        reason, settings = answer.code or "no reason given", ", ".join(map(link.variable, names))
-        raise Refused(f"the login was refused ({reason}) and is not tried again; check {settings} in the environment")
+        variables = {name: link.variable(name) for name in ("CERT", "CERT_KEY", "USERNAME", "PASSWORD", "KEY")}
+        remedy = _REMEDIES.get(answer.code, _USUAL_REMEDY).format_map(variables)
+        raise Refused(f"the login was refused ({answer.code or 'no reason given'}) and is not tried again; {remedy}")
 
     async def _log_out(self) -> None:
         if self._token:

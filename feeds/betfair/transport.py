@@ -31,6 +31,7 @@ _OUR_ERRORS: Final = ("INVALID_INPUT_DATA", "-32700", "-32601", "-32602")
 
 class _Exception(Struct, rename="camel"):
     error_code: str = ""
+    error_details: str | None = None
 
 
 class _ErrorData(Struct):
@@ -72,6 +73,9 @@ class _Catalogue:
             now_ns = self._link.clock.now_ns()
             for sport in sorted({competition.event_type for competition in self._leagues.values()}):
                 await self._list_games(sport, now_ns - LOOK_BACK_NS, now_ns + LOOK_AHEAD_NS)
+            listed = {market.league for market in self._decoder.markets.values()}
+            for league in self._leagues:
+                self._link.matched(league.key, league.key in listed)
             near = sorted({m.game for m in self._decoder.markets.values() if m.start_ns < now_ns + AHEAD_NS})
             size = MAX_DESCRIBED // len(OTHER_TYPES)
             for first in range(0, len(near), size):
@@ -116,12 +120,13 @@ class _Catalogue:
             self._link.emit(self._channel, body)
             return len(reply.result) < most
         code = reply.error.data.exception.error_code or str(reply.error.code)
+        said = f". Betfair said: {details}" if (details := reply.error.data.exception.error_details) else ""
         if code in _TOO_LARGE:
             return False
         if code in _KEY_ERRORS:
-            raise Refused(f"the key was refused ({code}); set {self._link.variable('KEY')} in the environment")
+            raise Refused(f"the key was refused ({code}); set {self._link.variable('KEY')} in the environment{said}")
         if code in _OUR_ERRORS:
-            raise Refused(f"the request for markets was refused ({code})")
+            raise Refused(f"the request for markets was refused ({code}){said}")
         if code in SESSION_ERRORS:
             session.expired(token)
-        raise Retry(f"the catalogue failed ({code})")
+        raise Retry(f"the catalogue failed ({code}){said}")

@@ -25,7 +25,7 @@ class RunnerChange(Struct, gc=False):
     bdatb: LevelLadder = None
     bdatl: LevelLadder = None
     ltp: Number | None = None
-    tv: float | None = None
+    tv: Size | None = None
 
 
 class RunnerDefinition(Struct, gc=False, rename="camel"):

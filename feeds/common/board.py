@@ -6,7 +6,6 @@ from typing import Final, NamedTuple
 from models.events import Event, MarketListed, Prices, Quote, Terms
 from models.markets import Market
 
-IN_PLAY_DELAY_S: Final = 5.0  # no service says how long a bookmaker holds a bet in play; this is usual
 MAX_ODDS: Final = 10_001.0
 
 

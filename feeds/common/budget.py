@@ -4,13 +4,12 @@ from collections.abc import Iterable
 from typing import Final
 
 from feeds.common.games import WARM_UP_NS, Game
+from feeds.live.leagues import rules_of
 from feeds.live.link import Link
 from feeds.live.protocols import Refused
 from models.events import SECOND_NS
-from models.sports import SPORTS
 from models.times import DAY_NS, MINUTE_NS
 
-_MINUTES: Final = {"soccer": 115, "nba": 140, "ncaab": 130, "afl": 170, "nfl": 195, "ncaaf": 215}  # start to end
 _OVERRUN_NS: Final = 15 * MINUTE_NS  # a game that is still on may go on for this much longer
 _RESULTS_SHARE: Final = 0.1  # of what is left, kept out of the pace for lists and final scores
 
@@ -26,8 +25,8 @@ def playing_s(games: Iterable[Game], now_ns: int) -> float:
     midnight_ns = now_ns - now_ns % DAY_NS + DAY_NS
     covered_ns, reached_ns = 0, now_ns
     for game in sorted((game for game in games if not game.ended_ns), key=lambda game: game.start_ns):
-        minutes = _MINUTES.get(game.listing.sport) or _MINUTES[SPORTS[game.listing.sport].forecaster]
-        end_ns = min(max(game.start_ns + minutes * MINUTE_NS, now_ns + _OVERRUN_NS), midnight_ns)
+        lasts_ns = int(rules_of(game.listing.sport).lasts_s) * SECOND_NS
+        end_ns = min(max(game.start_ns + lasts_ns, now_ns + _OVERRUN_NS), midnight_ns)
         covered_ns += max(end_ns - max(game.start_ns - WARM_UP_NS, reached_ns), 0)
         reached_ns = max(reached_ns, end_ns)
     return covered_ns / SECOND_NS

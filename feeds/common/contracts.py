@@ -1,12 +1,12 @@
 """Contracts that pay 1 or nothing, as quotes and markets of an exchange."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import Final, TypeAlias
+from typing import Final, Generic, NamedTuple, TypeAlias, TypeVar
 
 from msgspec.structs import replace
 
-from models.events import Event, MarketListed, MarketStatus, Quote, Terms
+from feeds.common.games import Game
+from models.events import Event, GameListed, MarketListed, MarketStatus, Quote, Terms
 from models.markets import Market
 
 Top: TypeAlias = tuple[float, float, float, float]  # best bid and its size, best ask and its size
@@ -15,63 +15,94 @@ NO_PRICES: Top = (0.0, 0.0, 1.0, 0.0)
 _LEAST_PRICE: Final = 1e-6
 
 
-def contract_quote(market: Market, selection: str, bid: float, bid_size: float, ask: float, ask_size: float) -> Quote:
+def contract_quote(market: Market, selection: str, top: Top, volume: float | None = None) -> Quote:
     """A contract that pays 1, as an exchange quote: buying backs it and selling lays it. 0 and 1 are no price."""
+    bid, bid_size, ask, ask_size = top
     back, back_size = (1 / ask, round(ask * ask_size, 4)) if _LEAST_PRICE <= ask < 1 else (None, None)
     lay, lay_size = (1 / bid, round(bid * bid_size, 4)) if _LEAST_PRICE <= bid < 1 else (None, None)
-    return Quote(market, selection, back, lay, back_size, lay_size)
+    return Quote(market, selection, back, lay, back_size, lay_size, volume=volume)
+
+
+class Meaning(NamedTuple):
+    """What a contract is a bet on. Where its market has just one other selection, selling it backs that `opposite`."""
+
+    market: Market
+    selection: str
+    opposite: str = ""
 
 
 class BinaryContract:
-    """Buying it backs `selection`. Where its market has just one other selection, selling it backs that `opposite`."""
+    """One order book, for a contract that pays 1 if its selection wins."""
 
-    def __init__(self, market: Market, selection: str, opposite: str, terms: Terms) -> None:
-        self.market, self.selection, self.opposite = market, selection, opposite
+    def __init__(self, meaning: Meaning, terms: Terms) -> None:
+        self.market, self.selection, self.opposite = meaning
         self.terms = terms
         self.status: MarketStatus = "open"
         self.payout: float | None = None  # once it is settled
+        self.volume: float | None = None  # contracts traded, on either side
 
     def quotes(self, top: Top) -> list[Quote]:
         bid, bid_size, ask, ask_size = top
-        quotes = [contract_quote(self.market, self.selection, *top)]
+        quotes = [contract_quote(self.market, self.selection, top, self.volume)]
         if self.opposite:
             mirrored = round(1 - ask, 6), ask_size, round(1 - bid, 6), bid_size
-            quotes.append(contract_quote(self.market, self.opposite, *mirrored))
+            quotes.append(contract_quote(self.market, self.opposite, mirrored, self.volume))
         return quotes
 
-    def results(self) -> list[tuple[str, float]]:
-        """Each selection's grade. A contract that pays a half is taken as pushed."""
+    def payouts(self) -> dict[str, float]:
+        """What each of its selections paid; nothing until it is settled."""
         if self.payout is None:
-            return []
-        grade = 2 * self.payout - 1
-        return [(name, value) for name, value in ((self.selection, grade), (self.opposite, 0.0 - grade)) if name]
+            return {}
+        return {self.selection: self.payout} | ({self.opposite: round(1 - self.payout, 6)} if self.opposite else {})
 
 
-class Announcer:
-    """Lists each of a game's markets whose status, terms or selections have changed. One can be several contracts."""
+C = TypeVar("C", bound=BinaryContract)
 
-    def __init__(self, game: str, venue: str) -> None:
-        self._game, self._venue = game, venue
+
+class ContractGame(Game, Generic[C]):
+    """A game at a venue that trades contracts. It is held until they are settled, since only the venue can do that."""
+
+    def __init__(self, listing: GameListed, venue: str) -> None:
+        super().__init__(listing)
+        self.contracts: dict[str, C] = {}  # by the venue's id
+        self.joined_in_play = False  # so its first prices are not taken for closing prices, even with no score yet
+        self._venue = venue
         self._announced: dict[Market, MarketListed] = {}
 
-    def announce(self, contracts: Iterable[BinaryContract], ts_ns: int, *, in_play: bool = False) -> list[Event]:
-        grouped: dict[Market, list[BinaryContract]] = defaultdict(list)
-        for contract in contracts:
+    @property
+    def awaits_venue(self) -> bool:
+        return any(contract.payout is None for contract in self.contracts.values())
+
+    def has(self, meaning: Meaning) -> bool:
+        """Whether one of its contracts is already this bet."""
+        same_market = (contract for contract in self.contracts.values() if contract.market == meaning.market)
+        return any(meaning.selection in (contract.selection, contract.opposite) for contract in same_market)
+
+    def announce(self, ts_ns: int) -> list[Event]:
+        """List each market whose status, terms, selections or payouts have changed. One can be several contracts."""
+        if self.contracts and not self.awaits_venue:
+            self.ended_ns = self.ended_ns or ts_ns
+        grouped: dict[Market, list[C]] = defaultdict(list)
+        for contract in self.contracts.values():
             grouped[contract.market].append(contract)
         events: list[Event] = []
         for market, group in grouped.items():
-            listed = self._listing(market, group)
+            listed = self._market_listed(market, group)
             if listed != self._announced.get(market):
                 self._announced[market] = listed
-                events.append(replace(listed, ts_ns=ts_ns, in_play=in_play or None))
+                events.append(replace(listed, ts_ns=ts_ns, in_play=self.joined_in_play or None))
         return events
 
-    def _listing(self, market: Market, group: list[BinaryContract]) -> MarketListed:
+    def _market_listed(self, market: Market, group: list[C]) -> MarketListed:
         statuses = {contract.status for contract in group}
         status: MarketStatus = "open" if "open" in statuses else "suspended" if "suspended" in statuses else "closed"
         trading = [contract for contract in group if contract.status == status]
         worst = max((c.terms for c in trading), key=lambda terms: (not terms.streamed, terms.fee_rate, terms.delay_s))
         selections = market.sides or tuple(contract.selection for contract in group)
-        settled = all(contract.payout is not None for contract in group)
-        results = tuple(result for contract in group for result in contract.results()) if settled else ()
-        return MarketListed(0, self._game, self._venue, market, status, worst, selections, results=results)
+        listed = MarketListed(0, self.key, self._venue, market, status, worst, selections)
+        if any(contract.payout is None for contract in group):
+            return listed
+        payouts = tuple(paid for contract in group for paid in contract.payouts().items())
+        if all(paid in (0, 1) for _, paid in payouts):
+            return replace(listed, results=tuple((name, 1.0 if paid else -1.0) for name, paid in payouts))
+        return replace(listed, payouts=payouts)

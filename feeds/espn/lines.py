@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from typing import Final
 
 from feeds.espn.wire import Moves, Odds, Price, TeamOdds
+from feeds.live.leagues import rules_of
 from models.errors import InputError
 from models.events import Quote
-from models.markets import THREE_WAY, TWO_WAY, Market, spread, total
+from models.markets import Market, spread, total
 from models.prices.odds import parse_odds
 
 _NOT_CLOSING: Final = {"59", "200", "1002", "1003", "1004"}  # providers of in-play lines, and of models' forecasts
@@ -25,7 +26,7 @@ def closing_quotes(offers: Iterable[Odds], sport: str) -> list[Quote]:
 def _quotes(odds: Odds, sport: str) -> list[Quote]:
     home, away, draw = (flat or TeamOdds() for flat in (odds.home_team_odds, odds.away_team_odds, odds.draw_odds))
     flat = {"home": Price(home.money_line), "draw": Price(draw.money_line), "away": Price(away.money_line)}
-    quotes = _book(THREE_WAY if sport == "soccer" else TWO_WAY, _closing(odds.moneyline) or flat)
+    quotes = _book(rules_of(sport).headline, _closing(odds.moneyline) or flat)
     prices = _closing(odds.point_spread) or {
         "home": Price(home.spread_odds, odds.spread),
         "away": Price(away.spread_odds),

@@ -1,43 +1,78 @@
-"""Reads a game's score, clock, cards and possession from a scoreboard."""
+"""Reads a game's score, clock and situation from a scoreboard."""
 
 from typing import Final
 
+import msgspec
 from msgspec.structs import replace
 
-from feeds.espn.wire import Competition, Competitor, GameStatus, Situation, StatusType
+from feeds.common.states import postponed, retired, walkover, with_inning, with_runners, with_sets
+from feeds.espn.wire import Competition, Competitor, GameStatus, SetScore, Situation, StatusType
+from feeds.live.leagues import Scoring, rules_of, scoring_of
 from feeds.live.reading import countdown_s, match_clock_s, played_s
 from models.events import GameState, Side, Status
-from models.sports import Sport
+from models.rules import Sport
 
 _STATUSES: Final[dict[str, Status]] = {
-    **dict.fromkeys(("POSTPONED", "CANCELED", "ABANDONED", "FORFEIT"), "void"),
+    **dict.fromkeys(("POSTPONED", "CANCELED", "ABANDONED", "FORFEIT", "WALKOVER"), "void"),
     **dict.fromkeys(("DELAYED", "RAIN_DELAY", "SUSPENDED"), "suspended"),
     **dict.fromkeys(("HALFTIME", "END_PERIOD", "END_OF_REGULATION", "HALFTIME_ET", "END_OF_EXTRATIME"), "break"),
 }
 _BEYOND_NINETY: Final = ("STATUS_FINAL_AET", "STATUS_FINAL_PEN")
+_CLOCK_UNREAD: Final = ("afl",)  # families of sports whose clock may count up, time-on included; no capture settles it
+_WHOLE_PLAYOFF_OVERTIME: Final = ("hockey",)  # and those in whose play-offs overtime is as long as any period
 
 
 def read_state(
-    blank: GameState, game: Competition, status: GameStatus, home: Competitor, away: Competitor, sport: Sport
+    blank: GameState, game: Competition, status: GameStatus, home: Competitor, away: Competitor, sport_name: str
 ) -> GameState:
-    """Fill in `blank`, which gives the time, the game and the source."""
-    state = replace(blank, status=_status(status.type))
-    if state.status in ("pre", "void") or status.type.state == "pre":
+    """Fill in `blank`, which gives the time, the game, the source, and the format where that varies."""
+    state, sport, scoring = replace(blank, status=_status(status.type)), rules_of(sport_name), scoring_of(sport_name)
+    winner: Side | None = "home" if home.winner else "away" if away.winner else None
+    if state.status == "void":
+        called_off = postponed(state) if status.type.name == "STATUS_POSTPONED" else state
+        return walkover(state, winner) if status.type.name == "STATUS_WALKOVER" else called_off
+    if state.status == "pre" or status.type.state == "pre":
         return replace(state, status="pre") if state.status == "suspended" else state
+    if scoring is Scoring.SETS:
+        state = _tennis(state, home, away, winner)
+        return retired(state, winner) if status.type.name == "STATUS_RETIRED" else state
     state = replace(state, home_score=home.score, away_score=away.score, period=status.period or None)
     if home.score is None or away.score is None:
         state = replace(state, home_score=None, away_score=None)
     sides: dict[str, Side] = {str(home.team.id): "home", str(away.team.id): "away"}
-    if sport.name == "soccer":
+    if scoring is Scoring.HALVES:
         return _soccer(state, game, status, sides, sport)
+    if scoring is Scoring.INNINGS:
+        now = game.situation or Situation()
+        state = with_inning(state, status.type.short_detail or "")
+        return with_runners(state, now.outs, (now.on_first, now.on_second, now.on_third))
+    state = _with_countdown(state, status, sport)
+    return _with_ball(state, game.situation, sides) if state.status == "live" and game.situation else state
+
+
+def _with_countdown(state: GameState, status: GameStatus, sport: Sport) -> GameState:
     left_s = status.clock if status.clock is not None else countdown_s(status.display_clock or "")
     if state.status in ("break", "final"):
         left_s = 0.0
-    elif sport.name == "afl":  # its clock may count up, time-on included, and no capture settles that
+    elif sport.family in _CLOCK_UNREAD:
         left_s = None
-    if state.period and left_s is not None:
-        state = replace(state, elapsed_s=played_s(sport, state.period, left_s))
-    return _with_ball(state, game.situation, sides) if state.status == "live" and game.situation else state
+    if not state.period or left_s is None:
+        return state
+    overtime_s = sport.period_s if state.playoff and sport.family in _WHOLE_PLAYOFF_OVERTIME else 0.0
+    return replace(state, elapsed_s=played_s(sport, state.period, left_s, overtime_s=overtime_s))
+
+
+def _tennis(state: GameState, home: Competitor, away: Competitor, winner: Side | None) -> GameState:
+    """There are no points, and the server is seldom given."""
+    try:
+        ours, theirs = (
+            msgspec.json.decode(side.linescores or b"[]", type=list[SetScore], strict=False) for side in (home, away)
+        )
+        games = [(one.value, other.value) for one, other in zip(ours, theirs, strict=True)]
+    except (msgspec.DecodeError, ValueError):
+        return state
+    server: Side | None = "home" if home.possession else "away" if away.possession else None
+    return with_sets(replace(state, server=server if state.status == "live" else None), games, winner=winner)
 
 
 def _status(kind: StatusType) -> Status:

@@ -6,34 +6,24 @@ from functools import partial
 from typing import Final
 from zoneinfo import ZoneInfo
 
+from feeds.common.games import LONGEST_GAME_NS
 from feeds.espn.decoder import EspnDecoder, Game
 from feeds.live.http import Http
-from feeds.live.leagues import League
+from feeds.live.leagues import League, codes_of
 from feeds.live.link import Link
 from feeds.live.protocols import Retry
 from models.events import SECOND_NS
 from models.times import HOUR_NS, MINUTE_NS
 
 URL: Final = "https://site.api.espn.com/apis/site/v2/sports"
-PATHS: Final = {
-    "nfl": "football/nfl",
-    "ncaaf": "football/college-football",
-    "nba": "basketball/nba",
-    "ncaab": "basketball/mens-college-basketball",
-    "afl": "australian-football/afl",
-    "epl": "soccer/eng.1",
-    "laliga": "soccer/esp.1",
-    "bundesliga": "soccer/ger.1",
-    "seriea": "soccer/ita.1",
-    "ligue1": "soccer/fra.1",
-    "mls": "soccer/usa.1",
-    "ucl": "soccer/uefa.champions",
-    "uel": "soccer/uefa.europa",
+PATHS: Final = codes_of("espn")
+GROUPS: Final = {  # without these, only ranked teams are listed
+    "ncaaf": {"groups": "80"},
+    "ncaab": {"groups": "50"},
+    "ncaaw": {"groups": "50"},
 }
-GROUPS: Final = {"ncaaf": {"groups": "80"}, "ncaab": {"groups": "50"}}  # without these, only ranked teams are listed
 POLL_S: Final = 6.0
 LIST_EVERY_NS: Final = 5 * MINUTE_NS
-LONGEST_GAME_NS: Final = 12 * HOUR_NS
 SPACING_S: Final = 0.25  # between leagues at the start, since bursts draw a 403
 
 _EASTERN: Final = ZoneInfo("America/New_York")
@@ -47,15 +37,12 @@ def eastern_day(ts_ns: int) -> str:
 def start(link: Link, decoder: EspnDecoder) -> None:
     url, paths, http = link.address("URL", URL), link.leagues(PATHS), Http(link)
 
-    def games_of(league: League) -> list[Game]:
-        return [game for game in decoder.games.values() if game.listing.league == league.key]
-
     async def poll(league: League, delay_s: float) -> None:
         await link.clock.sleep(delay_s)
         listed_ns = 0
         while True:
             now_ns = link.clock.now_ns()
-            days = {game.day for game in games_of(league) if _is_on(game, now_ns)}
+            days = {game.day for game in decoder.roster.of(league.key) if _is_on(game, now_ns)}
             if now_ns - listed_ns > LIST_EVERY_NS:
                 listed_ns = now_ns
                 days |= {eastern_day(now_ns + hours * HOUR_NS) for hours in (-8, 0, 12)}
@@ -66,6 +53,7 @@ def start(link: Link, decoder: EspnDecoder) -> None:
                 link.emit(f"scoreboard {league.key} {day}", reply.body)
                 if not decoder.board_read:
                     raise Retry("a scoreboard was unreadable")
+            link.matched(league.key, bool(decoder.roster.of(league.key)))
             if "closing lines" not in link.parts and _late(decoder):
                 link.spawn("closing lines", fetch_lines)
             await link.clock.sleep(POLL_S * random.uniform(0.85, 1.15))
@@ -83,10 +71,10 @@ def start(link: Link, decoder: EspnDecoder) -> None:
 
 
 def _is_on(game: Game, now_ns: int) -> bool:
-    since_ns = now_ns - (game.listing.start_ns or 0)
+    since_ns = now_ns - game.start_ns
     due = game.state.status == "pre" and since_ns > -2 * MINUTE_NS
-    return (game.playing or due) and since_ns < LONGEST_GAME_NS
+    return game.playing or ((game.begun or due) and since_ns < LONGEST_GAME_NS)
 
 
 def _late(decoder: EspnDecoder) -> list[Game]:
-    return [game for game in decoder.games.values() if game.playing and game.needs_closing]
+    return [game for game in decoder.games.values() if game.begun and game.needs_closing]

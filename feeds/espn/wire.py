@@ -15,13 +15,29 @@ class Team(Struct, rename="camel"):
     abbreviation: str | None = None
 
 
+class SetScore(Struct):
+    value: Count = 0
+    tiebreak: Count | None = None
+
+
 class Competitor(Struct, rename="camel"):
+    """A team, or a player."""
+
     home_away: str = ""
     score: Count | None = None
     team: Team = field(default_factory=Team)
+    athlete: Team | None = None
+    linescores: Raw = field(default_factory=Raw)  # read only where it counts games
+    possession: bool | None = None  # serving
+    winner: bool | None = None
+
+    @property
+    def named(self) -> Team:
+        return self.athlete or self.team
 
 
-class StatusType(Struct):
+class StatusType(Struct, rename="camel"):
+    short_detail: str | None = None
     name: str = ""
     state: str = ""
     completed: bool = False
@@ -39,6 +55,10 @@ class Situation(Struct, rename="camel"):
     down: int | None = None
     distance: int | None = None
     yard_line: int | None = None  # from the home side's goal line
+    outs: int | None = None
+    on_first: bool | None = None
+    on_second: bool | None = None
+    on_third: bool | None = None
 
 
 class DetailClock(Struct):
@@ -55,7 +75,16 @@ class Detail(Struct, rename="camel"):
     shootout: bool = False
 
 
+class Round(Struct, rename="camel"):
+    display_name: str = ""
+
+
 class Competition(Struct):
+    """A game. One of a tournament has its own id and date."""
+
+    id: str | int = ""
+    date: str | None = None
+    round: Round | None = None
     competitors: list[Competitor] = field(default_factory=list)
     status: GameStatus | None = None
     situation: Situation | None = None
@@ -63,11 +92,31 @@ class Competition(Struct):
     odds: list[Raw] | None = None
 
 
+class Draw(Struct):
+    slug: str = ""
+
+
+class Grouping(Struct):
+    """One draw of a tournament, such as the women's singles."""
+
+    grouping: Draw = field(default_factory=Draw)
+    competitions: list[Raw] | None = None
+
+
+class Season(Struct):
+    type: int | None = None
+
+
 class EspnEvent(Struct):
+    """A game, or a whole tournament."""
+
     id: str | int
-    competitions: Annotated[list[Competition], Meta(min_length=1)]
+    name: str | None = None
     date: str | None = None
+    season: Season | None = None
     status: GameStatus | None = None
+    competitions: list[Competition] | None = None
+    groupings: list[Grouping] | None = None
 
 
 class Scoreboard(Struct):

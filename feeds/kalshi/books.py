@@ -5,7 +5,8 @@ from typing import Final
 import msgspec
 
 from feeds.common.backlog import Backlog
-from feeds.kalshi.game import VENUE, Contract, prices_of, sizes, top_of
+from feeds.kalshi.game import Contract, prices_of, sizes, top_of
+from feeds.kalshi.terms import VENUE
 from feeds.kalshi.wire import Body, SocketMessage
 from models.events import SECOND_NS, BooksLost, Damage, Event, Frame, Pulse, Quote
 from models.times import MILLISECOND_NS

@@ -5,19 +5,16 @@ from typing import Final
 
 from msgspec.structs import replace
 
-from feeds.common.contracts import NO_PRICES, Announcer, BinaryContract, Top
-from feeds.common.games import Game
-from feeds.kalshi.catalogue import Meaning, Teams
+from feeds.common.contracts import NO_PRICES, BinaryContract, ContractGame, Meaning, Top
+from feeds.common.states import MatchFormat
+from feeds.kalshi.catalogue import Teams
+from feeds.kalshi.terms import VENUE, usual_terms
 from feeds.kalshi.wire import Levels, Listed
-from models.events import Event, GameListed, MarketStatus, Prices, Quote, Terms
-from models.times import HOUR_NS
+from models.events import Event, GameListed, MarketStatus, Prices, Quote
 
-VENUE: Final = "kalshi"
-FEE_RATE: Final = 0.07  # a taker pays this x the series' multiplier x P x (1 - P) for a contract, win or lose
 STALE_S: Final = 15.0
 MAX_CONTRACTS: Final = 300  # of one game
 
-_SETTLEMENT_NS: Final = HOUR_NS  # how long after the end a game with no score waits for its contracts to settle
 _STATUSES: Final[dict[str, MarketStatus]] = {
     "active": "open",
     **dict.fromkeys(("closed", "determined", "disputed", "amended", "finalized", "settled"), "closed"),
@@ -36,25 +33,36 @@ def top_of(yes: dict[float, float], no: dict[float, float], *, no_in_yes_prices:
 
 
 class Contract(BinaryContract):
+    """What Kalshi calls a market."""
+
     def __init__(self, ticker: str, game: "KalshiGame", meaning: Meaning) -> None:
-        super().__init__(*meaning, Terms(exchange=True, fee_rate=FEE_RATE, stale_after_s=STALE_S))
+        terms = usual_terms(meaning.market, sport=game.listing.sport, league=game.listing.league)
+        super().__init__(meaning, replace(terms, stale_after_s=STALE_S))
         self.ticker, self.game = ticker, game
         self.book: dict[str, dict[float, float]] | None = None  # by side, while the socket keeps it
+        self.polled_ns = 0  # when its own prices were last fetched, which a list's are not
+        self._listed_as: MarketStatus = "open"
         self._shown: Top | None = None
 
     def keep(self, book: dict[str, dict[float, float]] | None) -> None:
         self.book, self._shown = book, None
         self.terms = replace(self.terms, streamed=book is not None)
 
-    def take_status(self, listed: Listed) -> None:
-        """A contract can be closed before it has a result."""
-        status = _STATUSES.get(listed.status, "suspended")
-        if "closed" in (status, self.status):  # the socket stops following it
+    def take_status(self, listed: Listed, *, paused: bool) -> None:
+        """A contract can be closed before it has a result, and a result can be amended."""
+        self._listed_as = _STATUSES.get(listed.status, "suspended")
+        self.volume = self.volume if listed.volume_fp is None else listed.volume_fp
+        if "closed" in (self._listed_as, self.status):  # the socket stops following it
             self.keep(None)
+        self.pause(paused)
+        if self.status == "closed" and listed.result and listed.status != "disputed":
+            self.payout = {"yes": 1.0, "no": 0.0}.get(listed.result, listed.settlement_value_dollars)
+
+    def pause(self, paused: bool) -> None:
+        """While the whole exchange is paused, its contracts are still listed as active."""
+        status = "suspended" if paused and self._listed_as == "open" else self._listed_as
         if status != self.status:
             self.status, self._shown = status, None
-        if status == "closed" and listed.result and listed.status != "disputed":
-            self.payout = {"yes": 1.0, "no": 0.0}.get(listed.result, listed.settlement_value_dollars)
 
     def quote(self, top: Top, *, repeat: bool) -> list[Quote]:
         """A paused contract keeps its book, but can't be traded."""
@@ -66,27 +74,19 @@ class Contract(BinaryContract):
         return self.quotes(top)
 
 
-class KalshiGame(Game):
+class KalshiGame(ContractGame[Contract]):
+    """Its contracts are held by ticker."""
+
     teams: Teams
     milestone: str
 
     def __init__(self, listing: GameListed) -> None:
-        super().__init__(listing)
-        self.contracts: dict[str, Contract] = {}
-        self.needs_closing = self.joined_late
-        self._announcer = Announcer(self.key, VENUE)
+        super().__init__(listing, VENUE)
+        self.match_format = MatchFormat()
+        self.needs_closing = self.joined_in_play = self.joined_late
 
     def unsettled(self) -> list[Contract]:
         return [contract for contract in self.contracts.values() if contract.payout is None]
-
-    def finished(self, now_ns: int) -> bool:
-        waiting = self.state.home_score is None and self.unsettled() and now_ns - self.ended_ns < _SETTLEMENT_NS
-        return super().finished(now_ns) and not waiting
-
-    def announce(self, ts_ns: int) -> list[Event]:
-        if self.contracts and not self.unsettled():
-            self.ended_ns = self.ended_ns or ts_ns
-        return self._announcer.announce(self.contracts.values(), ts_ns, in_play=self.joined_late)
 
 
 def prices_of(quoted: Iterable[tuple[Contract, list[Quote]]], ts_ns: int, source_ns: int | None = None) -> list[Event]:

@@ -27,6 +27,7 @@ class Listed(Struct):
     yes_ask_dollars: Price | None = None
     yes_bid_size_fp: Size | None = None
     yes_ask_size_fp: Size | None = None
+    volume_fp: Size | None = None
 
 
 class KalshiEvent(Struct):
@@ -40,12 +41,18 @@ class KalshiEvent(Struct):
 class Sides(Struct):
     home_team_id: str | None = None
     away_team_id: str | None = None
+    first_competitor_id: str | None = None  # for players, of whom the first is taken as the home side
+    second_competitor_id: str | None = None
+    best_of: Count | None = None
+    tournament_name: str | None = None
+    round: str | int | None = None
 
 
 class Milestone(Struct):
     """A game."""
 
     id: Ticker
+    type: str | None = None
     start_date: str | None = None
     primary_event_tickers: list[str] | None = None
     related_event_tickers: list[str] | None = None
@@ -66,6 +73,8 @@ class Reply(Struct):
     orderbooks: list[Raw] | None = None
     live_datas: list[Raw] | None = None
     cursor: str | None = None
+    exchange_active: bool | None = None
+    trading_active: bool | None = None
 
 
 class Bids(Struct):
@@ -105,7 +114,13 @@ class PeriodScore(Struct):
     away_score: Count = 0
 
 
+class SetScore(Struct):
+    score: Count = 0
+
+
 class Details(Struct):
+    live_data_delayed: bool | None = None
+    match_status: str | None = None
     widget_status: str | None = None
     status: str | None = None
     home_points: Count | None = None
@@ -121,6 +136,19 @@ class Details(Struct):
     period_scores: list[PeriodScore] | None = None
     home_significant_events: list[Incident] | None = None
     away_significant_events: list[Incident] | None = None
+    inning: Count | None = None
+    inning_half: int | str | None = None
+    outs: Count | None = None
+    bases: list[Any] | None = None
+    competitor1_id: str | None = None
+    competitor2_id: str | None = None
+    competitor1_round_scores: list[SetScore] | None = None
+    competitor2_round_scores: list[SetScore] | None = None
+    competitor1_current_round_score: Count | None = None  # points, not games
+    competitor2_current_round_score: Count | None = None
+    advantage: str | None = None  # these three are competitors' ids
+    server: str | None = None
+    winner: str | None = None
 
 
 class LiveData(Struct):

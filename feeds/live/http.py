@@ -11,7 +11,7 @@ import aiohttp
 import msgspec
 
 from feeds.live.link import Link
-from feeds.live.protocols import Refused, Retry
+from feeds.live.protocols import Refused, Retry, TooLarge
 from models.events import SECOND_NS
 
 MAX_REPLY_BYTES: Final = 48 << 20  # after decompression
@@ -85,7 +85,8 @@ def failure_of(reply: Reply, host: str, key: str, now_ns: int) -> Retry | Refuse
     wait_s = _retry_after_s(reply, now_ns)
     if reply.status == 403:
         wait_s = wait_s or _FORBIDDEN_WAIT_S
-        return Retry(f"{host} refused the request (HTTP 403); trying again in {wait_s:.0f} s", wait_s)
+        remedy = "it may want a name with a link: set INPLAY_USER_AGENT to NAME/1.0 (+https://A-PAGE-OF-YOURS)"
+        return Retry(f"{host} refused the request (HTTP 403); trying again in {wait_s:.0f} s; {remedy}", wait_s)
     said = reply.body.decode(errors="replace") if reply.body.startswith(b"{") and len(reply.body) < 4096 else ""
     return Retry(f"HTTP {reply.status} from {host} {said}", wait_s)
 
@@ -95,7 +96,7 @@ async def _read(response: aiohttp.ClientResponse) -> bytes:
     async for chunk in response.content.iter_chunked(1 << 18):
         body += chunk
         if len(body) > MAX_REPLY_BYTES:
-            raise Retry(f"a reply is over the limit of {MAX_REPLY_BYTES >> 20} MB")
+            raise TooLarge(f"a reply is over the limit of {MAX_REPLY_BYTES >> 20} MB")
     return bytes(body)
 
 

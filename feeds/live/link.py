@@ -6,14 +6,14 @@ import random
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack
 from contextvars import ContextVar
-from typing import Final, TypeAlias, TypeVar
+from typing import Any, Final, Protocol, TypeAlias, TypeVar
 from urllib.parse import unquote, urlsplit
 
 import msgspec
 
 from feeds.live.clock import Clock
-from feeds.live.leagues import League
-from feeds.live.protocols import LOST, STATUS, Decoder, Refused, Retry, Transport
+from feeds.live.leagues import DEFAULT_LEAGUES, LEAGUES, League
+from feeds.live.protocols import LOST, STATUS, Decoder, Refused, Retry
 from feeds.live.secrets import Secrets
 from models.errors import InplayError
 from models.events import SECOND_NS, FeedState, FeedStatus, Frame
@@ -33,6 +33,17 @@ _part: ContextVar[str] = ContextVar("part")
 def backoff_s(failures: int) -> float:
     """The wait after this many failures in a row. It doubles up to a cap, and jitter keeps clients out of step."""
     return min(MAX_BACKOFF_S, FIRST_BACKOFF_S * 2.0 ** min(failures - 1, 16)) * random.uniform(0.5, 1.0)
+
+
+class Transport(Protocol):
+    """The half of a feed that turns a service into frames."""
+
+    def __call__(self, link: "Link", decoder: Any, /) -> None:
+        """Read the feed's settings from `link`, and give each connection or poll to `link.spawn`.
+
+        `link.emit` returns after the frame is decoded, so a transport can ask its decoder what to subscribe to and
+        whether it is out of step. It never changes the decoder: a replay would not repeat the change.
+        """
 
 
 class Link:
@@ -58,18 +69,54 @@ class Link:
         self.parts: dict[str, FeedState] = {}
         self._sink = sink
         self._leagues = leagues
+        self._matched: dict[str, bool] = {}  # by league: whether its last list had a game
         self._secrets = Secrets()
         self._tasks = asyncio.TaskGroup()
         self._running: asyncio.Task[object] | None = None
         self._stopped = False
-        self._reported: tuple[FeedState, str] | None = None
+        self._reported: tuple[FeedState, str, str] | None = None
 
-    def leagues(self, codes: Mapping[str, T]) -> dict[League, T]:
-        """The chosen leagues that this feed has, each with the feed's code for it."""
-        found = {league: codes[league.key] for league in self._leagues if league.key in codes}
+    def leagues(self, codes: Mapping[str, T], unlisted: Callable[[str], T] | None = None) -> dict[League, T]:
+        """The chosen leagues that this feed has, each with the feed's code for it.
+
+        A feed that can follow leagues with no row in the league table gives `unlisted`, which makes a key a code.
+        """
+        found: dict[League, T] = {}
+        for league in self._leagues:
+            if league.key in codes:
+                found[league] = codes[league.key]
+            elif unlisted and league.key not in LEAGUES:
+                found[league] = unlisted(league.key)
+            elif not self.by_default:
+                self._matched[league.key] = False
         if not found:
-            raise Refused(f"has none of the chosen leagues; set --league to one of {', '.join(codes)}")
+            raise self.no_such_leagues()
         return found
+
+    @property
+    def by_default(self) -> bool:
+        """Whether the user left the choice of leagues to us. Some of ours are always out of season."""
+        return tuple(self._leagues) == DEFAULT_LEAGUES
+
+    def no_such_leagues(self) -> Refused:
+        chosen = "" if self.by_default else f" ({', '.join(league.key for league in self._leagues)})"
+        return Refused(f"has none of the chosen leagues{chosen}; see inplay leagues, and set --league")
+
+    def matched(self, league: str, found: bool) -> None:
+        """Say whether the service has a game in a league, after asking for them all."""
+        self._matched[league] = found
+        if self._news() != self._reported:
+            self.report()
+
+    @property
+    def unmatched(self) -> list[str]:
+        """The leagues in which the service has no game today, or that it calls something else."""
+        return [league for league, found in self._matched.items() if not found]
+
+    @property
+    def notice(self) -> str:
+        """Names the leagues that the user asked for and is not getting."""
+        return f"no market found for {', '.join(self.unmatched)}" if self.unmatched and not self.by_default else ""
 
     def variable(self, name: str) -> str:
         """The environment variable of one of this feed's settings: `KEY` gives `INPLAY_<FEED>_KEY`."""
@@ -133,8 +180,10 @@ class Link:
     def report(self) -> None:
         """Put the feed's status in the journal."""
         now_ns, error = self.clock.now_ns(), self.error if self._stopped else self._tidy(self.warning) or self.error
-        self._reported = self.state, self.error
-        status = FeedStatus(now_ns, self.feed, self.state, None, self.messages, self.quota_left, error)
+        self._reported = self._news()
+        if self.state == "live":
+            error = self._tidy(self.notice) or error
+        status = FeedStatus(now_ns, self.feed, self.state, None, self.messages, self.quota_left, error, self.notice)
         self._sink(Frame(now_ns, self.feed, STATUS, msgspec.json.encode(status)))
 
     async def run(self, transport: Transport, decoder: Decoder) -> None:
@@ -179,8 +228,11 @@ class Link:
 
     def _set(self, part: str, state: FeedState) -> None:
         self.parts[part] = state
-        if (self.state, self.error) != self._reported:
+        if self._news() != self._reported:
             self.report()
+
+    def _news(self) -> tuple[FeedState, str, str]:
+        return self.state, self.error, self.notice
 
     def _describe(self, raised: BaseException) -> str:
         error = _first(raised)

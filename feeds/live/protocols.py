@@ -1,13 +1,10 @@
-"""The two halves of a feed. A transport turns a service into frames, and a decoder turns frames into events."""
+"""What a feed's decoder must do, and how its transport fails."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Final, Protocol
+from typing import Final, Protocol
 
 from models.errors import InplayError
 from models.events import Event, Frame
-
-if TYPE_CHECKING:
-    from feeds.live.link import Link
 
 # Channels that the supervisor writes on a feed's behalf. No decoder is given them.
 LOST: Final = "@lost"  # the payload names the part whose connection failed
@@ -31,21 +28,16 @@ class Decoder(Protocol):
         """What the passing of time brings, such as the release of a finished game. Called about once a second."""
 
 
-class Transport(Protocol):
-    def __call__(self, link: "Link", decoder: Any, /) -> None:
-        """Read the feed's settings from `link`, and give each connection or poll to `link.spawn`.
-
-        `link.emit` returns after the frame is decoded, so a transport can ask its decoder what to subscribe to and
-        whether it is out of step. It never changes the decoder: a replay would not repeat the change.
-        """
-
-
 class Retry(InplayError):
     """One part of a feed has failed, and will start again after a backoff of at least `after_s`."""
 
     def __init__(self, message: str, after_s: float = 0.0) -> None:
         super().__init__(message)
         self.after_s = after_s
+
+
+class TooLarge(Retry):
+    """A reply is over the limit on size. Asking for less may help."""
 
 
 class Refused(InplayError):

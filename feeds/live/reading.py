@@ -8,7 +8,7 @@ from typing import Final, TypeVar
 import msgspec
 
 from models.events import SECOND_NS, Damage, Event, Frame
-from models.sports import Sport
+from models.rules import Sport
 from models.times import to_iso, to_ns
 
 T = TypeVar("T")
@@ -44,14 +44,17 @@ def countdown_s(text: str) -> float | None:
     return 60.0 * int(found[1] or 0) + float(found[2]) if found else None
 
 
-def played_s(sport: Sport, period: int, left_s: float) -> float | None:
-    """The game clock played when `left_s` remains of a period. None if no period is that long."""
-    extra = period - sport.periods
+def played_s(sport: Sport, period: int, left_s: float, *, overtime_s: float = 0.0) -> float | None:
+    """The game clock played when `left_s` remains of a period. None if no period is that long.
+
+    `overtime_s` is for a game whose overtime is not of the usual length.
+    """
+    extra, overtime_s = period - sport.periods, overtime_s or sport.overtime_s
     if period < 1 or not 0 <= left_s <= sport.period_s:
         return None
     if extra <= 0:
         return period * sport.period_s - left_s
-    return sport.regulation_s + (extra - 1) * sport.overtime_s + max(sport.overtime_s - left_s, 0.0)
+    return sport.regulation_s + (extra - 1) * overtime_s + max(overtime_s - left_s, 0.0)
 
 
 def records(items: Iterable[msgspec.Raw], kind: type[T], frame: Frame, events: list[Event]) -> Iterator[T]:

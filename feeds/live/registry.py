@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from pkgutil import resolve_name
 from typing import Final, NamedTuple
 
-from feeds.live.protocols import Decoder, Transport
+from feeds.live.link import Transport
+from feeds.live.protocols import Decoder
 from models.errors import InputError
 
 

@@ -12,49 +12,37 @@ from collections.abc import Iterator
 from typing import Final
 
 import msgspec
+from msgspec.structs import replace
 
-from feeds.common.board import IN_PLAY_DELAY_S, Board, Offered
-from feeds.common.games import EXTRA_TIME_LEAGUES, Game, Roster
-from feeds.live.leagues import LEAGUES
+from feeds.common.board import Board, Offered
+from feeds.common.games import Game, Roster
+from feeds.live.leagues import Scoring, codes_of, league_named, rules_of, scoring_of
 from feeds.live.reading import records, time_ns
 from feeds.oddsapi.markets import Seen, read_markets
 from feeds.oddsapi.wire import Bookmaker, Historical, Match
+from feeds.venues import BOOKMAKER_DELAY_S, EXCHANGE_COMMISSION, terms_of
 from models.events import SECOND_NS, ClosingPrices, Damage, Event, Frame, GameListed, GameState, Terms
 from models.markets import Market
 from models.times import MINUTE_NS
 
 SOURCE: Final = "oddsapi"
-SPORT_KEYS: Final = {
-    "nfl": "americanfootball_nfl",
-    "ncaaf": "americanfootball_ncaaf",
-    "nba": "basketball_nba",
-    "ncaab": "basketball_ncaab",
-    "afl": "aussierules_afl",
-    "epl": "soccer_epl",
-    "laliga": "soccer_spain_la_liga",
-    "bundesliga": "soccer_germany_bundesliga",
-    "seriea": "soccer_italy_serie_a",
-    "ligue1": "soccer_france_ligue_one",
-    "mls": "soccer_usa_mls",
-    "ucl": "soccer_uefa_champs_league",
-    "uel": "soccer_uefa_europa_league",
-}
+SPORT_KEYS: Final = codes_of("oddsapi")
 # The age, by `last_update`, at which a price gets no stake, and at which its market is taken to be suspended.
 STALE_IN_PLAY_S: Final = 60.0
 FROZEN_IN_PLAY_S: Final = 90.0
 STALE_S: Final = 180.0
 FROZEN_S: Final = 600.0
-EXCHANGE_COMMISSION: Final = 0.05  # replies give none, so the highest usual rate is assumed
+SCORE_LIFE_S: Final = 120.0
 
 _BETFAIR: Final = "betfair_ex"
-_EXCHANGES: Final = frozenset({_BETFAIR, "matchbook", "smarkets", "novig", "prophetx", "betopenly"})
 _OWN_FEEDS: Final = frozenset({"kalshi", "polymarket"})  # taken from here too, they would be counted twice
-_LUMPY_SPORTS: Final = ("soccer", "nfl", "ncaaf")  # in which any score makes earlier prices wrong
 _NINETY_OVER_NS: Final = 115 * MINUTE_NS  # from the start; later prices may be for extra time
 _EXTRA_TIME_OVER_NS: Final = 135 * MINUTE_NS  # a match that has ended by then had none
 
 
 class OddsGame(Game):
+    """A game, with each bookmaker's board."""
+
     def __init__(self, listing: GameListed) -> None:
         super().__init__(listing)
         self.boards: dict[str, Board] = {}
@@ -68,12 +56,32 @@ class OddsGame(Game):
         return [event for venue, board in self.boards.items() for event in board.show(venues.get(venue, {}), ts_ns)]
 
     def may_be_past(self, limit_ns: int, ts_ns: int) -> bool:
-        return self.listing.league in EXTRA_TIME_LEAGUES and ts_ns - self.start_ns > limit_ns
+        return league_named(self.listing.league).extra_time and ts_ns - self.start_ns > limit_ns
+
+    def is_whole_game(self, market: Market, ts_ns: int) -> bool:
+        """In play, a bookmaker's soccer handicap counts only later goals: the same bet only at a level score."""
+        if market.kind != "spread" or ts_ns <= self.start_ns or scoring_of(self.listing.sport) is not Scoring.HALVES:
+            return True
+        state = self.state
+        fresh = state.status != "pre" and ts_ns - state.ts_ns < SCORE_LIFE_S * SECOND_NS
+        return fresh and rules_of(self.listing.sport).valid_market(market, state, counts_from_now=True)
+
+    def withdraw_handicaps(self, ts_ns: int) -> list[Event]:
+        """Take back those that the latest score has made another bet."""
+        events: list[Event] = []
+        for board in self.boards.values():
+            if len(kept := {m: one for m, one in board.shown.items() if self.is_whole_game(m, ts_ns)}) < len(
+                board.shown
+            ):
+                events += board.show(kept, ts_ns)
+        return events
 
 
 class OddsApiDecoder:
+    """Reads replies, each a full snapshot of one league."""
+
     def __init__(self) -> None:
-        self.roster = Roster("The Odds API", OddsGame, score_life_s=120)
+        self.roster = Roster("The Odds API", OddsGame, SCORE_LIFE_S)
         self.readable = False  # whether the last reply was
 
     def decode(self, frame: Frame) -> list[Event]:
@@ -103,7 +111,7 @@ class OddsApiDecoder:
     def _games(
         self, frame: Frame, league: str, events: list[Event], awaited: list[int]
     ) -> Iterator[tuple[Match, OddsGame]]:
-        ts_ns, sport = frame.ts_ns, LEAGUES[league].sport
+        ts_ns, sport = frame.ts_ns, league_named(league).sport
         for match in records(msgspec.json.decode(frame.payload, type=list[msgspec.Raw]), Match, frame, events):
             start_ns = time_ns(match.commence_time)
             if start_ns is None or match.home_team == match.away_team:
@@ -144,9 +152,9 @@ def _read_odds(venues: dict[str, dict[Market, Seen]], game: OddsGame, ts_ns: int
         venues = {}
     current = {
         venue: {
-            market: Offered(seen.quotes, _terms(venue, seen, started), seen.seen_ns)
+            market: Offered(seen.quotes, _terms(venue, market, seen, game.listing, started), seen.seen_ns)
             for market, seen in markets.items()
-            if oldest_ns <= seen.seen_ns < ts_ns + FROZEN_S * SECOND_NS
+            if oldest_ns <= seen.seen_ns < ts_ns + FROZEN_S * SECOND_NS and game.is_whole_game(market, ts_ns)
         }
         for venue, markets in venues.items()
         if with_betfair or venue != _BETFAIR
@@ -154,12 +162,15 @@ def _read_odds(venues: dict[str, dict[Market, Seen]], game: OddsGame, ts_ns: int
     return events + game.show(current, ts_ns)
 
 
-def _terms(venue: str, seen: Seen, started: bool) -> Terms:
+def _terms(venue: str, market: Market, seen: Seen, game: GameListed, started: bool) -> Terms:
+    """A reply gives no terms, and shows an exchange only by its prices to lay."""
+    usual = terms_of(venue, market, sport=game.sport, league=game.league)
     exchange = any(quote.lay for quote in seen.quotes)
-    return Terms(
+    return replace(
+        usual,
         exchange=exchange,
-        commission=EXCHANGE_COMMISSION if exchange or venue in _EXCHANGES else 0.0,
-        delay_s=IN_PLAY_DELAY_S if started else 0.0,
+        commission=usual.commission or EXCHANGE_COMMISSION * exchange,
+        delay_s=(usual.delay_s or BOOKMAKER_DELAY_S) if started else 0.0,
         stale_after_s=STALE_IN_PLAY_S if started else STALE_S,
     )
 
@@ -186,15 +197,20 @@ def _read_score(match: Match, game: OddsGame, ts_ns: int) -> list[Event]:
     """A start time that has passed doesn't show that a game has begun. Only a score does."""
     scores = {score.name: score.score for score in match.scores or ()}
     home, away = scores.get(game.listing.home), scores.get(game.listing.away)
-    if game.ended_ns or (not match.completed and (home is None or away is None)):
+    unscored = home is None or away is None
+    if (unscored and (game.ended_ns or not match.completed)) or (game.ended_ns and not match.completed):
         return []
     seen_ns, old = time_ns(match.last_update), game.state
-    if home is None or away is None or game.may_be_past(_EXTRA_TIME_OVER_NS, ts_ns):
+    if unscored or game.may_be_past(_EXTRA_TIME_OVER_NS, game.ended_ns or ts_ns):
         home = away = None
-    if (old.home_score or 0, old.away_score or 0) != (home, away) and old.ts_ns and game.listing.sport in _LUMPY_SPORTS:
+    if (
+        (old.home_score or 0, old.away_score or 0) != (home, away)
+        and old.ts_ns
+        and rules_of(game.listing.sport).cooling_s
+    ):
         game.scored_ns = min(seen_ns or ts_ns, ts_ns)
     state = GameState(ts_ns, game.key, "final" if match.completed else "live", home, away, source=SOURCE)
     events = game.report(state) + game.doubts.say(
         ts_ns, "clock", "" if match.completed else "The Odds API has no clock"
     )
-    return events + game.show({}, ts_ns) if match.completed else events
+    return events + (game.show({}, ts_ns) if match.completed else game.withdraw_handicaps(ts_ns))

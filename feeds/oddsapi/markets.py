@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import Final, NamedTuple
 
 from feeds.common.board import usable_odds
+from feeds.live.leagues import rules_of
 from feeds.live.reading import time_ns
 from feeds.oddsapi.wire import Book, Bookmaker, Outcome
 from models.events import GameListed, Quote
 from models.markets import REGULATION, THREE_WAY, TWO_WAY, Market, is_line, spread, total
 from models.prices.odds import from_american
-from models.sports import SPORTS
 
 _OTHER_NAMES: Final = {"Draw": "draw", "Over": "over", "Under": "under"}
 
@@ -54,6 +54,6 @@ def _market(key: str, outcome: Outcome, side: str, outcomes: int, sport: str) ->
             return None
         return spread(side, outcome.point) if key == "spreads" else total(outcome.point)
     if outcomes == 3:
-        return REGULATION if SPORTS[sport].overtime_s else THREE_WAY
+        return REGULATION if rules_of(sport).overtime_s else THREE_WAY
     # Two outcomes in soccer may be "draw no bet", "to qualify" or a book with one outcome taken down.
-    return TWO_WAY if outcomes == 2 and key == "h2h" and sport != "soccer" else None
+    return TWO_WAY if outcomes == 2 and key == "h2h" and not rules_of(sport).can_draw else None

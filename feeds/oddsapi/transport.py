@@ -10,6 +10,7 @@ from typing import Final
 import msgspec
 
 from feeds.common.budget import Budget, count_of, playing_s
+from feeds.common.games import CONFIRM_AFTER_NS
 from feeds.live.http import Http, Reply, failure_of
 from feeds.live.link import Link
 from feeds.live.protocols import Refused, Retry
@@ -68,6 +69,7 @@ class _OddsApi:
                 on = any(game.is_on(self._clock.now_ns()) for game in self._decoder.roster.of(league))
                 if self._is_due(league, "events", MINUTE_NS if on else LIST_EVERY_NS):
                     await self._fetch(league, "events", f"events {league}", {}, cost=0)
+                    self._link.matched(league, bool(self._decoder.roster.of(league)))
             now_ns, roster = self._clock.now_ns(), self._decoder.roster
             offered = {league: [game for game in roster.of(league) if game.offered] for league in self._leagues}
             busy_s = sum(playing_s(games, now_ns) for games in offered.values())
@@ -107,10 +109,10 @@ class _OddsApi:
         games = self._decoder.roster.of(league)
         gone = [game.start_ns for game in games if not (game.offered or game.ended_ns) and game.start_ns < now_ns]
         awaited = [at for key, at in self._link.unsettled() if key == league and 4 * HOUR_NS < now_ns - at < 3 * DAY_NS]
-        if not gone and not awaited:
-            return
-        overdue_ns = now_ns - max(gone + awaited) - 3 * HOUR_NS
-        if self._is_due(league, "results", max(RESULTS_EVERY_NS, overdue_ns / 2)):
+        overdue_ns = now_ns - max(gone + awaited, default=now_ns) - 3 * HOUR_NS
+        lacking = (gone or awaited) and self._is_due(league, "results", max(RESULTS_EVERY_NS, overdue_ns / 2))
+        unconfirmed = any(game.needs_confirming(now_ns) for game in games) and self._budget.can_spare(2)
+        if lacking or (unconfirmed and self._is_due(league, "results", CONFIRM_AFTER_NS / 2)):
             channel = " ".join(["scores", league, *map(str, awaited)])
             if await self._fetch(league, "scores", channel, {"daysFrom": "3" if awaited else "1"}, cost=2):
                 self._asked_ns[league, "results"] = now_ns

@@ -7,7 +7,8 @@ import msgspec
 
 from feeds.common.backlog import Backlog
 from feeds.polymarket.contract import Contract, best_prices
-from feeds.polymarket.game import VENUE, Game
+from feeds.polymarket.game import Game
+from feeds.polymarket.terms import VENUE
 from feeds.polymarket.wire import BookMessage
 from models.events import SECOND_NS, Damage, Event, Frame, Prices
 from models.times import MILLISECOND_NS

@@ -4,38 +4,67 @@ import re
 from typing import Any, Final, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
+from feeds.common.contracts import Meaning
 from feeds.common.games import MAX_NAME_CHARS
-from feeds.live.leagues import League
+from feeds.common.states import GAMES, set_period
+from feeds.live.leagues import LEAGUES, League, codes_of, rules_of, sport_between
 from feeds.live.reading import time_ns
-from feeds.polymarket.wire import GammaEvent, GammaMarket, Team
+from feeds.polymarket.terms import usual_terms
+from feeds.polymarket.wire import GammaEvent, GammaMarket, SportEntry, Team
 from models.events import GameListed, Side, Terms
-from models.markets import BTTS, SCORE, THREE_WAY, TWO_WAY, Market, spread, total
+from models.markets import BTTS, FULL_TIME, REGULATION, SCORE, THREE_WAY, Market, spread, total
 from models.teams import find_team
 
-LEAGUE_CODES: Final = {
-    "nfl": "nfl", "ncaaf": "cfb", "nba": "nba", "ncaab": "cbb", "epl": "epl", "laliga": "lal",
-    "bundesliga": "bun", "seriea": "sea", "ligue1": "fl1", "mls": "mls", "ucl": "ucl", "uel": "uel",
-}  # fmt: skip
-ASSUMED_FEE_RATE: Final = 0.05
-ASSUMED_DELAY_S: Final = 3.0
+LEAGUE_CODES: Final = codes_of("polymarket")
 STALE_AFTER_S: Final = 15.0
+
+_SPORT_TAGS: Final = {"100350": "soccer", "864": "tennis", "100088": "ice hockey", "678": "baseball"}
+_NAMED_BY_MASCOT: Final = ("ncaaf",)  # leagues in which a team's `name` is its mascot, and its `alias` is the school
+_TYPES: Final = {  # each type that is read: the kind of bet, and its period; None for the set that the question names
+    "moneyline": ("moneyline", FULL_TIME),
+    "spreads": ("spread", FULL_TIME),
+    "totals": ("total", FULL_TIME),
+    "soccer_exact_score": ("score", FULL_TIME),
+    "both_teams_to_score": ("btts", FULL_TIME),
+    "tennis_set_handicap": ("spread", FULL_TIME),
+    "tennis_set_totals": ("total", FULL_TIME),
+    "tennis_match_totals": ("total", GAMES),
+    "tennis_first_set_winner": ("moneyline", "first_set"),
+    "tennis_first_set_totals": ("total", "first_set"),
+    "tennis_set_winner": ("moneyline", None),
+    "tennis_set_games_totals": ("total", None),
+}
 
 _GAME_SLUG: Final = re.compile(r".*?-\d{4}-\d\d-\d\d")
 _TITLE: Final = re.compile(r"(.+?) vs\.? (.+?)(?: - .*)?")
-_SPREAD: Final = re.compile(r"Spread: (.+) \(([-+]?\d{1,3}(?:\.\d+)?)\)")
+_NOTE: Final = re.compile(r" \([^()]*\)$")
+_SPREAD: Final = re.compile(r"(?:Spread|Set Handicap): (.+?) \(([-+]?\d{1,3}(?:\.\d+)?)\)(?: vs\.? .*)?")
+_SET: Final = re.compile(r"\bSet (\d)\b")
 _TOTAL: Final = re.compile(r"[^:]+ vs\.? [^:]+: O/U (\d{1,3}(?:\.\d+)?)")
 _THREE_WAY: Final = re.compile(r"Will .+ (?:win on \d{4}-\d\d-\d\d|end in a draw)\?")
 _EXACT_SCORE: Final = re.compile(r"-exact-score-(?:(\d{1,2})-(\d{1,2})|any-other)$")
 
 
-class Meaning(NamedTuple):
-    """What one outcome is a bet on. `opposite` is the other outcome's selection, if the market has one."""
+class Outcome(NamedTuple):
+    """Which of a market's two outcomes has its book kept, and what that is a bet on."""
 
-    market: Market
-    outcome: int
-    selection: str
-    opposite: str = ""
+    place: int
+    meaning: Meaning
+
+
+def code_of(league: str) -> str:
+    """A league with no row in the table goes by Polymarket's own code."""
+    return LEAGUE_CODES.get(league, league)
+
+
+def with_sport(league: League, entry: SportEntry | None) -> League:
+    """Give a league with no row in the table the sport that its tags show."""
+    if league.key in LEAGUES or entry is None:
+        return league
+    tags = entry.tags.split(",") if isinstance(entry.tags, str) else map(str, entry.tags or ())
+    return league._replace(sport=next((_SPORT_TAGS[tag] for tag in tags if tag in _SPORT_TAGS), league.sport))
 
 
 def game_slug(event: GammaEvent) -> str:
@@ -44,26 +73,54 @@ def game_slug(event: GammaEvent) -> str:
     return found[0] if found else event.slug
 
 
-def read_listing(event: GammaEvent, league: League, away_first: bool, ts_ns: int) -> GameListed | None:
+def slug_day_ns(event: GammaEvent) -> int | None:
+    """The start of the day on which the game was first to be played."""
+    return time_ns(game_slug(event)[-10:])
+
+
+def tournament_of(event: GammaEvent) -> str:
+    """What comes before the sides in a title such as `Cincinnati Open: Lehecka vs Fils`."""
+    return event.title[:200].partition(" vs")[0].rpartition(": ")[0]
+
+
+def start_of(event: GammaEvent, markets: list[GammaMarket]) -> int | None:
+    starts = (event.start_time, *(market.game_start_time for market in markets))
+    return next(filter(None, map(time_ns, starts)), None)
+
+
+def read_listing(event: GammaEvent, league: League, away_first: bool, start_ns: int, ts_ns: int) -> GameListed | None:
     """None for an event that is not a game, such as a season's winner."""
     teams = {team.ordering: team for team in event.teams or () if team.name}
-    title = _TITLE.fullmatch(event.title[:200])
+    title = _TITLE.fullmatch(event.title[:200].removeprefix(f"{tournament_of(event)}: "))
     if "home" in teams and "away" in teams:
         home, away = teams["home"], teams["away"]
     elif title:
-        home, away = (Team(title[2]), Team(title[1])) if away_first else (Team(title[1]), Team(title[2]))
+        first, second = Team(title[1]), Team(_NOTE.sub("", title[2]) if tournament_of(event) else title[2])
+        home, away = (second, first) if away_first else (first, second)
     else:
         return None
-    start_ns = time_ns(event.start_time)
-    if start_ns is None or not event.slug:
+    (home_name, *home_others), (away_name, *away_others) = _names(home, league), _names(away, league)
+    if not event.slug or not home_name or not away_name:
         return None
-    (home_name, *home_others), (away_name, *away_others) = (
-        [name[:MAX_NAME_CHARS] for name in (team.name, team.alias, team.abbreviation) if name] for team in (home, away)
-    )
     return GameListed(
-        ts_ns, game_slug(event), league.sport, home_name, away_name, league.key, start_ns,
-        tuple(home_others), tuple(away_others),
-    )  # fmt: skip
+        ts_ns,
+        game_slug(event),
+        sport_between(league.sport, home_name, away_name),
+        home=home_name,
+        away=away_name,
+        league=league.key,
+        start_ns=start_ns,
+        home_aliases=tuple(home_others),
+        away_aliases=tuple(away_others),
+    )
+
+
+def _names(team: Team, league: League) -> list[str]:
+    """The name to show, then the others. Many schools share a mascot, so it is never a team's name alone."""
+    name, others = team.name or "", [team.alias, team.abbreviation]
+    if league.key in _NAMED_BY_MASCOT and team.alias and team.alias not in name:
+        name, others = team.alias if name in team.alias else f"{team.alias} {name}", [*others, name]
+    return [name[:MAX_NAME_CHARS], *(other[:MAX_NAME_CHARS] for other in others if other)]
 
 
 def side_of(name: str, game: GameListed) -> Side | None:
@@ -86,45 +143,57 @@ def tokens_of(market: GammaMarket) -> list[str]:
     return [str(token) for token in listed(ids)]
 
 
-def terms_of(market: GammaMarket) -> Terms:
-    fees = market.fee_schedule
-    rate = 0.0 if market.fees_enabled is False else ASSUMED_FEE_RATE if not fees or fees.rate is None else fees.rate
-    return Terms(
-        exchange=True,
-        fee_rate=rate,
+def terms_of(listed_as: GammaMarket, market: Market, game: GameListed) -> Terms:
+    """The venue's usual terms, with whatever the market states."""
+    terms = replace(usual_terms(market, sport=game.sport, league=game.league), streamed=True)
+    fees = listed_as.fee_schedule
+    rate = terms.fee_rate if not fees or fees.rate is None else fees.rate
+    return replace(
+        terms,
+        fee_rate=0.0 if listed_as.fees_enabled is False else rate,
         fee_exponent=fees.exponent if fees else 1.0,
-        delay_s=ASSUMED_DELAY_S if market.seconds_delay is None else market.seconds_delay,
-        streamed=True,
+        delay_s=terms.delay_s if listed_as.seconds_delay is None else listed_as.seconds_delay,
         stale_after_s=STALE_AFTER_S,
     )
 
 
-def meaning_of(market: GammaMarket, game: GameListed) -> Meaning | None:
-    """None for any market but the full-game kinds that are modelled. Raises if one of those can't be read."""
-    kind = market.sports_market_type or _kind_by_wording(market, game)
-    if kind not in ("moneyline", "spreads", "totals", "soccer_exact_score", "both_teams_to_score"):
+def outcome_of(market: GammaMarket, game: GameListed) -> Outcome | None:
+    """None for a market of a type that is not read. Raises if one that is can't be."""
+    kind, period = _TYPES.get(market.sports_market_type or _kind_by_wording(market, game), ("", ""))
+    if not kind:
         return None
+    period = period or _set_named(market)
     names = [str(name) for name in listed(market.outcomes)]
-    words = [name.lower() for name in names]
+    words = [name.lower().partition(" ")[0] for name in names]
     if len(names) != 2:
         raise ValueError(f"{len(names)} outcomes")
-    if kind == "totals":
+    if kind == "total":
         found = _TOTAL.fullmatch(market.question or "")
         line = _half_line(float(found[1]) if market.line is None and found else market.line)
-        return Meaning(total(line), words.index("over"), "over", "under") if line else None
-    if kind == "both_teams_to_score":
-        return Meaning(BTTS, words.index("yes"), "yes", "no")
-    if kind == "soccer_exact_score":
-        return Meaning(SCORE, words.index("yes"), _exact_score(market))
-    if kind == "moneyline" and game.sport == "soccer":
-        return Meaning(THREE_WAY, words.index("yes"), _result(market, game))
+        return Outcome(words.index("over"), Meaning(total(line, period), "over", "under")) if line else None
+    if kind == "btts":
+        return Outcome(words.index("yes"), Meaning(BTTS, "yes", "no"))
+    if kind == "score":
+        return Outcome(words.index("yes"), Meaning(SCORE, _exact_score(market)))
+    if kind == "moneyline" and sorted(words) == ["no", "yes"]:  # one of three results, each a market of its own
+        results = REGULATION if rules_of(game.sport).overtime_s else THREE_WAY
+        return Outcome(words.index("yes"), Meaning(results, _result(market, game)))
     first, second = (side_of(name, game) for name in names)
     if not first or not second or first == second:
         raise ValueError(f"outcomes {names} are not {game.home} and {game.away}")
+    if kind == "moneyline" and rules_of(game.sport).can_draw:
+        return None  # it may be "to qualify"
     if kind == "moneyline":
-        return Meaning(TWO_WAY, 0, first, second)
+        return Outcome(0, Meaning(Market("moneyline", period=period), first, second))
     line = _half_line(_handicap(market, game, first))
-    return Meaning(spread(first, line), 0, first, second) if line else None
+    return Outcome(0, Meaning(spread(first, line, period), first, second)) if line else None
+
+
+def _set_named(market: GammaMarket) -> str:
+    found = _SET.search(market.question or "")
+    if period := set_period(int(found[1]) if found else market.line):
+        return period
+    raise ValueError(f"no set is named in {market.question!r}")
 
 
 def _kind_by_wording(market: GammaMarket, game: GameListed) -> str:

@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from typing import Final
 
-from feeds.common.contracts import NO_PRICES, BinaryContract, Top
-from feeds.polymarket.catalogue import Meaning
+from feeds.common.contracts import NO_PRICES, BinaryContract, Meaning, Top
 from feeds.polymarket.wire import Change, Level
 from models.events import Quote, Terms
 
@@ -22,7 +21,7 @@ class Contract(BinaryContract):
     """Holds the book of one outcome only. The other's is its mirror image, so the two can never be out of step."""
 
     def __init__(self, game: str, token: str, meaning: Meaning, terms: Terms) -> None:
-        super().__init__(meaning.market, meaning.selection, meaning.opposite, terms)
+        super().__init__(meaning, terms)
         self.game = game
         self.token = token
         self.clear()

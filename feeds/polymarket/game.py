@@ -2,41 +2,35 @@
 
 from typing import Final
 
-from feeds.common.contracts import Announcer
-from feeds.common.games import LINGER_NS
+from feeds.common.contracts import ContractGame
 from feeds.polymarket.contract import Contract
 from feeds.polymarket.scores import Scorekeeper
+from feeds.polymarket.terms import VENUE
 from feeds.polymarket.wire import Point
 from models.events import SECOND_NS, BooksLost, ClosingPrices, Event, GameListed, Pulse, Quote
-from models.times import HOUR_NS, MINUTE_NS
+from models.markets import FULL_TIME
+from models.times import MINUTE_NS
 
-VENUE: Final = "polymarket"
 MAX_CONTRACTS: Final = 200  # so that a game fits on one socket
-RESOLUTION_NS: Final = 4 * HOUR_NS  # or, with no score, for its markets to resolve
-UNLISTED_NS: Final = HOUR_NS
-LONGEST_GAME_NS: Final = 12 * HOUR_NS
 _CLOSING_LINES: Final = 6  # of spreads, and of totals
 
 
-class Game:
-    def __init__(self, listing: GameListed, away_first: bool) -> None:
-        self.listing = listing
-        self.key = listing.game
-        self.start_ns = listing.start_ns or listing.ts_ns
-        self.scores = Scorekeeper(listing, away_first)
-        self.contracts: dict[str, Contract] = {}  # by the token whose book is kept
-        self.listed_ns = listing.ts_ns
+class Game(ContractGame[Contract]):
+    """Its contracts are held by the token whose book is kept."""
+
+    def __init__(self, listing: GameListed) -> None:
+        super().__init__(listing, VENUE)
+        self.scores = Scorekeeper(self)
+        self.slug = ""  # of its main event
+        self.game_id = ""  # what its events and its scores share
         self.socket = ""  # the channel that its books come on; empty while it has none
         self.heard_ns = 0  # when its books were last shown to be current
         self.needs_closing = listing.ts_ns > self.start_ns - MINUTE_NS
-        self.joined_in_play = False  # so its first prices are not taken for closing prices, even with no score yet
         self._pulsed_ns = 0
-        self._ended_ns = 0
-        self._announcer = Announcer(self.key, VENUE)
         self._closing: list[Quote] = []
 
     def under_way(self, now_ns: int) -> bool:
-        return self.scores.playing or (now_ns >= self.start_ns and not self.scores.over)
+        return self.playing or (now_ns >= self.start_ns and not self.ended_ns)
 
     def tokens(self, *kinds: str) -> list[str]:
         """The tokens of contracts that have not closed, of these kinds or of any."""
@@ -53,11 +47,10 @@ class Game:
     @property
     def winner(self) -> str:
         """The selection that the moneyline has resolved to, if it has."""
-        moneylines = (contract for contract in self.contracts.values() if contract.market.kind == "moneyline")
-        return next((name for contract in moneylines for name, grade in contract.results() if grade == 1), "")
-
-    def announce(self, ts_ns: int) -> list[Event]:
-        return self._announcer.announce(self.contracts.values(), ts_ns, in_play=self.joined_in_play)
+        moneylines = (
+            c for c in self.contracts.values() if (c.market.kind, c.market.period) == ("moneyline", FULL_TIME)
+        )
+        return next((name for contract in moneylines for name, paid in contract.payouts().items() if paid == 1), "")
 
     def hear(self, ts_ns: int) -> list[Event]:
         """Note that the books are current, and say so at most once a second."""
@@ -86,11 +79,3 @@ class Game:
     def closing_prices(self, ts_ns: int) -> list[Event]:
         quotes, self._closing, self.needs_closing = self._closing, [], False
         return [ClosingPrices(ts_ns, self.key, VENUE, quotes)] if quotes else []
-
-    def expired(self, now_ns: int) -> bool:
-        self._ended_ns = (self._ended_ns or now_ns) if self.scores.over else 0
-        if self._ended_ns:
-            linger_ns = LINGER_NS if self.scores.has_result else RESOLUTION_NS
-            return now_ns - self._ended_ns > linger_ns or not self.tokens()
-        unlisted = now_ns - self.listed_ns > UNLISTED_NS and not self.scores.playing
-        return unlisted or (now_ns - self.start_ns > LONGEST_GAME_NS and now_ns - self.listing.ts_ns > LINGER_NS)

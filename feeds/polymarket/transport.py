@@ -11,7 +11,7 @@ from feeds.common.games import LOOK_AHEAD_NS, LOOK_BACK_NS
 from feeds.live.http import Http
 from feeds.live.leagues import League
 from feeds.live.link import Job, Link
-from feeds.live.protocols import Retry
+from feeds.live.protocols import Retry, TooLarge
 from feeds.live.reading import iso_time
 from feeds.live.sockets import pump, websocket
 from feeds.polymarket.catalogue import LEAGUE_CODES
@@ -22,11 +22,13 @@ from models.times import HOUR_NS
 
 GAMMA_URL: Final = "https://gamma-api.polymarket.com"
 CLOB_URL: Final = "https://clob.polymarket.com"
+DATA_URL: Final = "https://data-api.polymarket.com"
 MARKET_URL: Final = "wss://ws-subscriptions-clob.polymarket.com/ws/market"
 SPORTS_URL: Final = "wss://sports-api.polymarket.com/ws"
 
 LIST_EVERY_S: Final = 120.0
-MAX_PAGES: Final = 50
+PAGE_SIZE: Final = 20  # a game of 300 markets takes 1 MB
+MAX_EVENTS: Final = 5000  # in one list
 TOKENS_PER_SOCKET: Final = 200  # no more games are added past this; snapshots stop coming at about 500
 MAX_SOCKETS: Final = 40
 PING_EVERY_NS: Final = 10 * SECOND_NS
@@ -34,6 +36,8 @@ SILENCE_IN_PLAY_S: Final = 30.0
 SILENCE_S: Final = 600.0
 CHECK_EVERY_S: Final = 5.0
 MAX_BOOKS: Final = 500  # in one request
+
+_NO_HISTORY: Final = (400, 404, 410)
 
 
 def start(link: Link, decoder: PolymarketDecoder) -> None:
@@ -49,20 +53,28 @@ class _NothingToFollow(Exception):
 class _Polymarket:
     def __init__(self, link: Link, decoder: PolymarketDecoder) -> None:
         self._link, self._decoder, self._clock = link, decoder, link.clock
-        self._leagues = link.leagues(LEAGUE_CODES)
+        self._leagues = link.leagues(LEAGUE_CODES, unlisted=str)
         self._gamma, self._clob = link.address("GAMMA_URL", GAMMA_URL), link.address("CLOB_URL", CLOB_URL)
         self._market, self._sports = link.address("MARKET_URL", MARKET_URL), link.address("SPORTS_URL", SPORTS_URL)
+        # Whoever has replaced the CLOB's address does not expect its requests to go on to Polymarket's own host.
+        self._data = link.address("DATA_URL", DATA_URL if self._clob == CLOB_URL else self._clob)
         self._http = Http(link)
+        self._page_size = PAGE_SIZE
         self._sockets: dict[str, list[Game]] = {}
 
     async def list_leagues(self) -> None:
         while True:  # a league's series id changes with the season
             self._link.emit("sports", (await self._http.get(f"{self._gamma}/sports")).body)
             found = [league for league, code in self._leagues.items() if code in self._decoder.sports]
+            if not self._decoder.sports:
+                raise Retry("Polymarket lists no leagues")
             if not found:
-                raise Retry("Polymarket lists none of the chosen leagues")
-            for league in found:
-                self._ensure(league.key, partial(self._list_games, league))
+                raise self._link.no_such_leagues()
+            for league in self._leagues:
+                if league in found:
+                    self._ensure(league.key, partial(self._list_games, league))
+                else:
+                    self._link.matched(league.key, False)
             await self._clock.sleep(3600)
 
     def _ensure(self, part: str, job: Job) -> None:
@@ -74,14 +86,16 @@ class _Polymarket:
         while entry := self._decoder.sports.get(self._leagues[league]):
             now_ns, series = self._clock.now_ns(), [("series_id", part) for part in str(entry.series).split(",")]
             await self._list(league, series + _window(now_ns - LOOK_BACK_NS, now_ns + LOOK_AHEAD_NS), closed=False)
+            games = self._decoder.roster.of(league.key)
+            self._link.matched(league.key, any(game.contracts for game in games))
             self._assign_sockets()
-            # A game that has closed leaves the list, and its final score may not have been pushed.
-            games = self._decoder.games.values()
-            gone = [game for game in games if game.listing.league == league.key and game.listed_ns < now_ns]
-            if slugs := [("slug", game.key) for game in gone if game.start_ns < now_ns][:50]:
-                await self._list(league, slugs, closed=True)
+            # A game leaves the list when it closes or is put off, and that may not have been pushed.
+            for closed in (True, False):
+                gone = [("slug", game.slug) for game in games if game.slug and game.listed_ns < now_ns]
+                for first in range(0, len(gone), PAGE_SIZE):
+                    await self._list(league, gone[first : first + PAGE_SIZE], closed=closed)
             if now_ns - sought_ns > HOUR_NS:
-                for start_ns in sorted({start_ns for key, start_ns in self._link.unsettled() if key == league.key}):
+                for start_ns in self._awaited(league):
                     for closed in (True, False):
                         await self._list(
                             league, series + _window(start_ns - HOUR_NS, start_ns + HOUR_NS), closed=closed
@@ -89,18 +103,30 @@ class _Polymarket:
                 sought_ns = now_ns
             await self._clock.sleep(LIST_EVERY_S)
 
+    def _awaited(self, league: League) -> list[int]:
+        return sorted({start_ns for key, start_ns in self._link.unsettled() if key == league.key})
+
     async def _list(self, league: League, filters: list[tuple[str, str]], *, closed: bool) -> None:
-        params = [*filters, ("closed", str(closed).lower()), ("limit", "100")]
+        channel = " ".join(["events", league.key, *map(str, self._awaited(league))])
         after: list[tuple[str, str]] = []
-        for _ in range(MAX_PAGES):
-            reply = await self._http.get(f"{self._gamma}/events/keyset", params + after)
-            self._link.emit(f"events {league.key}", reply.body)
+        asked = 0
+        while asked < MAX_EVENTS:
+            size = self._page_size
+            params = [*filters, ("closed", str(closed).lower()), ("limit", str(size)), *after]
+            try:
+                reply = await self._http.get(f"{self._gamma}/events/keyset", params)
+            except TooLarge:
+                if size == 1:
+                    raise
+                self._page_size = size // 2
+                continue
+            self._link.emit(channel, reply.body)
             if (page := self._decoder.page) is None:
                 raise Retry("a page of the catalogue was unreadable")
             if not page.next_cursor:
                 return
-            after = [("after_cursor", page.next_cursor)]
-        raise Retry(f"the catalogue has over {MAX_PAGES} pages")
+            after, asked = [("after_cursor", page.next_cursor)], asked + size
+        raise Retry(f"the catalogue has over {MAX_EVENTS:,} events")
 
     def _assign_sockets(self) -> None:
         """Put each new game, the earliest first, on the first socket with room."""
@@ -177,7 +203,7 @@ class _Polymarket:
             return True
 
         def silence_s() -> float:
-            live = any(game.scores.status == "live" for game in self._decoder.games.values())
+            live = any(game.state.status == "live" and game.scored for game in self._decoder.games.values())
             return 2 * SILENCE_IN_PLAY_S if live else float("inf")
 
         async with websocket(self._link, self._sports) as socket:
@@ -210,10 +236,15 @@ class _Polymarket:
                 self._link.emit(f"history {token} {len(tokens) - place}", history)
 
     async def _history(self, token: str, start_ns: int) -> bytes:
+        """The CLOB's route is being retired for the Data API's, whose prices by the minute last only a week."""
         end_s = start_ns // SECOND_NS
-        params = {"market": token, "startTs": end_s - 3 * 3600, "endTs": end_s, "fidelity": 1}
-        reply = await self._http.get(f"{self._clob}/prices-history", params, accept=(400, 404))
-        return reply.body if reply.status < 300 else b"{}"
+        first_s = end_s - 3 * 3600
+        params = {"market": token, "startTs": first_s, "endTs": end_s, "fidelity": 1}
+        reply = await self._http.get(f"{self._clob}/prices-history", params, accept=_NO_HISTORY)
+        if reply.status in (404, 410):
+            params = {"token_id": token, "start": first_s, "end": end_s, "bucket_seconds": 60}
+            reply = await self._http.get(f"{self._data}/v2/prices-history", params, accept=_NO_HISTORY)
+        return reply.body if reply.status < 300 else msgspec.json.encode({"status": reply.status})
 
 
 def _window(first_ns: int, last_ns: int) -> list[tuple[str, str]]:

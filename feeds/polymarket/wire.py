@@ -13,6 +13,7 @@ class SportEntry(Struct):
     sport: str = ""
     series: str | int | None = None
     ordering: str | None = None
+    tags: str | list[Any] | None = None  # ids joined by commas
 
 
 class Team(Struct):
@@ -43,6 +44,8 @@ class GammaMarket(Struct, rename="camel"):
     seconds_delay: Annotated[float, Meta(ge=0, le=600)] | None = None
     fees_enabled: bool | None = None
     fee_schedule: FeeSchedule | None = None
+    game_start_time: str | None = None
+    volume_num: Size | None = None
 
 
 class Report(Struct, rename="camel"):
@@ -59,6 +62,7 @@ class Report(Struct, rename="camel"):
 
 class ScoreFrame(Report, rename="camel"):
     game_id: int | str | None = None
+    league_abbreviation: str | None = None
     home_team: str | None = None
     away_team: str | None = None
     event_state: Report | None = None
@@ -113,5 +117,22 @@ class Point(Struct, gc=False):
     p: Price
 
 
+class Bucket(Struct, gc=False):
+    """A price from some time in the span that starts at `timestamp`. One with no span can be the market's payout."""
+
+    timestamp: float
+    price: Price
+    resolution_seconds: float = 0.0
+
+
 class History(Struct):
+    """A reply of the CLOB's route, or of the Data API's. `status` is ours, and says that neither answered."""
+
     history: list[Point] | None = None
+    data: list[Bucket] | None = None
+    status: int | None = None
+
+    @property
+    def points(self) -> list[Point]:
+        spans = (one for one in self.data or () if one.resolution_seconds)
+        return self.history or [Point(one.timestamp + one.resolution_seconds, one.price) for one in spans]

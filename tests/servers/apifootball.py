@@ -3,8 +3,10 @@
 from aiohttp import web
 
 from feeds.live.reading import iso_time
+from models.events import SECOND_NS
 from tests.servers.base import Server
 
+ODDS_AGE_NS = 40 * SECOND_NS
 KEY = "f00tba11000000000000000000000001"
 
 
@@ -79,12 +81,11 @@ class ApiFootball(Server):
         items = []
         if self.start_ns and request.path == "/fixtures":
             day = iso_time(self.start_ns)[:10]
-            shown = self.short == "2H" if "live" in request.query else request.query.get("date", day) == day
+            shown = self.short in ("HT", "2H") if "live" in request.query else request.query.get("date", day) == day
             items = [fixture(self.start_ns, self.short, self.score)] * shown
         elif self.start_ns:
-            finished = self.short != "2H"
-            items = [
-                BEFORE if request.path == "/odds" else live(self.clock.now_ns(), score=self.score, finished=finished)
-            ]
+            half = {"half": "Halftime", "stopped": True} if self.short == "HT" else {"finished": self.short != "2H"}
+            seen_ns = self.clock.now_ns() - ODDS_AGE_NS
+            items = [BEFORE if request.path == "/odds" else live(seen_ns, score=self.score, **half)]
         headers = {"x-ratelimit-requests-remaining": str(self.quota), "X-RateLimit-Remaining": str(self.this_minute)}
         return web.json_response(envelope(*items), headers=headers)

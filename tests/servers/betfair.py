@@ -21,7 +21,7 @@ RUNNERS = {
 PRICES = {7: (2.1, 2.14), 8: (3.9, 4.0), 58805: (3.6, 3.7), 1222347: (1.2, 1.22), 1222346: (5.6, 6.0)}
 
 
-def entry(market, start_ns, kind="MATCH_ODDS", game="900", competition="English Premier League"):
+def entry(market, start_ns, kind="MATCH_ODDS", game="900", competition="English Premier League", **parts):
     return {
         "marketId": market,
         "marketName": kind,
@@ -30,6 +30,7 @@ def entry(market, start_ns, kind="MATCH_ODDS", game="900", competition="English 
         "eventType": {"id": "1"},
         "competition": {"id": "77", "name": competition},
         "event": {"id": game, "name": f"Northby v Southam{game.removeprefix('900')}", "openDate": iso_time(start_ns)},
+        **parts,
     }
 
 
@@ -56,6 +57,7 @@ class Betfair(Server):
         super().__init__(clock)
         self.folder, self.markets, self.tokens, self.logins, self.calls = folder, [], [], [], []
         self.subscriptions, self.writer, self.authentications = [], None, 0
+        self.login_error = ""  # with which even the right password is refused
         self.conflate_ms, self.limit, self.stalled, self.stream_errors = 0, 200, False, []
         authority = trustme.CA()
         authority.cert_pem.write_to_path(folder / "authority.pem")
@@ -95,6 +97,8 @@ class Betfair(Server):
             return web.json_response({"status": "SUCCESS" if known else "FAIL", "error": "" if known else "NO_SESSION"})
         self.logins.append(call)
         code = "SUCCESS" if (await request.post())["password"] == PASSWORD else "INVALID_USERNAME_OR_PASSWORD"
+        if call == "login":
+            code = self.login_error or code
         if call == "certlogin" and not request.get_extra_info("peercert"):
             code = "CERT_AUTH_REQUIRED"
         token = f"sessionToken/{len(self.logins)}+=" * (code == "SUCCESS")

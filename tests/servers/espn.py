@@ -41,7 +41,7 @@ class Espn(Server):
         self.pickcenter = []
 
     def environment(self):
-        return {"INPLAY_ESPN_URL": self.url}
+        return {"INPLAY_ESPN_URL": self.url, "INPLAY_USER_AGENT": "tracker/1.0 (+https://user.example)"}
 
     def routes(self):
         return [
@@ -51,7 +51,7 @@ class Espn(Server):
 
     async def _board(self, request):
         query, league = request.query, request.match_info["league"]
-        if "(" not in request.headers.get("User-Agent", "") or "Mozilla" in request.headers["User-Agent"]:
+        if "(+http" not in request.headers.get("User-Agent", "") or "Mozilla" in request.headers["User-Agent"]:
             return web.Response(status=403, text="<html>Access denied</html>")
         if "-" in query["dates"]:
             return web.json_response({"code": 400, "message": "Failed to get events endpoint."}, status=400)

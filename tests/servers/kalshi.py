@@ -37,6 +37,7 @@ def contract(ticker, team=None, strike=None, bid="0.4700", ask="0.4900", **field
         "yes_ask_dollars": ask,
         "yes_bid_size_fp": "310.00",
         "yes_ask_size_fp": "85.50",
+        "volume_fp": "9120.25",
         **fields,
     }
 
@@ -65,7 +66,7 @@ class Kalshi(Server):
         super().__init__(clock)
         self.start_ns, self.details, self.contracts = None, dict(PLAYING), usual_contracts()
         self.tops = dict.fromkeys(self.contracts, (0.47, 0.49)) | {ALTON: (0.2, 0.22), BRILL: (0.78, 0.8)}
-        self.books_need_key = self.stalled = False
+        self.books_need_key = self.stalled = self.in_maintenance = False
         self.socket, self.seq, self.commands, self.signatures = None, 0, [], []
         self._public_key, self._keyed = None, {}
 
@@ -107,6 +108,8 @@ class Kalshi(Server):
             found = [one for name, one in self.contracts.items() if name.startswith(query["series_ticker"] + "-")]
             over = query.get("status") == "open" and all(one["status"] != "active" for one in found)
             body = page(self.start_ns, *found) if found and self.start_ns and not over else {"events": []}
+        elif call == "exchange/status":  # contracts stay active, and keep their books
+            body = {"exchange_active": True, "trading_active": not self.in_maintenance}
         elif call == "markets":
             body = {"markets": [self.contracts[name] for name in query["tickers"].split(",")]}
         elif call == "markets/orderbooks":

@@ -9,7 +9,18 @@ from aiohttp import web
 from feeds.live.reading import iso_time
 from tests.servers.base import Server
 
-SERIES = {"nfl": "101", "nba": "102", "epl": "103"}
+SERIES = {
+    "nfl": "101",
+    "nba": "102",
+    "epl": "103",
+    "cfb": "104",
+    "mlb": "105",
+    "atp": "106",
+    "pol": "107",
+    "rug": "108",
+}
+AWAY_FIRST = ("nfl", "nba", "cfb", "mlb")
+TAGS = {"epl": "1,100639,100350", "pol": "1,100639,100350"}
 
 
 def token(slug, outcome=0):
@@ -54,6 +65,27 @@ def us_game(start_ns, slug="nba-ant-bee-2027-01-02", game_id=1, away="Ants", hom
     return event(slug, f"{away} vs. {home}", start_ns, markets, game_id, teams=teams, **fields)
 
 
+def college_game(start_ns, away=("Auburn", "Tigers"), home=("Clemson", "Tigers"), game_id=3, **fields):
+    """Here `name` is the mascot, and `alias` the school."""
+    slug = f"cfb-{away[0]}-{home[0]}-2027-01-02".lower()
+    sides = {"away": away, "home": home}
+    teams = [{"name": mascot, "alias": school, "ordering": side} for side, (school, mascot) in sides.items()]
+    markets = [market(slug, "moneyline", [away[0], home[0]])]
+    return event(slug, f"{away[0]} vs. {home[0]}", start_ns, markets, game_id, teams=teams, **fields)
+
+
+def with_props(game, count=300):
+    """A real game has 150 to 300 markets of about 3.5 KB, nearly all of types that are not read."""
+    props = [market(f"{game['slug']}-{n}", "points", ["Yes", "No"], description="x" * 3000) for n in range(count)]
+    return game | {"markets": props + game["markets"]}
+
+
+def resolved(game, *prices):
+    """The game, with every market closed at these prices for its two outcomes."""
+    paid = {"closed": True, "outcomePrices": json.dumps(list(map(str, prices)))}
+    return game | {"closed": True, "markets": [one | paid for one in game["markets"]]}
+
+
 def soccer_game(start_ns, slug="epl-nor-sou-2027-01-02", game_id=2, home="Northby FC", away="Southam FC", **fields):
     """Three events, the main one last."""
     title, yes = f"{home} vs. {away}", ["Yes", "No"]
@@ -87,8 +119,9 @@ def price_change(changes, ts_ns, best=None):
     return {"event_type": "price_change", "timestamp": str(ts_ns // 10**6), "price_changes": entries}
 
 
-def score(text, period, elapsed, game_id=1, **fields):
-    frame = {"gameId": game_id, "status": "InProgress", "live": True, "ended": False}
+def score(text, period, elapsed, game_id=1, league=None, **fields):
+    league = league or {1: "nba", 2: "epl"}.get(game_id)
+    frame = {"gameId": game_id, "leagueAbbreviation": league, "status": "InProgress", "live": True, "ended": False}
     return {**frame, "score": text, "period": period, "elapsed": elapsed, **fields}
 
 
@@ -98,13 +131,14 @@ class Polymarket(Server):
         self.events = []
         self.prices = {}  # by token: best bid and ask
         self.closing = {}  # by token
+        self.history_routes = {"data"}  # the official client has left "clob"
         self.stalled = False  # sockets still accept subscriptions and answer PING
         self.markets = {}  # each open market socket's tokens
         self.score_sockets = []
         self.said = []  # everything that clients sent on a socket
 
     def environment(self):
-        paths = {"GAMMA": f"{self.url}/gamma", "CLOB": f"{self.url}/clob"}
+        paths = {"GAMMA": f"{self.url}/gamma", "CLOB": f"{self.url}/clob", "DATA": f"{self.url}/data"}
         paths |= {"MARKET": f"ws://{self.host}/ws/market", "SPORTS": f"ws://{self.host}/ws/sports"}
         return {f"INPLAY_POLYMARKET_{name}_URL": url for name, url in paths.items()}
 
@@ -114,6 +148,7 @@ class Polymarket(Server):
             web.get("/gamma/events/keyset", self._events),
             web.post("/clob/books", self._books),
             web.get("/clob/prices-history", self._history),
+            web.get("/data/v2/prices-history", self._buckets),
             web.get("/ws/market", self._market_socket),
             web.get("/ws/sports", self._score_socket),
         ]
@@ -138,10 +173,12 @@ class Polymarket(Server):
         return book(asset, {0.01, bid}, {0.99, ask})
 
     async def _sports(self, request):
-        ordering = {"nfl": "away", "nba": "away", "epl": "home"}
-        return web.json_response(
-            [{"sport": code, "series": SERIES[code], "ordering": ordering[code]} for code in SERIES]
-        )
+        entries = [
+            {"sport": code, "series": series, "tags": TAGS.get(code, "1,100639")}
+            | {"ordering": "away" if code in AWAY_FIRST else "home"}
+            for code, series in SERIES.items()
+        ]
+        return web.json_response(entries)
 
     async def _events(self, request):
         query = request.query
@@ -166,7 +203,18 @@ class Polymarket(Server):
         assets = [item["token_id"] for item in await request.json()]
         return web.json_response([self._book(asset) for asset in assets if asset in self.prices])
 
+    async def _buckets(self, request):
+        """A bucket is stamped at its start, and a resolved market's payout is clamped to the end that was asked for."""
+        if "data" not in self.history_routes:
+            return web.json_response({"error": "not found"}, status=404)
+        price, end_s = self.closing.get(request.query["token_id"]), int(request.query["end"])
+        points = [(end_s - 600, 0.5, 60), (end_s - 60, price, 60), (end_s - 30, 0.9, 60), (end_s, 0.99, 0)]
+        names = ("timestamp", "price", "resolution_seconds")
+        return web.json_response({"data": [dict(zip(names, point, strict=True)) for point in points if price]})
+
     async def _history(self, request):
+        if "clob" not in self.history_routes:
+            return web.json_response({"error": "not found"}, status=404)
         price, end_s = self.closing.get(request.query["market"]), int(request.query["endTs"])
         points = [{"t": end_s - 600, "p": 0.5}, {"t": end_s - 60, "p": price}, {"t": end_s + 60, "p": 0.9}]
         return web.json_response({"history": points if price else []})

@@ -177,7 +177,8 @@ async def test_a_dead_session_is_renewed_and_an_error_that_repeats_it_is_scrubbe
     server.stream_errors = ["INVALID_SESSION_INFORMATION", "NOT_AUTHORIZED"]
     async with running("betfair", clock, ["epl"]) as run:
         await until(lambda: run.link.state == "stopped")
-    assert run.link.error.startswith("the stream refused the key (NOT_AUTHORIZED); set INPLAY_BETFAIR_KEY")
+    assert run.link.error.startswith("the stream refused the key (NOT_AUTHORIZED)")
+    assert "not enabled for streaming" in run.link.error and "Betfair said: in {" in run.link.error
     assert (len(server.logins), leaks(run, *SECRETS)) == (2, [])
 
 

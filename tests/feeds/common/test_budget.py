@@ -72,6 +72,6 @@ def test_a_bad_budget_is_refused(link, monkeypatch, text):
         Budget(link, share=0.1, free_quota=500)
 
 
-def test_a_sport_with_no_length_of_its_own_takes_that_of_the_sport_it_borrows_from():
-    games = [[Game(GameListed(NOW, "g", sport, start_ns=NOW))] for sport in ("basketball", "nba")]
-    assert playing_s(games[0], NOW) == playing_s(games[1], NOW) == 140 * 60
+@pytest.mark.parametrize(("sport", "minutes"), [("nba", 140), ("mlb", 170), ("cricket", 180)])
+def test_every_sport_has_a_length(sport, minutes):
+    assert playing_s([Game(GameListed(NOW, "g", sport, start_ns=NOW))], NOW) == minutes * 60

@@ -10,13 +10,11 @@ from aiohttp import web
 from feeds.live import clock as clock_module
 from feeds.live import http, sockets
 from feeds.live.clock import Clock
-from feeds.live.leagues import LEAGUES, choose_leagues
 from feeds.live.link import Link, backoff_s
 from feeds.live.protocols import Refused, Retry
 from feeds.live.reading import countdown_s, match_clock_s, played_s, time_ns
 from feeds.live.secrets import Secrets
 from feeds.live.sockets import pump
-from models.errors import InputError
 from models.events import SECOND_NS, FeedStatus
 from models.sports import NBA, NFL
 from tests.servers.base import Server, running, until
@@ -192,14 +190,6 @@ async def test_a_socket_handshake_honours_retry_after_and_follows_no_redirect(se
                     pass
             assert raised.value.after_s == wait_s
     assert not server.asked("/elsewhere")
-
-
-def test_leagues_are_chosen_by_key_name_or_sport():
-    assert [league.key for league in choose_leagues(["NBA", "premier league", "cfb", "nba"])] == ["nba", "epl", "ncaaf"]
-    assert {league.sport for league in choose_leagues(["soccer"])} == {"soccer"}
-    assert len(choose_leagues([])) == len(LEAGUES)
-    with pytest.raises(InputError, match="unknown league 'mlb'"):
-        choose_leagues(["mlb"])
 
 
 def test_clocks_and_times():

@@ -197,14 +197,14 @@ def test_ten_thousand_finished_markets_leave_nothing_behind():
     decoder = pipeline.decoder("polymarket")
     assert quoted == 10_000
     assert (engine.games, len(pipeline.joiner)) == ({}, 0)
-    assert not any([decoder.games, decoder.books.contracts, decoder._by_id, decoder._done, decoder._early])
+    assert not any([decoder.games, decoder.books.contracts, decoder._by_id, decoder.roster._finished, decoder._early])
 
 
 def test_a_released_game_is_not_listed_again_from_a_cached_page(feed):
     feed.play("scores", score("1-2", "FT", "", ended=True))
     feed.wait(1)
-    feed.wait(601)
-    assert feed.heard.of(GameReleased)
+    assert not feed.wait(601).of(GameReleased)  # its markets are still to be resolved
+    assert feed.wait(4 * 3600).of(GameReleased)
     assert feed.play("events nba", {"events": [us_game(NOW - HOUR_NS, live=True)]}) == []
 
 
