@@ -261,6 +261,8 @@ class Sport:
             home_points=state.away_points,
             away_points=state.home_points,
             server=_OTHER_SIDE.get(state.server),
+            sets=state.sets and tuple((away, home) for home, away in state.sets),
+            winner=_OTHER_SIDE.get(state.winner),
         )
 
     def what_ifs(self, state: GameState) -> list[WhatIf]:

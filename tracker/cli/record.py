@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Final
 
-from feeds.live.leagues import LEAGUES
 from feeds.live.registry import FEEDS
 from models.events import Damage, Doubt, FeedStatus, Tick
 from tracker.cli.options import add_data_dir_option, add_staking_options
@@ -29,7 +28,7 @@ def seconds(text: str) -> float:
 def add_feed_options(parser: argparse.ArgumentParser) -> None:
     choices = {
         "feed": f"{', '.join(FEEDS)} (default: polymarket)",
-        "league": f"{', '.join(LEAGUES)}, or soccer for all of its leagues (default: all)",
+        "league": "such as nba, epl, nhl or tennis, or a venue's own code; see inplay leagues",
     }
     for name, known in choices.items():
         parser.add_argument(
@@ -95,6 +94,7 @@ class _Commentary:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._said: dict[str, set[str]] = defaultdict(set)  # by feed, since it last became live or ceased to be
+        self._notices: set[str] = set()
 
     def hear(self, tick: Tick) -> None:
         for event in tick:
@@ -110,6 +110,9 @@ class _Commentary:
     def _status(self, status: FeedStatus) -> None:
         if all(link.state == "stopped" for link in self._runtime.links):
             return  # the run ends with a line that says why
+        if status.notice and status.notice not in self._notices:
+            self._notices.add(status.notice)
+            warn(f"{status.feed}: {status.notice}")
         said, live = self._said[status.feed], status.state == "live"
         # Parts that fail for one cause, such as every league on a dead network, get one line between them.
         news = "live" if live else f"{status.state} {status.error.partition(': ')[2]}"

@@ -7,13 +7,15 @@ from typing import Final, NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
+from feeds.live.leagues import same_start_ns
 from feeds.live.reading import iso_time
 from models.events import GameListed
 from models.teams import Aliases, Likeness, likeness, team_key
-from models.times import HOUR_NS
+from models.times import HOUR_NS, MINUTE_NS
 
 SAME_START_NS: Final = 6 * HOUR_NS  # feeds differ by hours on a start that was moved or is only estimated
 NEAR_START_NS: Final = 18 * HOUR_NS  # beyond this, two teams can be meeting again
+CLEARLY_NEARER_NS: Final = 30 * MINUTE_NS  # of a doubleheader's two games, the nearer must be so by this much
 
 
 class KnownGame(Struct, frozen=True):
@@ -27,6 +29,14 @@ class Match(NamedTuple):
     game: str = ""  # empty for a game that is not known
     flipped: bool = False
     doubt: str = ""
+
+
+class _Fit(NamedTuple):
+    """A known game that a listing may be."""
+
+    likeness: int  # of both teams' names
+    apart_ns: int  # of the two starts
+    match: Match
 
 
 class Team(NamedTuple):
@@ -62,25 +72,34 @@ class Fixture(NamedTuple):
 
 def find_match(new: Fixture, known: Iterable[Fixture]) -> Match:
     """Join only if both teams fit one game better than any other. Evidence short of that is a doubt."""
-    fits: list[tuple[int, Match]] = []
+    fits: list[_Fit] = []
     doubt, sport = "", new.listing.sport
+    same_ns, near_ns = same_start_ns(sport) or SAME_START_NS, same_start_ns(sport) or NEAR_START_NS
     for fixture in known:
         old, apart_ns = fixture.listing, abs(fixture.start_ns - new.start_ns)
-        if (old.sport, old.league) != (sport, new.listing.league) or apart_ns > NEAR_START_NS:
+        if (old.sport, old.league) != (sport, new.listing.league) or apart_ns > near_ns:
             continue
-        for flipped in (False, True):
-            worse, better = _fits(new, fixture, flipped=flipped)
-            if worse and apart_ns <= SAME_START_NS:
-                fits.append((worse + better, Match(old.game, flipped)))
+        for flipped, home, away in ((False, fixture.home, fixture.away), (True, fixture.away, fixture.home)):
+            worse, better = sorted((_fit(new.home, home, sport), _fit(new.away, away, sport)))
+            if worse and apart_ns <= same_ns:
+                fits.append(_Fit(worse + better, apart_ns, Match(old.game, flipped)))
             elif worse:
                 doubt = f"may be {old.game}, but the start times are {apart_ns / HOUR_NS:.0f} hours apart"
-            elif better is Likeness.SAME and apart_ns <= SAME_START_NS:
+            elif better is Likeness.SAME and apart_ns <= min(same_ns, SAME_START_NS):
                 doubt = f"may be {old.home} v {old.away}, but only one team's name fits; add an alias"
-    fits.sort(key=lambda fit: -fit[0])
+    if not fits:
+        return Match(doubt=doubt)
+    best, *others = sorted(fits, key=lambda fit: (-fit.likeness, fit.apart_ns))
+    rival = next((fit for fit in others if fit.likeness == best.likeness), None)
+    twice_a_day = same_ns < SAME_START_NS
+    if rival is None or (twice_a_day and rival.apart_ns - best.apart_ns >= CLEARLY_NEARER_NS):
+        return best.match
+    if twice_a_day and rival.match.game != best.match.game:
+        return Match(doubt=f"may be {best.match.game} or {rival.match.game}, as both start at about that time")
     # Two games with the very same teams are one that was listed twice before an alias was added. Either will do.
-    if len(fits) > 1 and fits[0][0] == fits[1][0] < 2 * Likeness.SAME:
-        return Match(doubt=f"the names fit {fits[0][1].game} in more than one way or game; add an alias")
-    return fits[0][1] if fits else Match(doubt=doubt)
+    if best.likeness < 2 * Likeness.SAME:
+        return Match(doubt=f"the names fit {best.match.game} in more than one way or game; add an alias")
+    return best.match
 
 
 def is_flipped(new: GameListed, old: GameListed) -> bool:
