@@ -69,7 +69,7 @@ class Link:
         self.parts: dict[str, FeedState] = {}
         self._sink = sink
         self._leagues = leagues
-        self._matched: dict[str, bool] = {}  # by league: whether its last list had a game
+        self._matched: dict[str, bool | None] = {}  # by league: whether its last list had a game; None before one
         self._secrets = Secrets()
         self._tasks = asyncio.TaskGroup()
         self._running: asyncio.Task[object] | None = None
@@ -91,6 +91,7 @@ class Link:
                 self._matched[league.key] = False
         if not found:
             raise self.no_such_leagues()
+        self._matched |= dict.fromkeys(league.key for league in found)
         return found
 
     @property
@@ -111,12 +112,14 @@ class Link:
     @property
     def unmatched(self) -> list[str]:
         """The leagues in which the service has no game today, or that it calls something else."""
-        return [league for league, found in self._matched.items() if not found]
+        return [league for league, found in self._matched.items() if found is False]
 
     @property
     def notice(self) -> str:
-        """Names the leagues that the user asked for and is not getting."""
-        return f"no market found for {', '.join(self.unmatched)}" if self.unmatched and not self.by_default else ""
+        """Names the leagues that the user asked for and is not getting, once all have been looked for."""
+        if self.by_default or not self.unmatched or None in self._matched.values():
+            return ""
+        return f"no market found for {', '.join(self.unmatched)}"
 
     def variable(self, name: str) -> str:
         """The environment variable of one of this feed's settings: `KEY` gives `INPLAY_<FEED>_KEY`."""

@@ -79,8 +79,8 @@ def find_match(new: Fixture, known: Iterable[Fixture]) -> Match:
         old, apart_ns = fixture.listing, abs(fixture.start_ns - new.start_ns)
         if (old.sport, old.league) != (sport, new.listing.league) or apart_ns > near_ns:
             continue
-        for flipped, home, away in ((False, fixture.home, fixture.away), (True, fixture.away, fixture.home)):
-            worse, better = sorted((_fit(new.home, home, sport), _fit(new.away, away, sport)))
+        for flipped in (False, True):
+            worse, better = _fits(new, fixture, flipped=flipped)
             if worse and apart_ns <= same_ns:
                 fits.append(_Fit(worse + better, apart_ns, Match(old.game, flipped)))
             elif worse:
