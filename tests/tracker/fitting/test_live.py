@@ -118,7 +118,7 @@ def test_a_game_that_was_fitted_on_is_still_no_evidence_once_its_id_has_been_reu
     for number in range(20):
         add_game(rows, 1000 + number, (1, 0), None, name=f"g{number}")
     store(data_dir, rows)
-    assert fit(inplay)["weight"]["games"] == 120
+    assert [line["games"] for line in evidence(inplay)] == [120]
 
 
 def test_evidence_shows_the_weights_that_a_fit_then_saves(inplay, data_dir):
