@@ -4,10 +4,12 @@ import csv
 import gzip
 import json
 import math
+import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import contextmanager, suppress
 from itertools import chain, islice
+from pathlib import Path
 from typing import Final, TextIO, TypeVar
 
 T = TypeVar("T")
@@ -15,13 +17,35 @@ T = TypeVar("T")
 FORMATS: Final = ("table", "csv", "json")
 _MEASURED_ROWS: Final = 5000
 _CONTROL: Final = dict.fromkeys((*range(32), *range(127, 160)), " ")
+_CONTROL_IN_CELLS: Final = {code: " " for code in _CONTROL if chr(code) not in "\t\n"}
+_CONTROL_IN_JSON: Final = {code: f"\\u{code:04x}" for code in range(127, 160)}  # the encoder escapes the others
 
 
-def open_output(path: str | None) -> AbstractContextManager[TextIO]:
-    """The file that `--output` names, compressed if it ends in `.gz`, or standard output."""
-    if path and path.lower().endswith(".gz"):
-        return gzip.open(path, "wt", encoding="utf-8", newline="")
-    return open(path, "w", encoding="utf-8", newline="") if path else nullcontext(sys.stdout)
+@contextmanager
+def open_output(path: str | os.PathLike[str] | None) -> Iterator[TextIO]:
+    """The file that `--output` names, compressed if it ends in `.gz`, or standard output.
+
+    The file appears only once it is whole, so a failure leaves what was there before.
+    """
+    if not path:
+        yield sys.stdout
+        return
+    from storage.disk import writing
+
+    in_place = os.path.exists(path) and not os.path.isfile(path)  # a pipe or a device
+    target = Path(path) if in_place else Path(path).resolve()
+    draft = target if in_place else target.with_name(f".{os.urandom(6).hex()}.tmp")
+    opener = gzip.open if os.fspath(path).lower().endswith(".gz") else open
+    try:
+        with writing(Path(path)):
+            with opener(draft, "wt", encoding="utf-8", newline="") as stream:
+                yield stream
+            if not in_place:
+                os.replace(draft, target)
+    finally:
+        if not in_place:
+            with suppress(OSError):
+                draft.unlink()
 
 
 def has_terminal() -> bool:
@@ -58,14 +82,19 @@ def print_rows(columns: Sequence[str], rows: Iterable[Sequence[object]], style: 
         records = (dict(zip(columns, map(_json_safe, row), strict=True)) for row in rows)
         encode = json.JSONEncoder(default=str, ensure_ascii=False).encode
         sys.stdout.write("[")
-        sys.stdout.writelines((",\n " if number else "") + encode(record) for number, record in enumerate(records))
+        sys.stdout.writelines(
+            (",\n " if number else "") + encode(record).translate(_CONTROL_IN_JSON)
+            for number, record in enumerate(records)
+        )
         sys.stdout.write("]\n")
     else:
         _print_table(columns, iter(rows))
 
 
 def _spreadsheet_safe(value: object) -> object:
-    return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+    if not isinstance(value, str):
+        return value
+    return ("'" if value.startswith(("=", "+", "-", "@", "\t", "\r")) else "") + value.translate(_CONTROL_IN_CELLS)
 
 
 def _json_safe(value: object) -> object:

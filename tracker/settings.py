@@ -88,4 +88,12 @@ def _read_file(path: Path) -> dict[str, Any]:
         values = tomllib.loads("".join(read_text(Source.of(path))))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: not TOML: {error}") from None
-    return {key.lower().replace("-", "_"): value for key, value in values.items()}
+    values = {_setting_name(key): value for key, value in values.items()}
+    for key in values["aliases"] if isinstance(values.get("aliases"), dict) else ():
+        if _setting_name(key) in _TYPES:
+            raise InputError(f"{path}: {key} is a setting, but stands under [aliases]: move it above that line")
+    return values
+
+
+def _setting_name(key: str) -> str:
+    return key.lower().replace("-", "_")

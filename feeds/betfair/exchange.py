@@ -8,10 +8,11 @@ from msgspec.structs import replace
 
 from feeds.betfair.cache import VENUE, GameCache, MarketCache, Stream
 from feeds.betfair.wire import CatalogueEntry, Definition, MarketChange, RunnerDefinition
-from models.events import SECOND_NS, Damage, Event, GameReleased, Prices, Pulse
+from models.events import SECOND_NS, Damage, Event, GameReleased, GameState, Prices, Pulse
 from models.times import MINUTE_NS
 
 TRADE_AGE_NS: Final = MINUTE_NS  # a BASIC file reports once a minute, and a trade may be that old
+UNDEFINED: Final = "?"  # starts the game id of a market that has no definition yet, of which nothing is passed on
 CLOSED_REMEMBERED: Final = 4096  # ids only, so that a late or repeated message can't open a market again
 
 
@@ -24,18 +25,23 @@ class Exchange:
         self._pool = pool
         self._catalogue: dict[str, CatalogueEntry] = {}
         self._closed: dict[str, None] = {}
+        self._void: dict[str, bool] = {}  # by game: its moneyline was refunded, and no market has had a winner
         self._emptied: list[GameCache] = []
 
     def apply(self, changes: list[MarketChange], stream: Stream, ts_ns: int) -> list[Event]:
         events: list[Event] = []
+        unusual = False
         if len(changes) > 1 and any(change.definition for change in changes):
             changes = _in_listing_order(changes)
         for change in changes:
             market = self.markets.get(change.id)
             if market is None or market.owner is not stream or change.definition or change.img or market.guessed:
                 self._apply_unusual(change, stream, ts_ns, events)
+                unusual = True
             elif change.rc:
                 self._update(market, change, stream, ts_ns, events)
+        if unusual:
+            events = [event for event in events if not (getattr(event, "game", None) or "").startswith(UNDEFINED)]
         return self._with_releases(events, ts_ns) if self._emptied else events
 
     def name(self, entries: Iterable[CatalogueEntry], ts_ns: int) -> list[Event]:
@@ -55,11 +61,12 @@ class Exchange:
 
     def relist(self, stream: Stream, ts_ns: int) -> list[Event]:
         """List the stream's markets again, after its terms have changed."""
-        return [event for market in self._of(stream) for event in self._define(market, market.definition, ts_ns)]
+        defined = (market for market in self._of(stream) if not market.guessed)
+        return [event for market in defined for event in self._define(market, market.definition, ts_ns)]
 
     def requote(self, stream: Stream, ts_ns: int) -> list[Event]:
         """Confirm every standing offer of the stream's markets."""
-        found = ((market.game.id, market.quotes()) for market in self._of(stream))
+        found = ((market.game.id, market.quotes()) for market in self._of(stream) if not market.guessed)
         return [Prices(ts_ns, game, VENUE, quotes) for game, quotes in found if quotes]
 
     def keep_only(self, market_ids: set[str], stream: Stream, ts_ns: int) -> list[Event]:
@@ -67,7 +74,7 @@ class Exchange:
         events: list[Event] = []
         for market in self._of(stream):
             if market.id not in market_ids:
-                events += market.withdraw(ts_ns)
+                events += [] if market.guessed else market.withdraw(ts_ns)
                 self._release(market)
         return self._with_releases(events, ts_ns)
 
@@ -104,13 +111,14 @@ class Exchange:
         if market is None and definition and (definition.status == "CLOSED" or definition.betting_type == "LINE"):
             self._remember_closed(change.id)  # a line market's price field holds a line, not odds
             return
-        market = self._place(market, change.id, definition, stream, ts_ns, events)
+        market = self._place(market, change.id, _game_id(change, market, guessed), stream, ts_ns, events)
         market.guessed = guessed
         if change.img:
             market.clear()
         if definition:
             events += self._define(market, definition, ts_ns)
         if market.definition.status == "CLOSED":
+            self._note_result(market)
             self._remember_closed(market.id)
             self._release(market)
             return
@@ -123,14 +131,12 @@ class Exchange:
         self,
         market: MarketCache | None,
         market_id: str,
-        definition: Definition | None,
+        game_id: str,
         stream: Stream,
         ts_ns: int,
         events: list[Event],
     ) -> MarketCache:
         """Open a market in its game, or move it to the one that its definition now names."""
-        named = definition and definition.event_id
-        game_id = str(named) if named else market.game.id if market else market_id
         if market and market.game.id != game_id:
             events += market.withdraw(ts_ns)
             self._leave_game(market)
@@ -153,6 +159,13 @@ class Exchange:
         pool = f"{VENUE} {market.game.id}" if self._pool is None else self._pool
         return market.define(definition, ts_ns, league=league, lag_s=market.owner.lag_s, pool=pool)
 
+    def _note_result(self, market: MarketCache) -> None:
+        for line in market.lines.values():
+            if line.listed and (line.listed.payouts or any(grade for _, grade in line.listed.results)):
+                self._void[market.game.id] = False
+            elif line.wanted.kind == "moneyline":
+                self._void.setdefault(market.game.id, True)
+
     def _remember_closed(self, market_id: str) -> None:
         self._catalogue.pop(market_id, None)
         self._closed[market_id] = None
@@ -173,7 +186,10 @@ class Exchange:
         for game in self._emptied:
             if not game.markets and game.id in self.games:
                 del self.games[game.id]
-                events.append(GameReleased(ts_ns, game.id))
+                if self._void.pop(game.id, False):
+                    events.append(GameState(ts_ns, game.id, "void", source=VENUE, inferred=True))
+                if not game.id.startswith(UNDEFINED):
+                    events.append(GameReleased(ts_ns, game.id))
         self._emptied.clear()
         return events
 
@@ -190,6 +206,14 @@ def _in_listing_order(changes: list[MarketChange]) -> list[MarketChange]:
         if not (change.img and change.definition) or (change.definition.version or 0) >= versions[change.id]
     )
     return sorted(current, key=attrgetter("id"))
+
+
+def _game_id(change: MarketChange, market: MarketCache | None, guessed: bool) -> str:
+    if guessed:
+        return UNDEFINED + change.id
+    if change.definition and change.definition.event_id:
+        return str(change.definition.event_id)
+    return market.game.id if market and not market.guessed else change.id
 
 
 def _guess_definition(change: MarketChange, market: MarketCache | None) -> Definition:

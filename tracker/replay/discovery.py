@@ -11,6 +11,7 @@ from feeds.files.cells import Ambiguous
 from feeds.files.sources import Scratch, Source, Stretch, Unreadable, read_blocks
 from feeds.files.ticks import TickFile
 from models.errors import InputError
+from models.identity import unnumbered
 from storage.journal import MAGIC, read_journal
 from tracker.replay.grouping import group_files
 from tracker.replay.lag import check_lag, lag_warning
@@ -171,7 +172,7 @@ def _add_states(parts: list[Part], file: TickFile) -> list[str]:
     given = False
     for game in (game for game in file.games if game.has_states):
         # Where an id is used again, in either file, the states go to the use that is nearest in time.
-        plain_id = game.id.rpartition("#")[0] if game.id not in holders else game.id
+        plain_id = game.id if game.id in holders else unnumbered(game.id)
         if uses := holders.get(plain_id):
             nearest = min(uses, key=lambda sources: abs(sources.start_ns - game.start_ns))
             old = nearest.states.get(plain_id)

@@ -2,13 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from math import inf
 from typing import TYPE_CHECKING
 
 from feeds.betfair.files import BetfairFile
 from feeds.files.ticks import TickFile
-from models.times import DAY_NS, HOUR_NS
-from tracker.live.matching import shares_a_team
+from feeds.files.ticks.sightings import is_one_game
+from models.times import DAY_NS
 from tracker.replay.recording import Part
 from tracker.replay.sources import GameSources
 
@@ -58,29 +57,23 @@ def _part(games: list[GameSources]) -> Part:
 
 def _links(pieces: Sequence["BetfairFile | TickGame"]) -> Iterable[tuple[int, int]]:
     """The pairs of pieces that are of one game. Betfair never uses an id twice, but a tick file may."""
-    uses: list[tuple[float, float, int, str]] = []  # from, until, the piece, and its id
+    betfair: dict[str, int] = {}  # by id: the first file that has it
     for place, piece in enumerate(pieces):
         if isinstance(piece, BetfairFile):
-            uses += [(-inf, inf, place, name) for name in piece.ids]
-        else:
-            uses.append((piece.start_ns, piece.end_ns, place, piece.id))
-    open_uses: dict[str, dict[int, float]] = defaultdict(dict)  # by id: each game's first piece, and until when
-    for first_ns, last_ns, place, name in sorted(uses):
-        recent = open_uses[name] = {old: until for old, until in open_uses[name].items() if first_ns <= until + DAY_NS}
-        same = next((old for old, until in recent.items() if _is_one_game(pieces[old], pieces[place], until)), place)
-        recent[same] = max(recent.get(same, last_ns), last_ns)
-        if same != place:
-            yield same, place
-
-
-def _is_one_game(old: "BetfairFile | TickGame", new: "BetfairFile | TickGame", until_ns: float) -> bool:
-    """Quite other names are another source's spelling, unless they come at another time or from the same venue."""
-    if isinstance(old, BetfairFile) or isinstance(new, BetfairFile):
-        return True
-    if not (old.listing.home and new.listing.home) or shares_a_team(old.listing, new.listing):
-        return True
-    venues = {book.venue for book in old.books} & {book.venue for book in new.books}
-    return not venues and new.start_ns <= until_ns + HOUR_NS
+            yield from ((betfair.setdefault(name, place), place) for name in piece.ids)
+    games = [(place, piece) for place, piece in enumerate(pieces) if not isinstance(piece, BetfairFile)]
+    recent: dict[str, list[tuple[int, TickGame]]] = defaultdict(list)  # by id
+    for place, game in sorted(games, key=lambda pair: pair[1].start_ns):
+        if game.id in betfair:
+            yield betfair[game.id], place
+            continue
+        others = recent[game.id] = [(at, old) for at, old in recent[game.id] if game.start_ns <= old.end_ns + DAY_NS]
+        same = [(at, old) for at, old in others if is_one_game(game.account, old.account)]
+        if len(same) < len(others):  # the id has been used again, which a file of prices alone may not show
+            same = [(at, old) for at, old in same if old.end_ns >= game.start_ns]
+        if same:
+            yield same[-1][0], place
+        others.append((place, game))
 
 
 def _leaders(count: int, links: Iterable[tuple[int, int]]) -> list[int]:

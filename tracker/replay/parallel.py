@@ -105,7 +105,7 @@ def all_rows(engine: Playable, ticks: Iterable[Tick], *, until_sized: bool) -> R
     """None if it was to give up once a stake was sized, and did."""
     whole = Rows()
     for rows in drained(engine, ticks):
-        if until_sized and (getattr(engine, "sized_games", ()) or any(row.reason is None for row in rows.signals)):
+        if until_sized and engine.sized_games:
             return None
         for table in Rows.__struct_fields__:
             getattr(whole, table).extend(getattr(rows, table))

@@ -9,6 +9,7 @@ from typing import Final, Literal, TypeAlias
 
 import msgspec
 
+from tracker.output import open_output
 from tracker.reports.charts import Chart
 
 Figures: TypeAlias = dict[str, tuple[str, str]]
@@ -88,7 +89,8 @@ class Page:
     def write(self, path: Path | str) -> None:
         page = self.html()
         Path(path).parent.mkdir(parents=True, exist_ok=True)
-        Path(path).write_text(page, encoding="utf-8")
+        with open_output(path) as stream:
+            stream.write(page)
 
 
 def _asset(package: str, name: str) -> str:

@@ -22,7 +22,7 @@ from feeds.files.ticks.columns import (
     read_setting,
 )
 from feeds.files.ticks.games import Book, TickGame
-from feeds.files.ticks.identity import games_in
+from feeds.files.ticks.identity import games_in, last_status
 from feeds.files.ticks.loading import NUMBER_COLUMNS, Codes, Loader, RowArray
 from feeds.files.ticks.states import BLANK, gives_state
 from feeds.files.ticks.survey import AMERICAN_FROM, PriceSurvey, clock_in_minutes, times_made_up
@@ -104,6 +104,7 @@ class Assembly:
         renumbered = np.zeros(len(self._picks), np.uint32)
         renumbered[list(picks)] = np.arange(1, len(picks) + 1)
         rows["pick"] = np.where(faults.dropped, 0, renumbered[rows["pick"]])
+        status, seen_in_play = last_status(rows)
         return TickGame(
             listing=listing,
             end_ns=int(rows["ts"][-1]),
@@ -114,6 +115,8 @@ class Assembly:
             terms=terms,
             faults=faults.named,
             has_states=bool(gives_state(rows).any()),
+            last_status=status,
+            seen_in_play=seen_in_play,
             score_lag_s=names.score_lag_s,
             remarks=remarks,
         )

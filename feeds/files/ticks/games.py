@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from feeds.files.sources import Source, read_bytes
 from feeds.files.ticks.loading import VOID_PAYOUT, RowArray
+from feeds.files.ticks.sightings import Account
 from feeds.files.ticks.states import NOTHING, Reported, combine, next_state, reported_in, status_is, with_blanks
 from models.events import (
     Damage,
@@ -26,6 +27,7 @@ from models.events import (
     Terms,
     Tick,
 )
+from models.identity import Sighting
 from models.markets import Market
 from models.sports import sport_named
 
@@ -53,6 +55,8 @@ class TickGame(Struct, frozen=True):
     terms: Sequence[dict[str, float]]  # by a row's `terms`: what it changes
     faults: dict[int, tuple[str, str]]  # by a row's `fault`
     has_states: bool
+    last_status: str  # pre, live or final
+    seen_in_play: bool
     score_lag_s: float  # by which its file says that states should arrive late
     remarks: Sequence[Event] = ()  # damage and doubts about the game as a whole
 
@@ -68,6 +72,20 @@ class TickGame(Struct, frozen=True):
     def size(self) -> int:
         """How many rows it has."""
         return int(self.rows.size // self.dtype.itemsize)
+
+    @property
+    def account(self) -> Account:
+        sighting = Sighting(
+            first_ns=self.start_ns,
+            last_ns=self.end_ns,
+            sport=self.listing.sport,
+            home=self.listing.home,
+            away=self.listing.away,
+            start_ns=self.listing.start_ns,
+            status=self.last_status,
+            seen_in_play=self.seen_in_play,
+        )
+        return Account(sighting, frozenset(book.venue for book in self.books))
 
     def named(self, name: str) -> "TickGame":
         """The same game under another id."""

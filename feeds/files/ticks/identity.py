@@ -8,19 +8,20 @@ import numpy as np
 
 from feeds.files.ticks.columns import Names
 from feeds.files.ticks.loading import RowArray
+from feeds.files.ticks.sightings import Account, is_one_game
 from feeds.files.ticks.states import status_is
-from models.teams import Likeness, likeness
-from models.times import HOUR_NS, MINUTE_NS
+from models.identity import LONGEST_PAUSE_NS, Sighting
+from models.times import MINUTE_NS
 
-COMES_BACK_NS: Final = 12 * HOUR_NS  # a game that was under way and is silent for this long is over
 BETWEEN_GAMES_NS: Final = 10 * MINUTE_NS  # the least from one game's last row to the next one's first
+MOST_AT_ONCE: Final = 50  # games under one id that a new spelling is compared with
 
 
 @dataclass
 class _Fixture:
     """The rows that name one pair of teams, however spelt."""
 
-    spellings: list[Names]
+    spellings: list[Account]
     places: np.ndarray
 
 
@@ -47,50 +48,52 @@ def _by_teams(rows: RowArray, names: Sequence[Names], venues: np.ndarray) -> lis
     order = np.argsort(owners, kind="stable")
     fixtures: list[_Fixture] = []
     for code, places in zip(codes, np.split(order, np.flatnonzero(np.diff(owners[order])) + 1), strict=True):
-        new = _Fixture([names[code]], places)
-        if same := next((old for old in fixtures[-50:] if _is_one_game(old, new, rows, venues)), None):
-            same.spellings += new.spellings
+        own, named = rows[places], names[code]
+        seen = Sighting(
+            first_ns=int(own["ts"].min()),
+            last_ns=int(own["ts"].max()),
+            sport=named.sport,
+            home=named.home,
+            away=named.away,
+        )
+        new = Account(seen, frozenset(venues[np.unique(own["pick"])]) - {""})
+        recent = fixtures[-MOST_AT_ONCE:]
+        if same := next((old for old in recent if any(is_one_game(new, other) for other in old.spellings)), None):
+            same.spellings.append(new)
             same.places = np.union1d(same.places, places)
         else:
-            fixtures.append(new)
+            fixtures.append(_Fixture([new], places))
     return [rows[fixture.places] for fixture in fixtures]
 
 
-def _is_one_game(old: _Fixture, new: _Fixture, rows: RowArray, venues: np.ndarray) -> bool:
-    """The same teams are one game. So are names that may be another source's spelling, if in use at the same time."""
-    shared = max(_teams_shared(spelling, new.spellings[0]) for spelling in old.spellings)
-    if shared == 2:
-        return True
-    old_ns, new_ns = rows["ts"][old.places], rows["ts"][new.places]
-    if max(old_ns.min(), new_ns.min()) - min(old_ns.max(), new_ns.max()) > HOUR_NS:
-        return False
-    old_venues, new_venues = (set(venues[np.unique(rows["pick"][side.places])]) - {""} for side in (old, new))
-    return shared == 1 or not old_venues & new_venues
+def last_status(rows: RowArray) -> tuple[str, bool]:
+    """How far a game's rows got, as `pre`, `live` or `final`, and whether any of them shows it in play."""
+    playing = bool(_in_play(rows).any())
+    return "final" if status_is(rows, "final").any() else "live" if playing else "pre", playing
 
 
-def _teams_shared(a: Names, b: Names) -> int:
-    def count(home: str, away: str) -> int:
-        pairs = ((a.home, home), (a.away, away))
-        return sum(likeness(one, other, None, a.sport or b.sport) is not Likeness.DIFFERENT for one, other in pairs)
+def _points(rows: RowArray) -> np.ndarray:
+    """Below 0 where the score is blank."""
+    scores = [rows[name] for name in ("home_score", "away_score") if name in (rows.dtype.names or ())]
+    return sum(scores[1:], scores[0]) if scores else np.full(len(rows), -1)
 
-    return max(count(b.home, b.away), count(b.away, b.home))
+
+def _in_play(rows: RowArray) -> np.ndarray:
+    return (status_is(rows, "live", "break") | (_points(rows) > 0)) & ~status_is(rows, "final")
 
 
 def _by_starts(rows: RowArray) -> Iterator[RowArray]:
     """Split where, after a pause, a game that was over or long under way begins again."""
     times = rows["ts"]
     pauses = (np.flatnonzero(np.diff(times) >= BETWEEN_GAMES_NS) + 1).tolist()
-    columns = rows.dtype.names or ()
-    if not pauses or not {"status", "home_score"} & {*columns}:
+    if not pauses:
         yield rows
         return
-    scores = [rows[name] for name in ("home_score", "away_score") if name in columns] or [np.full(len(rows), -1)]
-    points = np.sum(scores, axis=0)  # below 0 where the score is blank
+    points, playing = _points(rows), _in_play(rows)
     over, pre = status_is(rows, "final"), status_is(rows, "pre")
-    playing = (status_is(rows, "live", "break") | (points > 0)) & ~over
     start = 0
     for at, end in zip(pauses, [*pauses[1:], len(rows)], strict=True):
-        ended, long_gone = over[start:at].any(), times[at] - times[at - 1] > COMES_BACK_NS
+        ended, long_gone = over[start:at].any(), times[at] - times[at - 1] > LONGEST_PAUSE_NS
         if not (ended or (long_gone and playing[start:at].any())):
             continue
         given = points[at:end][points[at:end] >= 0]

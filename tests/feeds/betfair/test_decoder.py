@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from feeds.betfair.decoder import BetfairDecoder
 from feeds.betfair.wire import MAX_LINE_BYTES, CatalogueEntry, CatalogueRunner, Named
-from models.events import BooksLost, Damage, Doubt, GameListed, GameReleased, MarketListed, Pulse, Quote
+from models.events import BooksLost, Damage, Doubt, GameListed, GameReleased, GameState, MarketListed, Pulse, Quote
 from models.markets import THREE_WAY, TWO_WAY
 from tests.feeds.betfair.messages import change, close, decode, define, message, only, quotes, standing
 
@@ -165,7 +165,19 @@ def test_prices_ahead_of_their_definition_are_kept():
         (THREE_WAY, "home"): 2,
         (THREE_WAY, "away"): 3,
     }
-    assert [event.game for event in only(GameReleased, events)] == ["1.1"]
+    assert {event.game for event in events if hasattr(event, "game")} == {only(GameListed, events)[0].game} != {"1.1"}
+
+
+def test_prices_for_a_market_that_is_never_defined_list_no_game():
+    events = decode(message(change(atb=[[2, 5]])), message(change(runner=8, atb=[[3, 5]])))
+    assert [event.cause for event in events] == ["prices for an undefined market"]
+
+
+def test_a_game_is_void_only_if_none_of_its_markets_had_a_winner():
+    refunded = message(close("1.1", "REMOVED", "REMOVED", "REMOVED"))
+    assert [state.status for state in only(GameState, decode(OPEN, refunded))] == ["void"]
+    relisted = (message(define("1.2")), refunded, message(close("1.2")))
+    assert not only(GameState, decode(OPEN, *relisted))
 
 
 def test_an_undefined_runner_is_reported_and_a_quoted_id_is_read():

@@ -90,7 +90,9 @@ def test_the_protocol_samples(folder):
     assert decode("503") == [BooksLost(1, "betfair")]
     assert decode("mcm_HEARTBEAT") == [Pulse(1, "betfair")]
     assert decode("connection") == decode("status") == []
-    assert quotes(decode("mcm_RESUB_DELTA"))
+    assert "prices for an undefined market" in {damage.cause for damage in only(Damage, decode("mcm_RESUB_DELTA"))}
     image = decode("mcm_SUB_IMAGE_no_market_def")
     assert [damage.cause for damage in only(Damage, image)] == ["prices for an undefined market"] * 2
-    assert len({(listed.game, listed.market) for listed in only(MarketListed, image)}) == 137 - 11  # 11 had closed
+    assert (
+        len({(listed.game, listed.market) for listed in only(MarketListed, image)}) == 137 - 11 - 2
+    )  # closed, and undefined

@@ -32,7 +32,7 @@ def night(tmp_path, monkeypatch):
             long = 2.1 if arbitrages and game % 7 else 1.95
             names = f"g{game},nba,Ant {game},Bee {game}"
             for minute in range(4):
-                ts = to_iso((1_704_567_600 + 60 * minute + game) * SECOND_NS)
+                ts = to_iso((1_704_567_600 + 60 * minute + 100 * game) * SECOND_NS)
                 for venue, home, away in (("north", long, 1.8), ("south", 1.8, long)):
                     lines.append(f"{ts},{names},{venue},moneyline,home,{home},,,pre")
                     lines.append(f"{ts},{names},{venue},moneyline,away,{away},,,pre")
@@ -61,7 +61,8 @@ def test_games_played_apart_give_the_rows_of_one_engine(night, arbitrages, engin
     assert len(plan_batches(recording)) > 1 and len(apart) == engines  # one of them only reports the bad line
     assert by_table(*apart) == by_table(together)
     if arbitrages:  # the cap did bind, so playing each game alone would have been wrong
-        assert 0 < len({bet.game for bet in together.bets}) < GAMES - 2
+        stakes = {bet.game: bet.stake for bet in together.bets}
+        assert stakes["g13"] < stakes["g1"] / 2
 
 
 def test_one_file_in_two_processes_stores_what_one_engine_does(night, tmp_path):
@@ -86,9 +87,10 @@ def test_files_in_one_pool_share_the_cap(night, tmp_path):
         own = (line for line in lines if f",g{game}," in line)
         (tmp_path / "each" / f"{game}.csv").write_text(header + "".join(own))
 
-    def games_bet_on(recording):
-        return {bet.game for rows in play_recording(recording, SETUP, Engine, keep_rows, jobs=1) for bet in rows.bets}
+    def stakes(recording):
+        played = play_recording(recording, SETUP, Engine, keep_rows, jobs=1)
+        return {bet.game: bet.stake for rows in played for bet in rows.bets}
 
     files = open_recordings(tmp_path / "each")
-    assert len(games_bet_on(files)) == GAMES - 2
-    assert games_bet_on(files.in_one_pool()) == games_bet_on(night(arbitrages=True))
+    assert stakes(files)["g13"] == stakes(files)["g1"]
+    assert stakes(files.in_one_pool()) == stakes(night(arbitrages=True)) != stakes(files)
