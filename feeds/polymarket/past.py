@@ -1,0 +1,245 @@
+"""Polymarket's past games: Gamma's closed events, and each contract's midpoint by the minute."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import date
+from functools import partial
+from typing import Final
+
+import msgspec
+from msgspec import Raw, Struct, field
+
+from feeds.common.contracts import BinaryContract
+from feeds.live.leagues import League
+from feeds.live.reading import iso_time, time_ns
+from feeds.past.client import Client
+from feeds.past.games import (
+    DayList,
+    PastGame,
+    PriceChoice,
+    PriceHistory,
+    Reason,
+    Skipped,
+    day_end_ns,
+    day_of,
+    day_settled_ns,
+    day_start_ns,
+)
+from feeds.past.prices import Sample, Window, price_history
+from feeds.polymarket.catalogue import LEAGUE_CODES
+from feeds.polymarket.decoder import PolymarketDecoder
+from feeds.polymarket.game import VENUE
+from feeds.polymarket.transport import CLOB_URL, GAMMA_URL, MAX_PAGES
+from feeds.polymarket.wire import History, Page, Point, Price
+from models.events import SECOND_NS, Frame, GameState
+from models.markets import Market
+from models.times import HOUR_NS
+
+DATA_URL: Final = "https://data-api.polymarket.com"
+HALF_SPREAD: Final = 0.01  # assumed for a moneyline, since the history has no bids or asks
+THIN_HALF_SPREAD: Final = 0.03  # and for every other market
+_EMPTY_BOOK: Final = 0.5  # the midpoint of a book with nothing in it
+_MINUTE_S: Final = 60
+
+
+class _Entry(Struct, rename="camel"):
+    """A league, as `/sports` lists it."""
+
+    sport: str = ""
+    series: str | int | None = None
+    ordering: str | None = None
+    tags: str | None = None
+    primary_tag_id: str | int | None = None
+
+
+class _Closing(Struct, rename="camel"):
+    closed_time: str | None = None
+
+
+class _Ending(_Closing, rename="camel"):
+    """What an event says of its end, which a live feed has no use for."""
+
+    slug: str = ""
+    closed: bool | None = None
+    finished_timestamp: str | None = None
+    markets: list[_Closing] | None = None
+
+
+class _DayEvents(Struct):
+    entry: _Entry
+    events: list[Raw]
+
+
+class Bucket(Struct):
+    """A price that was seen at some time in the `resolution_seconds` that start at `timestamp`."""
+
+    timestamp: float
+    price: Price
+    resolution_seconds: float
+
+
+class _Pagination(Struct):
+    next_cursor: str | None = None
+
+
+class Buckets(Struct):
+    data: list[Bucket] | None = None
+    pagination: _Pagination = field(default_factory=_Pagination)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PolymarketGame(PastGame):
+    contracts: Mapping[str, BinaryContract]  # by token
+    closed_ns: int | None  # when its last market did
+    finished_ns: int | None  # when Polymarket noticed the end, which can be hours late
+
+
+def covers(league: League) -> bool:
+    return league.key in LEAGUE_CODES
+
+
+def bucket_points(buckets: Iterable[Bucket]) -> list[Point]:
+    """A minute's bucket counts from its end. Coarser ones are too old by then, and one of no length is the payout."""
+    return [
+        Point(bucket.timestamp + bucket.resolution_seconds, bucket.price)
+        for bucket in buckets
+        if 0 < bucket.resolution_seconds <= _MINUTE_S
+    ]
+
+
+def offers(points: Iterable[Point], half_spread: float) -> list[Sample]:
+    """A bid and an ask around each midpoint. An empty book or a payout is no price."""
+    samples = []
+    for point in points:
+        half = half_spread if 0 < point.p < 1 and point.p != _EMPTY_BOOK else 1.0
+        bid, ask = max(round(point.p - half, 6), 0.0), min(round(point.p + half, 6), 1.0)
+        samples.append(Sample(int(point.t) * SECOND_NS, bid, ask))
+    return samples
+
+
+def half_spread_of(market: Market, choice: PriceChoice) -> float:
+    if choice.half_spread is not None:
+        return choice.half_spread
+    return HALF_SPREAD if market.kind == "moneyline" else THIN_HALF_SPREAD
+
+
+def read_games(events: list[Raw], league: League, day: date, ordering: str | None = None) -> DayList:
+    """Read a day's events with the live decoder, as of that day."""
+    decoder, ts_ns = PolymarketDecoder(), day_end_ns(day)
+    sports = [{"sport": LEAGUE_CODES[league.key], "ordering": ordering}]
+    decoder.decode(Frame(ts_ns, VENUE, "sports", msgspec.json.encode(sports)))
+    heard = decoder.decode(Frame(ts_ns, VENUE, f"events {league.key}", msgspec.json.encode(Page(events))))
+    finals = {state.game: state for state in heard if isinstance(state, GameState) and state.status == "final"}
+    endings = {ending.slug: ending for ending in map(_ending, events)}
+    games = []
+    for key, game in decoder.games.items():
+        ending = endings.get(key, _Ending())
+        closings = [time_ns(part.closed_time) for part in (ending, *(ending.markets or ()))]
+        past = PolymarketGame(
+            listing=game.listing,
+            final=finals.get(key),
+            contracts=game.contracts,
+            closed_ns=max(filter(None, closings), default=None) if ending.closed else None,
+            finished_ns=time_ns(ending.finished_timestamp),
+        )
+        if day_of(past.start_ns) == day:
+            games.append(past)
+    return DayList([game for game in games if game.contracts], [g.listing.game for g in games if not g.contracts])
+
+
+def _ending(event: Raw) -> _Ending:
+    try:
+        return msgspec.json.decode(event, type=_Ending, strict=False)
+    except msgspec.DecodeError:
+        return _Ending()
+
+
+class PolymarketPast:
+    """A `PriceSource`."""
+
+    def __init__(self, client: Client, league: League) -> None:
+        self._client, self._league, self._code = client, league, LEAGUE_CODES[league.key]
+        self._gamma, self._clob = client.link.address("GAMMA_URL", GAMMA_URL), client.link.address("CLOB_URL", CLOB_URL)
+        self._data = client.link.address("DATA_URL", DATA_URL)
+        self._entries: list[_Entry] = []
+
+    async def games(self, day: date) -> DayList:
+        listed = await self._client.cached(
+            f"games {self._league.key} {day}",
+            _DayEvents,
+            partial(self._list, day),
+            final_ns=day_settled_ns(day),
+            is_whole=lambda found: bool(found.events) and all(_ending(event).closed for event in found.events),
+        )
+        return read_games(listed.events, self._league, day, listed.entry.ordering)
+
+    async def prices(self, game: PolymarketGame, choice: PriceChoice) -> PriceHistory:
+        window = Window.of(game.start_ns, game.closed_ns)
+
+        async def fetch(token: str) -> list[Sample]:
+            key, contract = f"prices {token} {window.first_s} {window.last_s}", game.contracts[token]
+            fetch_points = partial(self._points, token, window)
+            points = await self._client.cached(key, list[Point], fetch_points, final_ns=window.last_ns)
+            return offers(points, half_spread_of(contract.market, choice))
+
+        history = await price_history(game, VENUE, game.contracts, choice, window, fetch)
+        if game.finished_ns and game.start_ns + HOUR_NS < game.finished_ns < history.ended_ns:
+            return history._replace(ended_ns=game.finished_ns)
+        return history
+
+    async def _list(self, day: date) -> _DayEvents:
+        """By this season's series, or else by the league's tag, which also finds earlier seasons."""
+        self._entries = self._entries or await self._client.get(f"{self._gamma}/sports", None, list[_Entry]) or []
+        entry = next((entry for entry in self._entries if entry.sport == self._code), None)
+        if entry is None:
+            raise Skipped(Reason.FAILED, f"its list of leagues lacks {self._code}")
+        series = [("series_id", part) for part in str(entry.series or "").split(",") if part]
+        events = await self._events(series, day) if series else []
+        if not events and (tag := self._own_tag(entry)):
+            ours = (f"{self._code}-", f"{self._league.key}-")  # leagues can share a tag
+            events = [one for one in await self._events([("tag_id", tag)], day) if _ending(one).slug.startswith(ours)]
+        return _DayEvents(entry, events)
+
+    def _own_tag(self, entry: _Entry) -> str:
+        """The one that the fewest other leagues have."""
+        uses = Counter(tag for other in self._entries for tag in (other.tags or "").split(","))
+        return str(entry.primary_tag_id or min((entry.tags or "").split(","), key=uses.__getitem__))
+
+    async def _events(self, filters: list[tuple[str, str]], day: date) -> list[Raw]:
+        """An event that has ended stays open while any of its markets is, so both kinds are asked for."""
+        span = [("start_time_min", iso_time(day_start_ns(day))), ("start_time_max", iso_time(day_end_ns(day)))]
+        events: list[Raw] = []
+        for closed in ("true", "false"):
+            params, after = [*filters, *span, ("closed", closed), ("limit", "100")], list[tuple[str, str]]()
+            for _ in range(MAX_PAGES):
+                page = await self._client.get(f"{self._gamma}/events/keyset", params + after, Page)
+                if page is None:
+                    raise Skipped(Reason.FAILED, "it refused to list events")
+                events += page.events or ()
+                if not page.next_cursor:
+                    break
+                after = [("after_cursor", page.next_cursor)]
+            else:
+                raise Skipped(Reason.FAILED, f"a day has over {MAX_PAGES} pages")
+        return events
+
+    async def _points(self, token: str, window: Window) -> list[Point]:
+        """With `interval`, the first route would give nothing older than a month. The second keeps minutes for a week."""
+        params: dict[str, str | int] = {"market": token, "startTs": window.first_s, "endTs": window.last_s, "fidelity": 1}
+        history = await self._client.get(f"{self._clob}/prices-history", params, History) or History()
+        if points := [point for point in history.history or () if window.first_s <= point.t <= window.last_s]:
+            return points
+        params = {"token_id": token, "start": window.first_s, "end": window.last_s, "bucket_seconds": _MINUTE_S}
+        for _ in range(MAX_PAGES):
+            page = await self._client.get(f"{self._data}/v2/prices-history", params | {"limit": 10_000}, Buckets)
+            if page is None:
+                break
+            points += bucket_points(page.data or ())
+            if not page.pagination.next_cursor:
+                return points
+            params["cursor"] = page.pagination.next_cursor
+        return []
+
+
+open_source = PolymarketPast
