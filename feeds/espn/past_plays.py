@@ -147,7 +147,8 @@ def _baseball(summary: Summary, blank: GameState, sport: Sport) -> Sequence[Play
             outs = 0 if logged.type.type == "start-inning" else logged.outs if logged.outs in range(4) else None
             bases = 0 if outs == 3 else sum(value for base, value in _BASES.items() if base in taken)
             unlisted_runner = logged.type.type == "start-inning" and logged.period.number > sport.periods
-            plays.append(_play(logged, blank, half=half, outs=outs, bases=None if unlisted_runner else bases))
+            situation = {"half": half, "outs": outs, "bases": None if unlisted_runner else bases}
+            plays.append(_play(logged, blank, status="break" if outs == 3 else "live", **situation))
     return plays
 
 

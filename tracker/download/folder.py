@@ -100,5 +100,5 @@ def _read_notes(folder: Path) -> GameNotes | None:
 def _tick_file(listing: GameListed, events: Sequence[Event]) -> bytes:
     listed = [replace(listing, ts_ns=events[0].ts_ns), *events]
     text = io.StringIO()
-    write_ticks((list(tick) for _, tick in groupby(listed, lambda event: event.ts_ns)), text, score_lag_s=SCORE_LAG_S)
+    write_ticks([list(tick) for _, tick in groupby(listed, lambda event: event.ts_ns)], text, score_lag_s=SCORE_LAG_S)
     return gzip.compress(text.getvalue().encode(), compresslevel=6, mtime=0)
