@@ -143,13 +143,15 @@ def _baseball(summary: Summary, blank: GameState, sport: Sport) -> Sequence[Play
         half = _HALVES.get(logged.period.type.lower())
         if half and logged.type.type in ("start-inning", "play-result"):
             runners = {"onFirst": logged.on_first, "onSecond": logged.on_second, "onThird": logged.on_third}
-            taken = {base for base, runner in runners.items() if runner} | {one.type for one in logged.participants or ()}
+            taken = {base for base, runner in runners.items() if runner} | {
+                one.type for one in logged.participants or ()
+            }
             outs = 0 if logged.type.type == "start-inning" else logged.outs if logged.outs in range(4) else None
             bases = 0 if outs == 3 else sum(value for base, value in _BASES.items() if base in taken)
             unlisted_runner = logged.type.type == "start-inning" and logged.period.number > sport.periods
             situation = {"half": half, "outs": outs, "bases": None if unlisted_runner else bases}
             plays.append(_play(logged, blank, status="break" if outs == 3 else "live", **situation))
-    return plays
+    return as_known_then(plays, sport)
 
 
 def _soccer(summary: Summary, blank: GameState, sport: Sport) -> Sequence[Play]:

@@ -90,7 +90,9 @@ class KalshiPast:
 
     async def games(self, day: date) -> DayList:
         key = f"games {self._league.key} {day}"
-        fixtures = await self._client.cached(key, list[_Fixture], partial(self._list, day), final_ns=day_settled_ns(day))
+        fixtures = await self._client.cached(
+            key, list[_Fixture], partial(self._list, day), final_ns=day_settled_ns(day)
+        )
         games: dict[tuple[str, str, int], KalshiPastGame] = {}
         unreadable = []
         for fixture in fixtures:
@@ -99,7 +101,9 @@ class KalshiPast:
                 if (read := self._decode(fixture, [winner], KalshiDecoder())) is None:
                     unreadable.append(event.event_ticker)
                     continue
-                game = KalshiPastGame(listing=read.listing, fixture=fixture, winner=winner, sides_stated=read.teams.stated)
+                game = KalshiPastGame(
+                    listing=read.listing, fixture=fixture, winner=winner, sides_stated=read.teams.stated
+                )
                 same = game.listing.home, game.listing.away, game.start_ns
                 if same not in games or any(one.traded for one in _settlements(winner)):  # some have an unused twin
                     games[same] = game
@@ -162,7 +166,9 @@ class KalshiPast:
         frame = Frame(since_ns, VENUE, "events", b"")
         for series in self._kinds:
             params = {"series_ticker": series, "status": "settled", "min_close_ts": since_ns // SECOND_NS, "limit": 200}
-            pages = await self._pages("events", params | {"with_milestones": "true"} if series == self._winners else params)
+            pages = await self._pages(
+                "events", params | {"with_milestones": "true"} if series == self._winners else params
+            )
             if pages is None and series == self._winners:
                 raise Skipped(Reason.FAILED, "it refused to list events")
             for page in pages or ():

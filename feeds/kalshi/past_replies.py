@@ -36,7 +36,7 @@ class Settlement(Struct):
 
 
 class Close(Struct):
-    """A price at the end of a minute. The open is a minute old by then, and the high and low were never known to stand."""
+    """A price at the end of a minute. The open is a minute old by then, and the high and low have no time."""
 
     close_dollars: Price | None = None
     close: Annotated[int, Meta(ge=0, le=100)] | Annotated[str, Meta(pattern=r"\A(0(\.\d+)?|1(\.0+)?)\Z")] | None = None
@@ -114,7 +114,7 @@ class GameStats(Struct):
 
 
 def read_plays(stats: GameStats, game: PastGame) -> list[GameState]:
-    """Periods and plays both run newest first. The keys are those seen in basketball; a log without them has no plays."""
+    """Periods and plays both run newest first. The keys are those seen in basketball; other logs may lack them."""
     sport = sport_named(game.listing.sport)
     periods = stats.pbp.periods or [] if stats.pbp and sport.counts_down else []
     plays, shown_s = list[Play](), list[float | None]()

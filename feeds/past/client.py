@@ -53,7 +53,9 @@ class Client:
         async def attempt() -> T | None:
             reply = await self._send(url, params)
             try:
-                return None if reply.status in _NOTHING_THERE else msgspec.json.decode(reply.body, type=kind, strict=False)
+                return (
+                    None if reply.status in _NOTHING_THERE else msgspec.json.decode(reply.body, type=kind, strict=False)
+                )
             except (msgspec.DecodeError, UnicodeDecodeError) as error:
                 raise Retry(f"an unreadable reply: {error}") from None
 
@@ -84,13 +86,15 @@ class Client:
     ) -> T:
         """A value from the cache, or else from `fetch`. One that was fetched before `final_ns` is fetched again.
 
-        An empty value is never kept: these services answer 200 and nothing for many reasons besides there being nothing.
+        An empty value is never kept: these services also answer 200 and nothing when there is something.
         """
         if (value := self.recall(key, kind, final_ns)) is None and is_whole(value := await fetch()):
             self.keep(key, value)
         return value
 
-    async def read_cached(self, key: str, kind: type[T], fetch: Callable[[], Awaitable[T]], read: Callable[[T], R]) -> R:
+    async def read_cached(
+        self, key: str, kind: type[T], fetch: Callable[[], Awaitable[T]], read: Callable[[T], R]
+    ) -> R:
         """What `read` makes of a reply, which is kept only if that doesn't raise: a faulty log may yet be mended."""
         if (kept := self.recall(key, kind)) is not None:
             return read(kept)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import groupby, pairwise
-from statistics import median_low
+from statistics import median_high, median_low
 from typing import Final, NamedTuple
 
 from msgspec.structs import replace
@@ -59,7 +59,9 @@ def timed_states(plays: Sequence[Play], game: PastGame, final: GameState) -> lis
 def _good_stamps(plays: Sequence[Play], start_ns: int) -> list[int | None]:
     """Each play's stamp, or None for a bad one. Outliers go first, since one would make all that follow look early."""
     first_ns, last_ns = start_ns - LEAD_IN_NS, start_ns + LONGEST_GAME_NS
-    possible = [(n, play.stamp_ns) for n, play in enumerate(plays) if play.stamp_ns and first_ns <= play.stamp_ns <= last_ns]
+    possible = [
+        (n, play.stamp_ns) for n, play in enumerate(plays) if play.stamp_ns and first_ns <= play.stamp_ns <= last_ns
+    ]
     good: list[int | None] = [None] * len(plays)
     latest_ns, latest_clock_s = 0, 0.0
     for place, (number, stamp_ns) in enumerate(possible):
@@ -127,8 +129,19 @@ def hold_sudden_death(plays: Sequence[Play], sport: Sport) -> list[Play]:
     return kept
 
 
+def steady_scores(plays: Sequence[Play]) -> list[Play]:
+    """A score put into the log afterwards is missing from the rows that follow, so it waits until they have it too."""
+    scores = [score_of(play.state) or (0, 0) for play in plays]
+    steady, shown = [], [0, 0]
+    for number, play in enumerate(plays):
+        following = scores[number + 1 : number + 1 + _NEIGHBOURS] or [scores[number]]
+        for side in (0, 1):
+            shown[side] = max(shown[side], min(scores[number][side], median_high(score[side] for score in following)))
+        steady.append(play._replace(state=replace(play.state, home_score=shown[0], away_score=shown[1])))
+    return steady
+
+
 def as_known_then(plays: Sequence[Play], sport: Sport) -> Sequence[Play]:
     """Undo what a log with one row a play, and a running score, writes down ahead of time."""
-    if sport.family == "football":
-        return hold_conversions(plays)
-    return hold_sudden_death(plays, sport) if sport.family == "hockey" else plays
+    plays = steady_scores(hold_sudden_death(plays, sport) if sport.family == "hockey" else plays)
+    return hold_conversions(plays) if sport.family == "football" else plays

@@ -1,5 +1,6 @@
 """Polymarket's past games: Gamma's closed events, and each contract's midpoint by the minute."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import Final
 
 import msgspec
 from msgspec import Raw, Struct, field
+from msgspec.structs import replace
 
 from feeds.common.contracts import BinaryContract
 from feeds.live.leagues import League
@@ -32,7 +34,7 @@ from feeds.polymarket.decoder import PolymarketDecoder
 from feeds.polymarket.game import VENUE
 from feeds.polymarket.transport import CLOB_URL, GAMMA_URL, MAX_PAGES
 from feeds.polymarket.wire import History, Page, Point, Price
-from models.events import SECOND_NS, Frame, GameState
+from models.events import SECOND_NS, Frame, GameListed, GameState
 from models.markets import Market
 from models.times import HOUR_NS
 
@@ -41,6 +43,7 @@ HALF_SPREAD: Final = 0.01  # assumed for a moneyline, since the history has no b
 THIN_HALF_SPREAD: Final = 0.03  # and for every other market
 _EMPTY_BOOK: Final = 0.5  # the midpoint of a book with nothing in it
 _MINUTE_S: Final = 60
+_SLUG_CODES: Final = re.compile(r"\w+-(\w+)-(\w+)-\d{4}-\d\d-\d\d")
 
 
 class _Entry(Struct, rename="camel"):
@@ -61,6 +64,7 @@ class _Ending(_Closing, rename="camel"):
     """What an event says of its end, which a live feed has no use for."""
 
     slug: str = ""
+    title: str = ""
     closed: bool | None = None
     finished_timestamp: str | None = None
     markets: list[_Closing] | None = None
@@ -137,7 +141,7 @@ def read_games(events: list[Raw], league: League, day: date, ordering: str | Non
         ending = endings.get(key, _Ending())
         closings = [time_ns(part.closed_time) for part in (ending, *(ending.markets or ()))]
         past = PolymarketGame(
-            listing=game.listing,
+            listing=_with_codes(game.listing, ending.title),
             final=finals.get(key),
             contracts=game.contracts,
             closed_ns=max(filter(None, closings), default=None) if ending.closed else None,
@@ -146,6 +150,15 @@ def read_games(events: list[Raw], league: League, day: date, ordering: str | Non
         if day_of(past.start_ns) == day:
             games.append(past)
     return DayList([game for game in games if game.contracts], [g.listing.game for g in games if not g.contracts])
+
+
+def _with_codes(listing: GameListed, title: str) -> GameListed:
+    """Older events have no teams, so their codes are taken from the slug, which has them in the title's order."""
+    found = _SLUG_CODES.fullmatch(listing.game)
+    if not found or listing.home_aliases or listing.away_aliases:
+        return listing
+    home, away = found.groups()[:: 1 if title.find(listing.home) < title.find(listing.away) else -1]
+    return replace(listing, home_aliases=(home.upper(),), away_aliases=(away.upper(),))
 
 
 def _ending(event: Raw) -> _Ending:
@@ -225,8 +238,13 @@ class PolymarketPast:
         return events
 
     async def _points(self, token: str, window: Window) -> list[Point]:
-        """With `interval`, the first route would give nothing older than a month. The second keeps minutes for a week."""
-        params: dict[str, str | int] = {"market": token, "startTs": window.first_s, "endTs": window.last_s, "fidelity": 1}
+        """With `interval`, the first route would lack all but the last month. The second keeps minutes for a week."""
+        params: dict[str, str | int] = {
+            "market": token,
+            "startTs": window.first_s,
+            "endTs": window.last_s,
+            "fidelity": 1,
+        }
         history = await self._client.get(f"{self._clob}/prices-history", params, History) or History()
         if points := [point for point in history.history or () if window.first_s <= point.t <= window.last_s]:
             return points

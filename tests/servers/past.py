@@ -1,7 +1,7 @@
 """Stand-ins for the past games of Polymarket, Kalshi, ESPN and nflverse, with the real ones' traps.
 
-    async with PastServices(week_of_games()) as server:
-        point_at(monkeypatch, server)
+async with PastServices(week_of_games()) as server:
+    point_at(monkeypatch, server)
 """
 
 import json
@@ -73,7 +73,9 @@ class PastServices(Server):
             "/gamma/events/keyset": self.gamma_events,
             "/clob/prices-history": self.clob_history,
             "/data/v2/prices-history": self.buckets,
-            "/kalshi/historical/cutoff": lambda _: {"market_settled_ts": (self.stated_cutoff or self.cutoff).isoformat()},
+            "/kalshi/historical/cutoff": lambda _: {
+                "market_settled_ts": (self.stated_cutoff or self.cutoff).isoformat()
+            },
             "/kalshi/events": self.kalshi_events,
             "/kalshi/markets": self.kalshi_markets,
             "/kalshi/historical/markets": self.kalshi_markets,
@@ -143,7 +145,10 @@ class PastServices(Server):
         data = [{"timestamp": t - t % 60, "price": p, "resolution_seconds": self.bucket_s} for t, p in points]
         data.append({"timestamp": end_s, "price": paid, "resolution_seconds": 0})
         first = int(query.get("cursor", 0))
-        return {"data": data[first:][:100], "pagination": {"next_cursor": str(first + 100) if data[first + 100 :] else None}}
+        return {
+            "data": data[first:][:100],
+            "pagination": {"next_cursor": str(first + 100) if data[first + 100 :] else None},
+        }
 
     # Kalshi
 
@@ -165,11 +170,17 @@ class PastServices(Server):
 
     def kalshi_markets(self, request):
         tier = [match for match in self.matches if self.archived(match) == ("historical" in request.path)]
-        markets = [one for match in tier for one in kalshi_markets(match).get(request.query["event_ticker"], {}).values()]
+        markets = [
+            one for match in tier for one in kalshi_markets(match).get(request.query["event_ticker"], {}).values()
+        ]
         return {"markets": markets, "cursor": ""}
 
     def candles(self, request):
-        ticker, first_s, last_s = request.match_info["ticker"], int(request.query["start_ts"]), int(request.query["end_ts"])
+        ticker, first_s, last_s = (
+            request.match_info["ticker"],
+            int(request.query["start_ts"]),
+            int(request.query["end_ts"]),
+        )
         match, selection = next(
             (match, selection)
             for match in self.matches
@@ -184,7 +195,11 @@ class PastServices(Server):
         ending = "" if self.archived(match) else "_dollars"
 
         def side(end_s, cents):
-            prices = {"open": bid_of(match, selection, end_s - 60), "close": bid_of(match, selection, end_s), "high": 0.99}
+            prices = {
+                "open": bid_of(match, selection, end_s - 60),
+                "close": bid_of(match, selection, end_s),
+                "high": 0.99,
+            }
             return {name + ending: f"{price + cents / 100:.4f}" for name, price in prices.items()}
 
         ends = range(first_s + -first_s % 60, min(last_s, match.close_s) + 1, 60)
@@ -257,7 +272,11 @@ def kalshi_markets(match):
     def market(ticker, selection, **fields):
         paid = match.paid(selection)
         result = {"result": {1: "yes", 0: "no"}.get(paid, "scalar"), "settlement_value_dollars": f"{paid:.4f}"}
-        return {"ticker": ticker, "status": "finalized", "close_time": iso(match.close_s), "volume_fp": "9.00"} | result | fields
+        return (
+            {"ticker": ticker, "status": "finalized", "close_time": iso(match.close_s), "volume_fp": "9.00"}
+            | result
+            | fields
+        )
 
     strike = "tennis_competitor" if match.league == "atp" else "some_team"
     markets = {
@@ -281,7 +300,12 @@ def competition(match):
         {
             "homeAway": side,
             "score": str(getattr(match.end, side)),
-            "team": {"id": team.code, "displayName": team.name, "shortDisplayName": team.nickname, "location": team.city},
+            "team": {
+                "id": team.code,
+                "displayName": team.name,
+                "shortDisplayName": team.nickname,
+                "location": team.city,
+            },
         }
         for side, team in (("home", match.home), ("away", match.away))
     ]
@@ -294,7 +318,11 @@ def espn_summary(match):
     for number, moment in enumerate(match.moments):
         step = number % (PLAYS_A_PERIOD + 1)
         shown_s = moment.played_s if match.league in ("nhl", "epl") else rules.period_s - moment.played_s
-        play = {"wallclock": iso(moment.at_s), "period": {"number": moment.period}, "clock": {"displayValue": clock(shown_s)}}
+        play = {
+            "wallclock": iso(moment.at_s),
+            "period": {"number": moment.period},
+            "clock": {"displayValue": clock(shown_s)},
+        }
         if match.league == "epl":
             scorer = match.home if moment.home > before.home else match.away if moment.away > before.away else None
             marks = {0: ("kickoff", "start-2nd-half"), PLAYS_A_PERIOD: ("halftime", "end-regular-time")}
@@ -311,7 +339,9 @@ def espn_summary(match):
         before = moment
     log = {"epl": {"keyEvents": plays}, "nfl": {"drives": {"previous": [{"plays": plays[:9]}, {"plays": plays[9:]}]}}}
     live_line = {"provider": {"id": "59"}, "homeTeamOdds": {"moneyLine": -5000}, "awayTeamOdds": {"moneyLine": 1500}}
-    return {"header": {"competitions": [competition(match)]}, "pickcenter": [live_line]} | log.get(match.league, {"plays": plays})
+    return {"header": {"competitions": [competition(match)]}, "pickcenter": [live_line]} | log.get(
+        match.league, {"plays": plays}
+    )
 
 
 def nflverse_rows(match):

@@ -21,6 +21,7 @@ COMMANDS: Final[Commands] = {
     "demo": ("open the dashboard on generated games, offline", "demo"),
     "watch": ("follow today's games live, recording them", "watch"),
     "record": ("record live games with no screen", "record"),
+    "download": ("fetch a league's past games, to replay and backtest", "download"),
     "replay": ("play journals, Betfair files and tick files", "replay"),
     "games": ("list the games in the history", "games"),
     "query": ("run SQL on the history", "query"),

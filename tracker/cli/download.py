@@ -58,7 +58,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--half-spread",
         type=float,
         metavar="PRICE",
-        help=f"put either side of Polymarket's midpoints (default: {HALF_SPREAD} on moneylines, else {THIN_HALF_SPREAD})",
+        help=f"around Polymarket's midpoints (default: {HALF_SPREAD} on moneylines, else {THIN_HALF_SPREAD})",
     )
     add_data_dir_option(parser)
 
@@ -178,6 +178,8 @@ def _print_use(tally: Tally, download: Download, leagues: Sequence[League]) -> N
     if tally.with_plays:
         print(f"Plays replay {SCORE_LAG_S:g} s after they happened (--score-lag).")
     elif offered := [f"--feed {feed.name}" for feed in unused if any(map(feed.covers, leagues))]:
-        print(f"No scores in play, so no model. For those, add {' or '.join(offered)}; ESPN and Kalshi restrict this use.")
+        print(
+            f"For scores in play, which models need, add {' or '.join(offered)} (see --help on their terms)."
+        )
     folder = downloads_folder(download.data_dir) / (leagues[0].key if len(leagues) == 1 else "")
     print(f"Play them with: inplay replay {printable(shlex.quote(str(folder)))}")

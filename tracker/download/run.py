@@ -84,12 +84,16 @@ class _LeagueRun:
 
     async def games_of(self, day: date) -> list[JoinedGame]:
         """Feeds can put a game on either side of midnight, so a day is joined along with its neighbours."""
-        near = [other for other in (day - _DAY, day, day + _DAY) if self._download.first <= other <= self._download.last]
+        near = [
+            other for other in (day - _DAY, day, day + _DAY) if self._download.first <= other <= self._download.last
+        ]
         self._listed = {other: self._listed.get(other) or await self._list(other) for other in near}
         listed = {feed: [game for other in near for game in self._listed[other][feed]] for feed in self._sources}
         stored = stored_games(self._download.data_dir, [self._league.key], day - _DAY, day + _DAY)
-        games = join_games(listed, stored, self._download.aliases)
-        return [game for game in games if self._day_of(game) == day and (game.stored or self._venues.keys() & game.listed)]
+        games = join_games(listed, self._venues, stored, self._download.aliases)
+        return [
+            game for game in games if self._day_of(game) == day and (game.stored or self._venues.keys() & game.listed)
+        ]
 
     def _day_of(self, game: JoinedGame) -> date:
         return day_of(next(iter(game.listed.values())).start_ns)
@@ -137,13 +141,13 @@ class _LeagueRun:
 
     async def _fetch_prices(self, game: JoinedGame, before: GameNotes) -> dict[str, PriceHistory]:
         histories = {}
-        for place, (venue, source) in enumerate(self._venues.items()):
+        for venue, source in self._venues.items():
             had = before.venues.get(venue)
             if venue not in game.listed or (had and had.choice == self._download.choice and not had.missing):
                 continue
             try:
-                if game.doubt and place and not histories and not before.venues:  # or it might be counted twice
-                    raise Skipped(Reason.DOUBTFUL_JOIN, game.doubt)
+                if game.twin:
+                    raise Skipped(Reason.DOUBTFUL_JOIN, f"{game.twin}; add an alias")
                 history = await source.prices(game.listed[venue], self._download.choice)
             except Skipped as skipped:
                 self._tally.omit(Loss.PRICES, venue, game.listing.game, skipped)

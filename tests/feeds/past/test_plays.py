@@ -87,6 +87,12 @@ def test_an_extra_point_and_a_reviewed_play_wait_for_the_next_snap():
     assert (now.elapsed_s, now.possession, now.down, now.to_go, now.yards_to_goal) == (65, "away", 1, 10, 75)
 
 
+def test_a_basket_put_in_afterwards_waits_and_a_blank_score_is_passed_over():
+    logged = [0, 2, 0, 0, 0, 0, 0, 2, 2, 4, 0, 4, 4]
+    states = espn("nba", (4, 0), plays=[row(30 * n, 1, f"0:{59 - n}", home, 0) for n, home in enumerate(logged)])
+    assert [state.home_score for state in states.values()] == [0, 0, 0, 0, 0, 0, 0, 2, 2, 4, 4, 4, 4]
+
+
 def test_hockeys_clock_counts_up_and_a_shoot_out_adds_one_goal_at_its_end():
     plays = [
         row(0, 1, "0:00", 0, 0), row(900, 1, "12:30", 1, 0), row(1500, 1, "20:00", 1, 0), row(7000, 3, "19:00", 1, 1),
@@ -112,7 +118,12 @@ def test_a_pitch_does_not_give_away_how_its_at_bat_ended():
 
 
 def key_event(at_s, period, kind, side="home", **fields):
-    return {"wallclock": iso(START_S + at_s), "period": {"number": period}, "type": {"type": kind}, "team": {"id": side}} | fields
+    return {
+        "wallclock": iso(START_S + at_s),
+        "period": {"number": period},
+        "type": {"type": kind},
+        "team": {"id": side},
+    } | fields
 
 
 MATCH = [

@@ -63,7 +63,10 @@ def test_polymarkets_two_histories(load):
     points = as_wire(load("polymarket/clob_prices_history_daily.json"), History).history
     assert polymarket.offers(points, 0.01)[0] == Sample(1781827225 * SECOND_NS, 0.045, 0.065)
     buckets = as_wire(load("polymarket/v2_prices_history.json"), polymarket.Buckets)
-    assert [(point.t, point.p) for point in polymarket.bucket_points(buckets.data)] == [(1789295160, 0.34), (1789295220, 0.34)]
+    assert [(point.t, point.p) for point in polymarket.bucket_points(buckets.data)] == [
+        (1789295160, 0.34),
+        (1789295220, 0.34),
+    ]
 
 
 def test_kalshis_three_spellings_of_a_candle(load):
@@ -77,7 +80,9 @@ def test_kalshis_three_spellings_of_a_candle(load):
     assert first(cents) == Sample(1757028000 * SECOND_NS, 0.21, 0.22)
     recent = load("kalshi/candles_live_2026_mlb.json.gz")["markets"]["KXMLBGAME-26AUG071840TORPHI-TOR"]
     assert first(recent["candlesticks"]) == Sample(1786137900 * SECOND_NS, 0.33, 0.34)
-    assert first(load("kalshi/historical_candles_daily.json")["candlesticks"]) == Sample(1786593600 * SECOND_NS, 0, 0.01)
+    assert first(load("kalshi/historical_candles_daily.json")["candlesticks"]) == Sample(
+        1786593600 * SECOND_NS, 0, 0.01
+    )
 
 
 def test_kalshis_cutoff_is_text_and_its_settled_markets_have_a_close(load):
@@ -108,10 +113,11 @@ def test_espns_plays_keep_their_order_through_backward_stamps(load):
     states = past_plays.read_plays(as_wire(summary, past_plays.Summary), game("nba", "2024-03-17T22:00Z"), final)
     assert (iso_time(states[0].ts_ns), iso_time(states[-1].ts_ns)) == ("2024-03-17T22:10:44Z", "2024-03-18T00:21:17Z")
     assert [state.ts_ns for state in states] == sorted({state.ts_ns for state in states})
-    for play in summary["plays"]:
-        if play["scoringPlay"]:
-            shown = next(s for s in states if s.home_score + s.away_score >= play["homeScore"] + play["awayScore"])
-            assert 0 <= shown.ts_ns - time_ns(play["wallclock"]) <= 300 * SECOND_NS
+    for side, key in (("home_score", "homeScore"), ("away_score", "awayScore")):
+        assert [getattr(state, side) for state in states] == sorted(getattr(state, side) for state in states)
+        for state in states:
+            logged = [play[key] for play in summary["plays"] if time_ns(play["wallclock"]) <= state.ts_ns]
+            assert max(logged) - 3 <= getattr(state, side) <= max(logged)
 
 
 def test_a_college_game_with_logging_times_is_refused(load):
@@ -127,7 +133,9 @@ def test_the_leagues_own_stamps_in_nflverses_columns_join_polymarkets_game(load)
     feed = load("nfl/league_feed_2025_01_DAL_PHI.json.gz")
     for play in feed["driveChart"]["plays"]:
         if play["playScored"]:
-            score["PHI" if play["scoringTeamId"] == feed["homeTeam"]["id"] else "DAL"] += points[play["scoringPlayType"]]
+            score["PHI" if play["scoringTeamId"] == feed["homeTeam"]["id"] else "DAL"] += points[
+                play["scoringPlayType"]
+            ]
         if play["playType"] not in ("TIMEOUT", "COMMENT") and not play["playDeleted"]:
             row = dict.fromkeys(nflverse.Row.__struct_fields__, 0)
             row |= {"game_id": "2025_01_DAL_PHI", "home_team": "PHI", "away_team": "DAL", "posteam": "DAL"}
@@ -137,5 +145,5 @@ def test_the_leagues_own_stamps_in_nflverses_columns_join_polymarkets_game(load)
     states = nflverse.read_plays(logged)
     assert list(dict.fromkeys((s.home_score, s.away_score) for s in states))[:4] == [(0, 0), (0, 6), (0, 7), (6, 7)]
     assert (states[-1].status, states[-1].home_score, states[-1].away_score) == ("final", 24, 20)
-    joined = join_games({"nflverse": [logged], "polymarket": nfl_games(load)}, [], {})
+    joined = join_games({"nflverse": [logged], "polymarket": nfl_games(load)}, ["polymarket"], [], {})
     assert (len(joined), list(joined[0].listed)) == (20, ["nflverse", "polymarket"])

@@ -40,7 +40,11 @@ def download(server, data_dir):
     async def run(*feeds, **choice):
         days, tally = [match.day for match in server.matches], Tally()
         job = Download(
-            first=min(days), last=max(days), feeds=choose_past_feeds(feeds), data_dir=data_dir, choice=PriceChoice(**choice)
+            first=min(days),
+            last=max(days),
+            feeds=choose_past_feeds(feeds),
+            data_dir=data_dir,
+            choice=PriceChoice(**choice),
         )
         await download_league(job, choose_leagues([server.matches[0].league])[0], tally, clock=server.clock)
         return tally

@@ -102,10 +102,9 @@ async def test_both_venues_and_the_plays_are_one_game_with_its_results(server, d
         paid = payouts(events, venue)
         assert (paid["home"], paid["away"]) == (match.end.home > match.end.away, match.end.away > match.end.home)
         assert paid["over"] == 1 - paid["under"] == match.paid("over")
-    shown = scores(events)
-    for moment in match.moments:
-        became_true_s = next(m.at_s for m in match.moments if (m.home, m.away) == (moment.home, moment.away))
-        assert shown[moment.home, moment.away] >= became_true_s or not moment.home + moment.away
+    for (home, away), shown_s in scores(events).items():
+        if home or away:
+            assert shown_s >= 60 + next(one.at_s for one in match.moments if one.home >= home and one.away >= away)
 
 
 async def test_tennis_has_prices_and_a_result_but_no_plays(server, download, replayed):
@@ -118,7 +117,9 @@ async def test_tennis_has_prices_and_a_result_but_no_plays(server, download, rep
 
 
 @pytest.mark.parametrize(("league", "feed"), [("nba", "espn"), ("nba", "kalshi"), ("nfl", "nflverse")])
-async def test_a_play_arrives_a_minute_after_it_happened_unless_told_otherwise(server, download, replayed, league, feed):
+async def test_a_play_arrives_a_minute_late_unless_told_otherwise(
+    server, download, replayed, league, feed
+):
     server.matches = [match := one_game(league)]
     await download(feed)
     moment = next(moment for moment in match.moments if moment.home)
@@ -205,7 +206,9 @@ async def test_a_tie_pays_a_half(server, download, replayed):
     server.matches = [one_game("nfl", payout=0.5)]
     await download("polymarket", "kalshi", "espn")
     events = replayed()
-    assert [payouts(events, venue)[side] for venue in ("polymarket", "kalshi") for side in ("home", "away")] == [0.5] * 4
+    assert [payouts(events, venue)[side] for venue in ("polymarket", "kalshi") for side in ("home", "away")] == [
+        0.5
+    ] * 4
 
 
 @pytest.mark.parametrize(
@@ -271,7 +274,9 @@ async def test_an_unsettled_game_waits(server, download):
     assert (await download()).stored == 1
 
 
-async def test_feeds_added_later_join_the_stored_game_even_with_the_sides_reversed(server, download, data_dir, replayed):
+async def test_later_feeds_join_the_stored_game_even_with_the_sides_reversed(
+    server, download, data_dir, replayed
+):
     server.matches = [match := one_game(seed=2)]
     await download("kalshi")
     (first,) = stored_games(data_dir)
@@ -283,6 +288,14 @@ async def test_feeds_added_later_join_the_stored_game_even_with_the_sides_revers
     assert (second.path, sorted(second.notes.venues)) == (first.path, ["kalshi", "polymarket"])
     events = replayed()
     assert payouts(events, "polymarket") == payouts(events, "kalshi")
+
+
+async def test_a_game_that_may_be_stored_under_other_names_is_not_stored_twice(server, download, data_dir):
+    server.matches = [match := one_game()]
+    await download()
+    server.matches = [replace(match, away=BEES._replace(code="BRL"))]
+    assert reasons(await download("kalshi")) == {("kalshi", Reason.DOUBTFUL_JOIN): 1}
+    assert len(stored_games(data_dir)) == 1
 
 
 async def test_a_doubleheader_is_two_games_each_with_its_own_plays(server, download, data_dir, replayed):
@@ -318,13 +331,13 @@ async def test_a_failing_request_costs_one_game_and_a_failing_service_stops_the_
     server.script[HISTORY] += [web.Response(status=503) for _ in range(4)]
     tally = await download()
     assert (tally.stored, tally.failed, reasons(tally)) == (6, True, {("polymarket", Reason.FAILED): 1})
-    server.script["/espn/basketball/nba/scoreboard"] += [web.Response(status=500) for _ in range(99)]
-    with pytest.raises(Refused, match="espn: HTTP 500"):
-        await download("espn")
     server.script[HISTORY] += [web.Response(status=429, headers={"Retry-After": "3600"})]
     with pytest.raises(Refused, match="wait 60 minutes"):
         await download()
-    assert len(stored_games(data_dir)) == 6
+    server.script["/espn/basketball/nba/scoreboard"] += [web.Response(status=500) for _ in range(99)]
+    with pytest.raises(Refused, match="espn: HTTP 500"):
+        await download("espn")
+    assert len(stored_games(data_dir)) == 7
 
 
 async def test_stored_games_are_listed_by_league_and_day_and_deleted_files_come_back(server, download, data_dir):
