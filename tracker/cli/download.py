@@ -178,8 +178,6 @@ def _print_use(tally: Tally, download: Download, leagues: Sequence[League]) -> N
     if tally.with_plays:
         print(f"Plays replay {SCORE_LAG_S:g} s after they happened (--score-lag).")
     elif offered := [f"--feed {feed.name}" for feed in unused if any(map(feed.covers, leagues))]:
-        print(
-            f"For scores in play, which models need, add {' or '.join(offered)} (see --help on their terms)."
-        )
+        print(f"For scores in play, which models need, add {' or '.join(offered)} (see --help on their terms).")
     folder = downloads_folder(download.data_dir) / (leagues[0].key if len(leagues) == 1 else "")
     print(f"Play them with: inplay replay {printable(shlex.quote(str(folder)))}")

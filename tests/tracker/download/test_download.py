@@ -117,9 +117,7 @@ async def test_tennis_has_prices_and_a_result_but_no_plays(server, download, rep
 
 
 @pytest.mark.parametrize(("league", "feed"), [("nba", "espn"), ("nba", "kalshi"), ("nfl", "nflverse")])
-async def test_a_play_arrives_a_minute_late_unless_told_otherwise(
-    server, download, replayed, league, feed
-):
+async def test_a_play_arrives_a_minute_late_unless_told_otherwise(server, download, replayed, league, feed):
     server.matches = [match := one_game(league)]
     await download(feed)
     moment = next(moment for moment in match.moments if moment.home)
@@ -274,9 +272,7 @@ async def test_an_unsettled_game_waits(server, download):
     assert (await download()).stored == 1
 
 
-async def test_later_feeds_join_the_stored_game_even_with_the_sides_reversed(
-    server, download, data_dir, replayed
-):
+async def test_later_feeds_join_the_stored_game_even_with_the_sides_reversed(server, download, data_dir, replayed):
     server.matches = [match := one_game(seed=2)]
     await download("kalshi")
     (first,) = stored_games(data_dir)
