@@ -14,11 +14,11 @@ from feeds.live.leagues import League
 from feeds.past.client import Client
 from feeds.past.games import DayList, PastGame, Reason, Skipped, day_end_ns, day_of, day_settled_ns
 from models.events import Frame, GameState
-from models.sports import sport_named
+from feeds.live.leagues import rules_of
 
 
 def covers(league: League) -> bool:
-    return league.key in PATHS and sport_named(league.sport).family in READERS
+    return league.key in PATHS and rules_of(league.sport).family in READERS
 
 
 def read_games(events: list[Raw], league: League, day: date) -> DayList:

@@ -14,7 +14,7 @@ from feeds.past.games import PastGame, Reason, Skipped
 from feeds.past.plays import Play, as_known_then, timed_states, with_game_clock
 from models.events import SECOND_NS, GameState, Side
 from models.rules import Sport
-from models.sports import sport_named
+from feeds.live.leagues import rules_of
 from models.times import MINUTE_NS
 
 _REVIEWED: Final = re.compile(r"review|challeng|reversed|overturned", re.IGNORECASE)
@@ -103,8 +103,8 @@ class Summary(Struct, rename="camel"):
 
 
 def read_plays(summary: Summary, game: PastGame, final: GameState) -> list[GameState]:
-    sport = sport_named(game.listing.sport)
-    blank = GameState(0, game.listing.game, "live", source=SOURCE)
+    sport = rules_of(game.listing.sport)
+    blank = GameState(0, game.listing.game, "live", source=SOURCE, playoff=final.playoff)
     return timed_states(READERS[sport.family](summary, blank, sport), game, final)
 
 

@@ -29,7 +29,7 @@ from feeds.kalshi.past_replies import (
 )
 from feeds.kalshi.rest import URL
 from feeds.kalshi.wire import KalshiEvent, Milestone, Reply
-from feeds.live.leagues import League
+from feeds.live.leagues import LEAGUES, League
 from feeds.live.reading import records, time_ns
 from feeds.past.client import Client
 from feeds.past.games import (
@@ -65,7 +65,8 @@ class KalshiPastGame(PastGame):
 
 
 def covers(league: League) -> bool:
-    return league.key in catalogue.SERIES_STEMS
+    """A league with no row in the table goes by its series."""
+    return league.key in catalogue.SERIES_STEMS or league.key not in LEAGUES
 
 
 def _series_of(event_ticker: str) -> str:
@@ -82,8 +83,8 @@ class KalshiPast:
     def __init__(self, client: Client, league: League) -> None:
         self._client, self._league = client, league
         self._url = client.link.address("URL", URL)
-        self._kinds = {catalogue.SERIES_STEMS[league.key] + kind: kind for kind in catalogue.kinds_of(league)}
-        self._winners = next(iter(self._kinds))
+        self._kinds = {catalogue.stem_of(league.key) + kind: kind for kind in catalogue.kinds_of(league)}
+        self._winners = [series for series, kind in self._kinds.items() if kind in catalogue.winner_kinds(league)]
         self._listed: dict[date, list[_Fixture]] | None = None
         self._fees: dict[str, Fees] = {}
         self._cutoff_ns: int | None = None
@@ -96,7 +97,7 @@ class KalshiPast:
         games: dict[tuple[str, str, int], KalshiPastGame] = {}
         unreadable = []
         for fixture in fixtures:
-            for event in (event for event in fixture.events if _series_of(event.event_ticker) == self._winners):
+            for event in (event for event in fixture.events if _series_of(event.event_ticker) in self._winners):
                 winner = await self._with_markets(event, fixture)
                 if (read := self._decode(fixture, [winner], KalshiDecoder())) is None:
                     unreadable.append(event.event_ticker)
@@ -112,7 +113,7 @@ class KalshiPast:
     async def prices(self, game: KalshiPastGame, choice: PriceChoice) -> PriceHistory:
         decoder, events = KalshiDecoder(), [game.winner]
         if choice.kinds != ("moneyline",):
-            others = (event for event in game.fixture.events if _series_of(event.event_ticker) != self._winners)
+            others = (event for event in game.fixture.events if _series_of(event.event_ticker) not in self._winners)
             events += [await self._with_markets(event, game.fixture) for event in others]
         for series in {_series_of(event.event_ticker) for event in events}:
             decoder.multipliers[series] = (await self._fees_of(series, game.start_ns)).multiplier_at(game.start_ns)
@@ -167,9 +168,9 @@ class KalshiPast:
         for series in self._kinds:
             params = {"series_ticker": series, "status": "settled", "min_close_ts": since_ns // SECOND_NS, "limit": 200}
             pages = await self._pages(
-                "events", params | {"with_milestones": "true"} if series == self._winners else params
+                "events", params | {"with_milestones": "true"} if series in self._winners else params
             )
-            if pages is None and series == self._winners:
+            if pages is None and series in self._winners:
                 raise Skipped(Reason.FAILED, "it refused to list events")
             for page in pages or ():
                 for milestone in records(page.milestones or (), Milestone, frame, []):

@@ -13,7 +13,7 @@ from feeds.past.games import PastGame, Reason, Skipped
 from feeds.past.plays import Play, as_known_then, timed_states, with_game_clock
 from feeds.past.prices import Sample
 from models.events import SECOND_NS, GameState
-from models.sports import sport_named
+from feeds.live.leagues import rules_of
 
 _STANDARD_MULTIPLIER: Final = 1.0
 
@@ -115,7 +115,7 @@ class GameStats(Struct):
 
 def read_plays(stats: GameStats, game: PastGame) -> list[GameState]:
     """Periods and plays both run newest first. The keys are those seen in basketball; other logs may lack them."""
-    sport = sport_named(game.listing.sport)
+    sport = rules_of(game.listing.sport)
     periods = stats.pbp.periods or [] if stats.pbp and sport.counts_down else []
     plays, shown_s = list[Play](), list[float | None]()
     number = 0

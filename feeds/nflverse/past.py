@@ -21,7 +21,7 @@ from feeds.past.client import Client
 from feeds.past.games import DayList, PastGame, Reason, Skipped, day_of, day_settled_ns
 from feeds.past.plays import Play, timed_states
 from models.events import GameListed, GameState
-from models.sports import sport_named
+from feeds.live.leagues import rules_of
 
 URL: Final = "https://github.com/nflverse/nflverse-data/releases/download"
 SOURCE: Final = "nflverse"
@@ -99,7 +99,7 @@ def read_games(rows: Sequence[Row], league: League) -> list[NflverseGame]:
 
 def read_plays(game: NflverseGame) -> list[GameState]:
     """The extra point has a row of its own. Where a play left the ball is the next row's situation."""
-    sport, plays = sport_named(game.listing.sport), []
+    sport, plays = rules_of(game.listing.sport), []
     log = [row for row in game.rows if row.posteam and None not in (row.posteam_score_post, row.defteam_score_post)]
     for row, following in zip_longest(log, log[1:]):
         scores = row.posteam_score_post, row.defteam_score_post

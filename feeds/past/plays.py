@@ -12,7 +12,7 @@ from feeds.past.games import PastGame, Reason, Skipped
 from feeds.past.prices import LEAD_IN_NS, LONGEST_GAME_NS
 from models.events import GameState
 from models.rules import Sport, score_of
-from models.sports import sport_named
+from feeds.live.leagues import rules_of
 from models.times import HOUR_NS, MINUTE_NS
 
 MAX_BAD_SHARE: Final = 0.2  # of a game's stamps
@@ -41,7 +41,7 @@ def timed_states(plays: Sequence[Play], game: PastGame, final: GameState) -> lis
     bad = stamps.count(None)
     if bad > MAX_BAD_SHARE * len(plays):
         raise Skipped(Reason.BAD_TIMES, f"{bad} of {len(plays)}")
-    _check_end(plays[-1].state, final, sport_named(game.listing.sport))
+    _check_end(plays[-1].state, final, rules_of(game.listing.sport))
     states: dict[int, GameState] = {}  # of plays that share a time, the last stands
     waiting = 0
     for play, stamp_ns in zip(plays, stamps, strict=True):

@@ -7,9 +7,9 @@ from typing import Final, NamedTuple
 
 from msgspec.structs import replace
 
-from feeds.common.contracts import Announcer, BinaryContract
+from feeds.common.contracts import BinaryContract, ContractGame
 from feeds.past.games import PastGame, PriceChoice, PriceHistory, Reason, Skipped
-from models.events import SECOND_NS, Event, Prices, Quote
+from models.events import SECOND_NS, Prices, Quote
 from models.times import HOUR_NS, MINUTE_NS
 
 LEAD_IN_NS: Final = HOUR_NS  # of prices before the start, which give the closing line
@@ -62,31 +62,31 @@ async def price_history(
     if any(chosen[key].payout is None for key in needed):
         raise Skipped(Reason.UNSETTLED)
     quotes: dict[int, list[Quote]] = defaultdict(list)
-    priced: list[BinaryContract] = []
+    priced: dict[str, BinaryContract] = {}
     for key in dict.fromkeys([*needed, *chosen]):
         samples = {one.ts_ns: one for one in await fetch(key) if window.first_ns <= one.ts_ns <= window.last_ns}
         if any(one.bid > 0 or one.ask < 1 for one in samples.values()):
-            priced.append(chosen[key])
+            priced[key] = chosen[key]
             for sample in samples.values():
                 quotes[sample.ts_ns] += _quotes(chosen[key], sample)
         elif key in needed:
             raise Skipped(Reason.NO_PRICES)
     if not priced:
         raise Skipped(Reason.NO_PRICES)
-    name, paid = game.listing.game, [one for one in priced if one.payout is not None]
-    announcer = Announcer(name, venue)
-    events: list[Event] = [
-        *announcer.announce(map(_as_it_traded, priced), min(quotes)),
-        *(Prices(ts_ns, name, venue, quotes[ts_ns]) for ts_ns in sorted(quotes)),
-        *announcer.announce(priced, window.last_ns + SECOND_NS),
-    ]
-    return PriceHistory(events, ended_ns=window.last_ns, missing=len(chosen) - len(paid))
+    listed = ContractGame[BinaryContract](game.listing, venue)
+    listed.contracts = {key: _as_it_traded(contract) for key, contract in priced.items()}
+    events = listed.announce(min(quotes))
+    events += (Prices(ts_ns, listed.key, venue, quotes[ts_ns]) for ts_ns in sorted(quotes))
+    listed.contracts = priced
+    events += listed.announce(window.last_ns + SECOND_NS)
+    paid = sum(contract.payout is not None for contract in priced.values())
+    return PriceHistory(events, ended_ns=window.last_ns, missing=len(chosen) - paid)
 
 
 def _quotes(contract: BinaryContract, sample: Sample) -> list[Quote]:
-    """No history gives sizes, so they are unknown."""
+    """No history gives sizes, and a listing's volume is the final one."""
     quotes = contract.quotes((sample.bid, 0.0, sample.ask, 0.0))
-    return [replace(quote, back_size=None, lay_size=None) for quote in quotes]
+    return [replace(quote, back_size=None, lay_size=None, volume=None) for quote in quotes]
 
 
 def _as_it_traded(contract: BinaryContract) -> BinaryContract:

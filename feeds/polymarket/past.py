@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
@@ -13,7 +14,8 @@ from msgspec import Raw, Struct, field
 from msgspec.structs import replace
 
 from feeds.common.contracts import BinaryContract
-from feeds.live.leagues import League
+from feeds.live.leagues import LEAGUES, League
+from feeds.live.protocols import Refused
 from feeds.live.reading import iso_time, time_ns
 from feeds.past.client import Client
 from feeds.past.games import (
@@ -29,11 +31,11 @@ from feeds.past.games import (
     day_start_ns,
 )
 from feeds.past.prices import Sample, Window, price_history
-from feeds.polymarket.catalogue import LEAGUE_CODES
+from feeds.polymarket.catalogue import LEAGUE_CODES, code_of, tokens_of
 from feeds.polymarket.decoder import PolymarketDecoder
 from feeds.polymarket.game import VENUE
 from feeds.polymarket.transport import CLOB_URL, GAMMA_URL, MAX_PAGES
-from feeds.polymarket.wire import History, Page, Point, Price
+from feeds.polymarket.wire import GammaMarket, History, Page, Point, Price
 from models.events import SECOND_NS, Frame, GameListed, GameState
 from models.markets import Market
 from models.times import HOUR_NS
@@ -56,18 +58,19 @@ class _Entry(Struct, rename="camel"):
     primary_tag_id: str | int | None = None
 
 
-class _Closing(Struct, rename="camel"):
+class _Closing(GammaMarket, rename="camel"):
     closed_time: str | None = None
 
 
-class _Ending(_Closing, rename="camel"):
+class _Ending(Struct, rename="camel"):
     """What an event says of its end, which a live feed has no use for."""
 
     slug: str = ""
     title: str = ""
     closed: bool | None = None
+    closed_time: str | None = None
     finished_timestamp: str | None = None
-    markets: list[_Closing] | None = None
+    markets: list[Raw] | None = None
 
 
 class _DayEvents(Struct):
@@ -95,12 +98,13 @@ class Buckets(Struct):
 @dataclass(frozen=True, kw_only=True)
 class PolymarketGame(PastGame):
     contracts: Mapping[str, BinaryContract]  # by token
-    closed_ns: int | None  # when its last market did
+    closed_ns: int | None  # when its moneyline did
     finished_ns: int | None  # when Polymarket noticed the end, which can be hours late
 
 
 def covers(league: League) -> bool:
-    return league.key in LEAGUE_CODES
+    """A league with no row in the table goes by Polymarket's own code."""
+    return league.key in LEAGUE_CODES or league.key not in LEAGUES
 
 
 def bucket_points(buckets: Iterable[Bucket]) -> list[Point]:
@@ -128,28 +132,42 @@ def half_spread_of(market: Market, choice: PriceChoice) -> float:
     return HALF_SPREAD if market.kind == "moneyline" else THIN_HALF_SPREAD
 
 
-def read_games(events: list[Raw], league: League, day: date, ordering: str | None = None) -> DayList:
-    """Read a day's events with the live decoder, as of that day."""
+def read_games(events: list[Raw], league: League, day: date, entry: _Entry | None = None) -> DayList:
+    """Read a day's events with the live decoder, as of that day. `entry` is the league's, from `/sports`."""
     decoder, ts_ns = PolymarketDecoder(), day_end_ns(day)
-    sports = [{"sport": LEAGUE_CODES[league.key], "ordering": ordering}]
-    decoder.decode(Frame(ts_ns, VENUE, "sports", msgspec.json.encode(sports)))
+    decoder.decode(Frame(ts_ns, VENUE, "sports", msgspec.json.encode([entry] if entry else [])))
     heard = decoder.decode(Frame(ts_ns, VENUE, f"events {league.key}", msgspec.json.encode(Page(events))))
     finals = {state.game: state for state in heard if isinstance(state, GameState) and state.status == "final"}
-    endings = {ending.slug: ending for ending in map(_ending, events)}
-    games = []
+    closings = _closings(events)
+    games, unreadable = [], []
     for key, game in decoder.games.items():
-        ending = endings.get(key, _Ending())
-        closings = [time_ns(part.closed_time) for part in (ending, *(ending.markets or ()))]
-        past = PolymarketGame(
-            listing=_with_codes(game.listing, ending.title),
-            final=finals.get(key),
-            contracts=game.contracts,
-            closed_ns=max(filter(None, closings), default=None) if ending.closed else None,
-            finished_ns=time_ns(ending.finished_timestamp),
+        if day_of(game.start_ns) != day:
+            continue
+        if not (token := min(game.contracts, key=lambda one: game.contracts[one].market.kind != "moneyline", default="")):
+            unreadable.append(key)
+            continue
+        ending, closed_ns = closings.get(token) or (_Ending(), None)
+        games.append(
+            PolymarketGame(
+                listing=_with_codes(game.listing, ending.title),
+                final=finals.get(key),
+                contracts=game.contracts,
+                closed_ns=closed_ns,
+                finished_ns=time_ns(ending.finished_timestamp),
+            )
         )
-        if day_of(past.start_ns) == day:
-            games.append(past)
-    return DayList([game for game in games if game.contracts], [g.listing.game for g in games if not g.contracts])
+    return DayList(games, unreadable)
+
+
+def _closings(events: list[Raw]) -> dict[str, tuple[_Ending, int | None]]:
+    """By token: its event, and when its market closed."""
+    closings: dict[str, tuple[_Ending, int | None]] = {}
+    for ending in map(_ending, events):
+        for listed in ending.markets or ():
+            with suppress(msgspec.DecodeError):  # the decoder has passed over it too
+                market = msgspec.json.decode(listed, type=_Closing, strict=False)
+                closings |= dict.fromkeys(tokens_of(market), (ending, time_ns(market.closed_time or ending.closed_time)))
+    return closings
 
 
 def _with_codes(listing: GameListed, title: str) -> GameListed:
@@ -172,7 +190,7 @@ class PolymarketPast:
     """A `PriceSource`."""
 
     def __init__(self, client: Client, league: League) -> None:
-        self._client, self._league, self._code = client, league, LEAGUE_CODES[league.key]
+        self._client, self._league, self._code = client, league, code_of(league.key)
         self._gamma, self._clob = client.link.address("GAMMA_URL", GAMMA_URL), client.link.address("CLOB_URL", CLOB_URL)
         self._data = client.link.address("DATA_URL", DATA_URL)
         self._entries: list[_Entry] = []
@@ -185,7 +203,7 @@ class PolymarketPast:
             final_ns=day_settled_ns(day),
             is_whole=lambda found: bool(found.events) and all(_ending(event).closed for event in found.events),
         )
-        return read_games(listed.events, self._league, day, listed.entry.ordering)
+        return read_games(listed.events, self._league, day, listed.entry)
 
     async def prices(self, game: PolymarketGame, choice: PriceChoice) -> PriceHistory:
         window = Window.of(game.start_ns, game.closed_ns)
@@ -205,8 +223,10 @@ class PolymarketPast:
         """By this season's series, or else by the league's tag, which also finds earlier seasons."""
         self._entries = self._entries or await self._client.get(f"{self._gamma}/sports", None, list[_Entry]) or []
         entry = next((entry for entry in self._entries if entry.sport == self._code), None)
+        if not self._entries:
+            raise Skipped(Reason.FAILED, "its list of leagues was empty")
         if entry is None:
-            raise Skipped(Reason.FAILED, f"its list of leagues lacks {self._code}")
+            raise Refused(f"Polymarket has no league {self._code!r}; see inplay leagues")
         series = [("series_id", part) for part in str(entry.series or "").split(",") if part]
         events = await self._events(series, day) if series else []
         if not events and (tag := self._own_tag(entry)):

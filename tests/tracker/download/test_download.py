@@ -40,7 +40,7 @@ def quotes(events, selection, venue="polymarket"):
 
 def payouts(events, venue):
     closed = (event for event in events.of(MarketListed) if event.venue == venue and event.status == "closed")
-    return {selection: paid for event in closed for selection, paid in event.payouts}
+    return {selection: paid for event in closed for selection, paid in event.payouts or [(s, g > 0) for s, g in event.results]}
 
 
 def scores(events):
@@ -145,7 +145,7 @@ async def test_a_midpoint_becomes_an_offer_with_a_half_spread_and_no_size(server
     for selection, mid, half in (("away", away, 0.01), ("home", 1 - away, 0.01), ("over", over, 0.03)):
         quote = quotes(events, selection)[at_s]
         assert (1 / quote.lay, 1 / quote.back) == pytest.approx((mid - half, mid + half))
-        assert (quote.back_size, quote.lay_size) == (None, None)
+        assert (quote.back_size, quote.lay_size, quote.volume) == (None, None, None)
     assert (await download(half_spread=0.04)).requests == 0
     assert 1 / quotes(replayed(), "away")[at_s].back == pytest.approx(away + 0.04)
 
@@ -178,7 +178,7 @@ async def test_nothing_of_the_result_is_known_before_the_end(server, download, r
     await download()
     events = replayed()
     early = [event for event in events if event.ts_ns <= match.end.at_s * SECOND_NS]
-    assert all(event.status == "open" and not event.payouts for event in early if isinstance(event, MarketListed))
+    assert all(event.status == "open" and not event.payouts + event.results for event in early if isinstance(event, MarketListed))
     assert not any(event.home_score or event.status == "final" for event in early if isinstance(event, GameState))
     assert (events.of(GameState)[-1].home_score, events.of(GameState)[-1].away_score) == match.end[-2:]
 
