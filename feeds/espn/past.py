@@ -10,11 +10,10 @@ from feeds.espn.decoder import SOURCE, EspnDecoder
 from feeds.espn.past_plays import READERS, Summary, read_plays
 from feeds.espn.transport import GROUPS, PATHS, URL
 from feeds.espn.wire import Scoreboard
-from feeds.live.leagues import League
+from feeds.live.leagues import League, rules_of
 from feeds.past.client import Client
 from feeds.past.games import DayList, PastGame, Reason, Skipped, day_end_ns, day_of, day_settled_ns
 from models.events import Frame, GameState
-from feeds.live.leagues import rules_of
 
 
 def covers(league: League) -> bool:

@@ -9,12 +9,12 @@ from msgspec.structs import replace
 
 from feeds.espn.decoder import SOURCE
 from feeds.espn.wire import Count
+from feeds.live.leagues import rules_of
 from feeds.live.reading import countdown_s, time_ns
 from feeds.past.games import PastGame, Reason, Skipped
 from feeds.past.plays import Play, as_known_then, timed_states, with_game_clock
 from models.events import SECOND_NS, GameState, Side
 from models.rules import Sport
-from feeds.live.leagues import rules_of
 from models.times import MINUTE_NS
 
 _REVIEWED: Final = re.compile(r"review|challeng|reversed|overturned", re.IGNORECASE)

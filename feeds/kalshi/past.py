@@ -15,7 +15,7 @@ from msgspec import Raw, Struct
 
 from feeds.kalshi import catalogue
 from feeds.kalshi.decoder import KalshiDecoder
-from feeds.kalshi.game import VENUE, KalshiGame
+from feeds.kalshi.game import KalshiGame
 from feeds.kalshi.past_replies import (
     Candle,
     Candles,
@@ -28,6 +28,7 @@ from feeds.kalshi.past_replies import (
     samples_of,
 )
 from feeds.kalshi.rest import URL
+from feeds.kalshi.terms import VENUE
 from feeds.kalshi.wire import KalshiEvent, Milestone, Reply
 from feeds.live.leagues import LEAGUES, League
 from feeds.live.reading import records, time_ns

@@ -6,14 +6,14 @@ from typing import Annotated, Final
 from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
-from feeds.kalshi.states import SOURCE
+from feeds.kalshi.terms import VENUE
 from feeds.kalshi.wire import Count, Multiplier, Price, Size
+from feeds.live.leagues import rules_of
 from feeds.live.reading import countdown_s, time_ns
 from feeds.past.games import PastGame, Reason, Skipped
 from feeds.past.plays import Play, as_known_then, timed_states, with_game_clock
 from feeds.past.prices import Sample
 from models.events import SECOND_NS, GameState
-from feeds.live.leagues import rules_of
 
 _STANDARD_MULTIPLIER: Final = 1.0
 
@@ -124,7 +124,7 @@ def read_plays(stats: GameStats, game: PastGame) -> list[GameState]:
         for logged in reversed(period.events or ()):
             if logged.home_points is not None and logged.away_points is not None:
                 scores = logged.home_points, logged.away_points
-                state = GameState(0, game.listing.game, "live", *scores, period=number, source=SOURCE)
+                state = GameState(0, game.listing.game, "live", *scores, period=number, source=VENUE)
                 plays.append(Play(int(logged.wall_clock) * SECOND_NS if logged.wall_clock else None, state))
                 shown_s.append(countdown_s(logged.clock or ""))
     if not plays:

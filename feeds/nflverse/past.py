@@ -14,14 +14,13 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from feeds.live.leagues import League
+from feeds.live.leagues import League, rules_of
 from feeds.live.reading import played_s, time_ns
 from feeds.nflverse.teams import TEAMS
 from feeds.past.client import Client
 from feeds.past.games import DayList, PastGame, Reason, Skipped, day_of, day_settled_ns
 from feeds.past.plays import Play, timed_states
 from models.events import GameListed, GameState
-from feeds.live.leagues import rules_of
 
 URL: Final = "https://github.com/nflverse/nflverse-data/releases/download"
 SOURCE: Final = "nflverse"

@@ -120,7 +120,7 @@ class Client:
             except Retry as failure:
                 failures += 1
                 if failure.after_s > MAX_WAIT_S:
-                    said = str(failure).partition(";")[0].strip()
+                    said = str(failure).replace(f"; trying again in {failure.after_s:.0f} s", "").strip()
                     raise Refused(f"{self.link.feed}: {said}; wait {failure.after_s / 60:.0f} minutes") from None
                 if failures == MAX_FAILURES:
                     self._given_up += 1

@@ -1,5 +1,6 @@
 """Gives each play of a log the time at which it became true. Where that is in doubt, it errs late."""
 
+import dataclasses
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 from statistics import median_high, median_low
@@ -7,12 +8,12 @@ from typing import Final, NamedTuple
 
 from msgspec.structs import replace
 
+from feeds.live.leagues import rules_of
 from feeds.live.reading import played_s
 from feeds.past.games import PastGame, Reason, Skipped
 from feeds.past.prices import LEAD_IN_NS, LONGEST_GAME_NS
 from models.events import GameState
 from models.rules import Sport, score_of
-from feeds.live.leagues import rules_of
 from models.times import HOUR_NS, MINUTE_NS
 
 MAX_BAD_SHARE: Final = 0.2  # of a game's stamps
@@ -90,6 +91,9 @@ def with_game_clock(plays: Sequence[Play], shown_s: Sequence[float | None], spor
     rows = list(zip(plays, shown_s, strict=True))
     first_period = [shown for play, shown in rows if play.state.period == 1 and shown is not None]
     counts_up = bool(first_period) and first_period[0] < first_period[-1]
+    in_overtime = [shown or 0.0 for play, shown in rows if (play.state.period or 0) > sport.periods]
+    if max(in_overtime, default=0.0) > sport.overtime_s:  # a play-off's overtimes are whole periods
+        sport = dataclasses.replace(sport, overtime_s=sport.period_s)
     clocked = []
     for period, group in groupby(rows, key=lambda row: row[0].state.period or 0):
         began_s, ended_s = played_s(sport, period, sport.period_s), played_s(sport, period, 0.0)

@@ -33,14 +33,14 @@ from feeds.past.games import (
 from feeds.past.prices import Sample, Window, price_history
 from feeds.polymarket.catalogue import LEAGUE_CODES, code_of, tokens_of
 from feeds.polymarket.decoder import PolymarketDecoder
-from feeds.polymarket.game import VENUE
-from feeds.polymarket.transport import CLOB_URL, GAMMA_URL, MAX_PAGES
+from feeds.polymarket.terms import VENUE
+from feeds.polymarket.transport import CLOB_URL, DATA_URL, GAMMA_URL
 from feeds.polymarket.wire import GammaMarket, History, Page, Point, Price
 from models.events import SECOND_NS, Frame, GameListed, GameState
 from models.markets import Market
 from models.times import HOUR_NS
 
-DATA_URL: Final = "https://data-api.polymarket.com"
+MAX_PAGES: Final = 50  # of one list
 HALF_SPREAD: Final = 0.01  # assumed for a moneyline, since the history has no bids or asks
 THIN_HALF_SPREAD: Final = 0.03  # and for every other market
 _EMPTY_BOOK: Final = 0.5  # the midpoint of a book with nothing in it
@@ -143,7 +143,9 @@ def read_games(events: list[Raw], league: League, day: date, entry: _Entry | Non
     for key, game in decoder.games.items():
         if day_of(game.start_ns) != day:
             continue
-        if not (token := min(game.contracts, key=lambda one: game.contracts[one].market.kind != "moneyline", default="")):
+        if not (
+            token := min(game.contracts, key=lambda one: game.contracts[one].market.kind != "moneyline", default="")
+        ):
             unreadable.append(key)
             continue
         ending, closed_ns = closings.get(token) or (_Ending(), None)
@@ -166,7 +168,9 @@ def _closings(events: list[Raw]) -> dict[str, tuple[_Ending, int | None]]:
         for listed in ending.markets or ():
             with suppress(msgspec.DecodeError):  # the decoder has passed over it too
                 market = msgspec.json.decode(listed, type=_Closing, strict=False)
-                closings |= dict.fromkeys(tokens_of(market), (ending, time_ns(market.closed_time or ending.closed_time)))
+                closings |= dict.fromkeys(
+                    tokens_of(market), (ending, time_ns(market.closed_time or ending.closed_time))
+                )
     return closings
 
 

@@ -249,7 +249,14 @@ def gamma_event(match):
         listed = {"outcomes": outcomes, "outcomePrices": [str(paid), str(1 - paid)]}
         listed["clobTokenIds"] = [f"{match.id}x{selection}", "0"]
         ending = {"closed": True, "closedTime": iso(match.close_s)} if match.settled else {"closed": False}
-        given = {"slug": f"{slug}-{selection}", "sportsMarketType": kind, "secondsDelay": 3, "volumeNum": 5e6, **ending, **match.fees}
+        given = {
+            "slug": f"{slug}-{selection}",
+            "sportsMarketType": kind,
+            "secondsDelay": 3,
+            "volumeNum": 5e6,
+            **ending,
+            **match.fees,
+        }
         return {name: json.dumps(value) for name, value in listed.items()} | given | fields
 
     if soccer:

@@ -40,7 +40,11 @@ def quotes(events, selection, venue="polymarket"):
 
 def payouts(events, venue):
     closed = (event for event in events.of(MarketListed) if event.venue == venue and event.status == "closed")
-    return {selection: paid for event in closed for selection, paid in event.payouts or [(s, g > 0) for s, g in event.results]}
+    return {
+        selection: paid
+        for event in closed
+        for selection, paid in event.payouts or [(s, g > 0) for s, g in event.results]
+    }
 
 
 def scores(events):
@@ -178,7 +182,11 @@ async def test_nothing_of_the_result_is_known_before_the_end(server, download, r
     await download()
     events = replayed()
     early = [event for event in events if event.ts_ns <= match.end.at_s * SECOND_NS]
-    assert all(event.status == "open" and not event.payouts + event.results for event in early if isinstance(event, MarketListed))
+    assert all(
+        event.status == "open" and not event.payouts + event.results
+        for event in early
+        if isinstance(event, MarketListed)
+    )
     assert not any(event.home_score or event.status == "final" for event in early if isinstance(event, GameState))
     assert (events.of(GameState)[-1].home_score, events.of(GameState)[-1].away_score) == match.end[-2:]
 
