@@ -88,7 +88,9 @@ class Client:
 
         An empty value is never kept: these services also answer 200 and nothing when there is something.
         """
-        if (value := self.recall(key, kind, final_ns)) is None and is_whole(value := await fetch()):
+        if (kept := self.recall(key, kind, final_ns)) is not None:
+            return kept
+        if is_whole(value := await fetch()):
             self.keep(key, value)
         return value
 

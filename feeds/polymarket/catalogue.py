@@ -145,7 +145,7 @@ def tokens_of(market: GammaMarket) -> list[str]:
 
 def terms_of(listed_as: GammaMarket, market: Market, game: GameListed) -> Terms:
     """The venue's usual terms, with whatever the market states."""
-    terms = replace(usual_terms(market, sport=game.sport, league=game.league), streamed=True)
+    terms = replace(usual_terms(market, sport=game.sport, league=game.league, at_ns=game.start_ns), streamed=True)
     fees = listed_as.fee_schedule
     rate = terms.fee_rate if not fees or fees.rate is None else fees.rate
     return replace(

@@ -35,7 +35,7 @@ from feeds.polymarket.catalogue import LEAGUE_CODES, code_of, tokens_of
 from feeds.polymarket.decoder import PolymarketDecoder
 from feeds.polymarket.terms import VENUE
 from feeds.polymarket.transport import CLOB_URL, DATA_URL, GAMMA_URL
-from feeds.polymarket.wire import GammaMarket, History, Page, Point, Price
+from feeds.polymarket.wire import GammaMarket, History, Page, Point
 from models.events import SECOND_NS, Frame, GameListed, GameState
 from models.markets import Market
 from models.times import HOUR_NS
@@ -78,21 +78,19 @@ class _DayEvents(Struct):
     events: list[Raw]
 
 
-class Bucket(Struct):
-    """A price that was seen at some time in the `resolution_seconds` that start at `timestamp`."""
-
-    timestamp: float
-    price: Price
-    resolution_seconds: float
-
-
 class _Pagination(Struct):
     next_cursor: str | None = None
 
 
-class Buckets(Struct):
-    data: list[Bucket] | None = None
+class Buckets(History):
+    """A page of the Data API's history."""
+
     pagination: _Pagination = field(default_factory=_Pagination)
+
+    @property
+    def minute_points(self) -> list[Point]:
+        """A bucket counts from its end, by when a coarser one's price is too old."""
+        return History(data=[bucket for bucket in self.data or () if bucket.resolution_seconds <= _MINUTE_S]).points
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,15 +103,6 @@ class PolymarketGame(PastGame):
 def covers(league: League) -> bool:
     """A league with no row in the table goes by Polymarket's own code."""
     return league.key in LEAGUE_CODES or league.key not in LEAGUES
-
-
-def bucket_points(buckets: Iterable[Bucket]) -> list[Point]:
-    """A minute's bucket counts from its end. Coarser ones are too old by then, and one of no length is the payout."""
-    return [
-        Point(bucket.timestamp + bucket.resolution_seconds, bucket.price)
-        for bucket in buckets
-        if 0 < bucket.resolution_seconds <= _MINUTE_S
-    ]
 
 
 def offers(points: Iterable[Point], half_spread: float) -> list[Sample]:
@@ -277,7 +266,7 @@ class PolymarketPast:
             page = await self._client.get(f"{self._data}/v2/prices-history", params | {"limit": 10_000}, Buckets)
             if page is None:
                 break
-            points += bucket_points(page.data or ())
+            points += page.minute_points
             if not page.pagination.next_cursor:
                 return points
             params["cursor"] = page.pagination.next_cursor

@@ -47,8 +47,8 @@ def join_games(
         priced += [game.notes.listing for game in stored if feed not in game.notes.venues]
         for past in sorted(past_games, key=lambda past: past.start_ns):
             # A pulse says nothing, but comes back with the id that the joiner has given its game.
-            heard = [_with_names_by_code(past.listing, known), Pulse(past.start_ns, feed, past.listing.game)]
-            for event in joiner.join(feed, heard):
+            pulse = Pulse(past.start_ns, feed, past.listing.game)
+            for event in joiner.join(feed, [_with_names_by_code(past.listing, known), pulse]):
                 if isinstance(event, GameListed):
                     twin = "" if event.game in stored_as else _twin(past.listing, priced)
                     listing = event if event.game in stored_as else replace(past.listing, game=event.game)

@@ -63,7 +63,7 @@ def test_polymarkets_two_histories(load):
     points = as_wire(load("polymarket/clob_prices_history_daily.json"), History).history
     assert polymarket.offers(points, 0.01)[0] == Sample(1781827225 * SECOND_NS, 0.045, 0.065)
     buckets = as_wire(load("polymarket/v2_prices_history.json"), polymarket.Buckets)
-    assert [(point.t, point.p) for point in polymarket.bucket_points(buckets.data)] == [
+    assert [(point.t, point.p) for point in buckets.minute_points] == [
         (1789295160, 0.34),
         (1789295220, 0.34),
     ]
