@@ -4,21 +4,25 @@ The market hears of goals and cards before any score feed does, and a feed can b
 Each looks like a large edge.
 """
 
+from enum import Enum, auto
 from math import exp, inf
 from typing import Final, NamedTuple
 
 from models.books import MarketView, Problem
 from models.events import SECOND_NS, GameState
-from models.rules import Sport, score_of
+from models.rules import SIDES, Sport, score_of
 from models.valuation import CLOSING, Valuation
 
 CONTRADICTION: Final = 0.3  # of probability between market and model, where exchanging the sides would explain it
+ODD_QUOTE: Final = 0.05  # added to that where there is no sound book, but a price to lay says odds-on
+UNKNOWN_TEAMS: Final = 0.15  # added to that, at the start, for a game joined with no closing price
 FAULT_NS: Final = 100 * SECOND_NS  # a contradiction that spans more than any ordinary lag is a fault,
 FAULT_TICKS: Final = 3  # if it shows on this many ticks
 FAULT: Final = "score and prices are on opposite sides"
 JUMP: Final = 1.0  # in units of the least move that suggests unreported news
 BACK: Final = 0.5  # a jump is over once the gap is back within this
-SETTLING_NS: Final = 150 * SECOND_NS
+SETTLING_NS: Final = 150 * SECOND_NS  # a score reported this soon after a jump explains it
+WARY_NS: Final = 300 * SECOND_NS  # after a contradiction, before prices that agree can lift the suspicion
 BASELINE_S: Final = 180.0  # the usual gap is averaged over about this long
 _SPACING_NS: Final = 5 * SECOND_NS  # between looks, in a sport in which nothing hidden happens suddenly
 _MOST_WAITING: Final = 2000
@@ -36,11 +40,20 @@ class Observation(NamedTuple):
     def state(self) -> GameState:
         return self.market.conditions.state
 
+    @property
+    def scored_ns(self) -> int:
+        return self.market.conditions.scored_ns
+
+    @property
+    def settling(self) -> bool:
+        """Whether the prices may still be from before the last score."""
+        return self.market.now_ns - self.scored_ns < self.sport.cooling_s * SECOND_NS
+
 
 class Verdict(NamedTuple):
     """What the ticks so far add up to."""
 
-    fault: str | None = None  # it stands until the score is corrected, whatever the prices do
+    fault: str | None = None  # the score is not to be trusted, even to settle a bet
     mirrored: bool = False  # the prices have fitted the score far better with its sides exchanged
     jumped_ns: int = 0  # when they made a jump that is still unexplained
 
@@ -49,70 +62,100 @@ class Consistency:
     """Follows one game. Only the fault, which settlement needs, is kept up to date; the rest waits to be asked for."""
 
     def __init__(self) -> None:
-        self.fault: str | None = None
+        self._fault, self._mirror, self._jump = _FaultWatch(), _MirrorWatch(), _JumpWatch()
         self._waiting: list[Observation] = []
-        self._noted_ns = self._corrected_ns = 0
-        self._reversals = self._reversed_ns = 0
-        self._mirrored = False
-        self._mirrored_after_ns = 0  # the correction that the suspicion is younger than
-        self._jumped_ns = self._compared_ns = 0
-        self._baseline = 0.0
+        self._noted_ns = 0
+
+    @property
+    def fault(self) -> str | None:
+        return FAULT if self._fault.found else None
 
     def note(self, seen: Observation) -> None:
         now_ns = seen.market.now_ns
         if now_ns - self._noted_ns < _SPACING_NS and not seen.sport.cooling_s:
             return
         self._noted_ns = now_ns
-        self._look_for_fault(seen)
+        self._fault.observe(seen)
         self._waiting.append(seen)
         if len(self._waiting) > _MOST_WAITING:
             self.verdict()
 
     def verdict(self) -> Verdict:
         for seen in self._waiting:
-            self._look_for_mirror(seen)
-            self._look_for_jump(seen)
+            self._mirror.observe(seen)
+            self._jump.observe(seen)
         self._waiting.clear()
-        return Verdict(self.fault, self._mirrored, self._jumped_ns)
+        return Verdict(self.fault, bool(self._mirror.contradicted_ns), self._jump.jumped_ns)
 
-    def _look_for_fault(self, seen: Observation) -> None:
-        """The side behind is priced as the winner, tick after tick, and the model can't explain it."""
-        if seen.corrected_ns > self._corrected_ns:
-            self._corrected_ns, self._reversals, self.fault = seen.corrected_ns, 0, None
-        prices = _leader_and_trailer(seen)
-        if prices is None or self.fault:
+
+class _FaultWatch:
+    """Notices the side behind being priced as the winner, again and again, where the model can't explain it.
+
+    That stands until the score is corrected, or changes to one that the prices clearly agree with.
+    """
+
+    def __init__(self) -> None:
+        self.found = False
+        self._ticks = self._first_ns = self._last_ns = 0
+        self._reversed = False  # on one of those ticks, the side ahead was clearly priced below it
+
+    def observe(self, seen: Observation) -> None:
+        if self._ticks and seen.corrected_ns > self._last_ns:
+            self.found, self._ticks = False, 0
+        prices = None if seen.settling else _leader_and_trailer(seen)
+        if prices is None:
             return
-        if prices.trailer < max(prices.leader, 0.5):
-            self._reversals *= prices.leader <= prices.trailer
-        elif _fit_of_sides(seen, prices) < 0:
-            now_ns = seen.market.now_ns
-            self._reversed_ns = self._reversed_ns if self._reversals else now_ns
-            self._reversals += 1
-            if self._reversals >= FAULT_TICKS and now_ns - self._reversed_ns >= FAULT_NS:
-                self.fault = FAULT
+        if prices.trailer > 0.5 and _better_sides(seen, prices) is _Sides.EXCHANGED:
+            self._last_ns = seen.market.now_ns
+            self._first_ns = self._first_ns if self._ticks else self._last_ns
+            self._reversed = (self._reversed and self._ticks > 0) or prices.trailer > prices.leader + ODD_QUOTE
+            self._ticks += 1
+            self.found |= self._reversed and self._ticks >= FAULT_TICKS and self._last_ns - self._first_ns >= FAULT_NS
+        elif self._ticks and prices.whole and prices.leader > 0.5 and seen.scored_ns > self._last_ns:
+            if not self.found or _better_sides(seen, prices, suspected=True) is _Sides.AS_REPORTED:
+                self.found, self._ticks = False, 0
 
-    def _look_for_mirror(self, seen: Observation) -> None:
-        """A suspicion lasts until the prices clearly agree with a lead, or the score is corrected."""
-        if seen.corrected_ns > self._mirrored_after_ns:
-            self._mirrored_after_ns, self._mirrored = seen.corrected_ns, False
-        if prices := _leader_and_trailer(seen):
-            self._mirrored = _fit_of_sides(seen, prices, mirrored=self._mirrored) < (1 if self._mirrored else 0)
 
-    def _look_for_jump(self, seen: Observation) -> None:
-        surprise, now_ns = seen.valuation.surprise, seen.market.now_ns
+class _MirrorWatch:
+    """Holds a suspicion from the first contradiction until the prices clearly agree with a lead."""
+
+    def __init__(self) -> None:
+        self.contradicted_ns = 0
+
+    def observe(self, seen: Observation) -> None:
+        if seen.corrected_ns > self.contradicted_ns:
+            self.contradicted_ns = 0
+        prices = None if seen.settling else _leader_and_trailer(seen)
+        if prices is None:
+            return
+        sides, now_ns = _better_sides(seen, prices, suspected=bool(self.contradicted_ns)), seen.market.now_ns
+        if sides is _Sides.EXCHANGED:
+            self.contradicted_ns = now_ns
+        elif sides is _Sides.AS_REPORTED and prices.whole and now_ns - self.contradicted_ns >= WARY_NS:
+            self.contradicted_ns = 0
+
+
+class _JumpWatch:
+    """Notices the gap between market and model leaving its usual size, and holds that until it is back."""
+
+    def __init__(self) -> None:
+        self.jumped_ns = 0
+        self._usual = 0.0
+        self._seen_ns = 0
+
+    def observe(self, seen: Observation) -> None:
+        if 0 <= seen.scored_ns - self.jumped_ns < SETTLING_NS:
+            self.jumped_ns = 0
+        surprise, now_ns = None if seen.settling else seen.valuation.surprise, seen.market.now_ns
         if surprise is None:
             return
-        size, error = surprise
-        moved = abs(size - self._baseline) - error
-        if self._jumped_ns:
-            if min(abs(size - self._baseline), abs(size)) < BACK:
-                self._jumped_ns, self._baseline = 0, size
-        elif moved > JUMP:
-            self._jumped_ns = now_ns
-        else:
-            keep = exp(-(now_ns - self._compared_ns) / SECOND_NS / BASELINE_S)
-            self._baseline = keep * self._baseline + (1 - keep) * size
-        self._compared_ns = now_ns
+        moved = min(abs(surprise.size - self._usual), abs(surprise.size))
+        if moved - surprise.error > JUMP:
+            self.jumped_ns = self.jumped_ns or now_ns
+        elif surprise.error < 2 * JUMP and (moved < BACK or not self.jumped_ns):
+            keep = exp(-min((now_ns - self._seen_ns) / SECOND_NS, BASELINE_S / 2) / BASELINE_S)
+            self._usual = keep * self._usual + (1 - keep) * surprise.size
+            self.jumped_ns, self._seen_ns = 0, now_ns
 
 
 class _Chances(NamedTuple):
@@ -120,6 +163,14 @@ class _Chances(NamedTuple):
 
     leader: float
     trailer: float
+    whole: bool  # from a sound book; otherwise they are only floors
+
+
+class _Sides(Enum):
+    """Which way round the prices fit the score far better."""
+
+    AS_REPORTED = auto()
+    EXCHANGED = auto()
 
 
 def _leader_and_trailer(seen: Observation) -> _Chances | None:
@@ -128,29 +179,31 @@ def _leader_and_trailer(seen: Observation) -> _Chances | None:
     if home == away:
         return None
     if quoted := seen.market.result:
-        return _Chances(quoted.home, quoted.away) if home > away else _Chances(quoted.away, quoted.home)
+        return _Chances(quoted.home, quoted.away, True) if home > away else _Chances(quoted.away, quoted.home, True)
     offers = seen.market.offers_in(seen.sport.headline)
     lays = {o.pick.selection: o.quote.lay for o in offers if o.problem not in (Problem.STALE, Problem.SUSPENDED)}
-    leader, trailer = (1 / (lays.get(side) or inf) for side in (("home", "away") if home > away else ("away", "home")))
-    return _Chances(leader, trailer) if max(leader, trailer) > 0.5 else None
+    leader, trailer = (1 / (lays.get(side) or inf) for side in (SIDES if home > away else reversed(SIDES)))
+    return _Chances(leader, trailer, False) if trailer > 0.5 else None
 
 
-def _fit_of_sides(seen: Observation, market: _Chances, mirrored: bool = False) -> int:
-    """-1 if the prices fit the score far better with its sides exchanged, 1 if far better as it is, and otherwise 0."""
+def _better_sides(seen: Observation, market: _Chances, suspected: bool = False) -> _Sides | None:
+    """Agreement is looked for only where the score is already `suspected`."""
     state, valuation = seen.state, seen.valuation
     home_leads = (state.home_score or 0) > (state.away_score or 0)
     blind = valuation.prior_source != CLOSING  # a prior taken from live prices has absorbed any error in the score
 
     def miss(imagined: GameState) -> float:
-        result = valuation.predict(imagined, unknown_teams=True).result if blind else None
-        result = result or (valuation.model_result if imagined is state else None) or valuation.predict(imagined).result
+        known = valuation.model_result if imagined is state and not blind else None
+        result = known or valuation.predict(imagined, unknown_teams=blind).result
         leader, trailer = (result.home, result.away) if home_leads else (result.away, result.home)
-        return max(abs(leader - market.leader), abs(trailer - market.trailer))
+        return max(abs(leader - market.leader), abs(trailer - market.trailer)) if market.whole else 0.5 - trailer
 
-    as_reported = miss(state)
-    if as_reported < CONTRADICTION and not mirrored:
-        return 0
+    # Between unknown teams, much of the gap may be that one is far the better.
+    least = CONTRADICTION + (UNKNOWN_TEAMS * valuation.left if blind else 0.0)
+    as_reported = miss(state) - (0.0 if market.whole else ODD_QUOTE)
+    if as_reported < least and not suspected:
+        return None
     exchanged = miss(seen.sport.flip(state))
-    if as_reported >= CONTRADICTION and exchanged < 0.6 * as_reported:
-        return -1
-    return int(exchanged >= CONTRADICTION and as_reported < 0.4 * exchanged)
+    if as_reported >= least and (exchanged < 0.7 * as_reported or not market.whole):
+        return _Sides.EXCHANGED
+    return _Sides.AS_REPORTED if exchanged >= CONTRADICTION and as_reported < 0.4 * exchanged else None

@@ -10,7 +10,7 @@ from models.rules import Sport
 MOST_ADDED_S: Final = 900.0
 LONG_ADDED_S: Final = 480.0  # more than this, and the end of the half has probably gone unreported
 INTERVAL_S: Final = 1080.0
-LONGEST_STOP_S: Final = 210.0  # of a clock in play
+LONGEST_STOP_S: Final = 300.0  # of a clock in play: a score, its advertisements and the restart take four minutes
 SLIP_S: Final = 60.0  # referees do put a clock back a little
 PACE_SPAN_S: Final = 120.0
 DOUBT_S: Final = 300.0
