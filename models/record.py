@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from models.outcomes import Array
+from models.prices.fees import gross_odds
 from models.rows import USER, BetRow
 from models.scoring import Interval, Reliability, bootstrap_interval, drawdown, reliability
 
@@ -35,6 +36,9 @@ class Record:
     roi: Interval | None  # profit per unit staked
     move_1m: Interval | None  # mean change in the market's probability that the bet wins
     move_5m: Interval | None
+    closing_value: Interval | None  # the mean over pre-game bets
+    value_1m: Interval | None  # the mean `later_value` over in-play bets
+    value_5m: Interval | None
 
     @property
     def verdict(self) -> str:
@@ -74,8 +78,11 @@ def summarise(bets: Sequence[BetRow]) -> Record:
         expected=float(np.dot(edges, stakes)),
         worst_drawdown=float(bankroll_curve(bets).drawdown.max(initial=0.0)),
         roi=_interval(profits, settled, stakes),
-        move_1m=_mean_move(bets, lambda bet: bet.move_1m),
-        move_5m=_mean_move(bets, lambda bet: bet.move_5m),
+        move_1m=_mean(bets, lambda bet: bet.move_1m),
+        move_5m=_mean(bets, lambda bet: bet.move_5m),
+        closing_value=_mean(bets, closing_value),
+        value_1m=_mean(bets, lambda bet: later_value(bet, bet.move_1m) if bet.in_play else None),
+        value_5m=_mean(bets, lambda bet: later_value(bet, bet.move_5m) if bet.in_play else None),
     )
 
 
@@ -105,10 +112,28 @@ def paper_and_real(bets: Sequence[BetRow]) -> tuple[list[BetRow], list[BetRow]]:
 
 def by_ground(bets: Iterable[BetRow]) -> dict[str, Record]:
     """A record for each ground, with bets on an untested weight apart from the rest."""
+    return grouped(bets, lambda bet: bet.ground if bet.tested or bet.ground == USER else f"{bet.ground} (untested)")
+
+
+def closing_value(bet: BetRow) -> float | None:
+    """Closing-line value: the return that the price taken had, before fees, by the market's last pre-game view."""
+    return _value_at(bet, bet.closing_prob)
+
+
+def later_value(bet: BetRow, move: float | None) -> float | None:
+    """The same by the market's view a little after the bet, given `move_1m` or `move_5m`."""
+    return None if move is None or bet.market_prob is None else _value_at(bet, bet.market_prob + move)
+
+
+def _value_at(bet: BetRow, chance: float | None) -> float | None:
+    return None if chance is None else chance * gross_odds(bet.odds, bet.side == "lay") - 1
+
+
+def grouped(bets: Iterable[BetRow], key: Callable[[BetRow], str]) -> dict[str, Record]:
+    """A record for each sport, venue, market or other `key`, in order of name."""
     groups: dict[str, list[BetRow]] = {}
     for bet in bets:
-        name = bet.ground if bet.tested or bet.ground == USER else f"{bet.ground} (untested)"
-        groups.setdefault(name, []).append(bet)
+        groups.setdefault(key(bet), []).append(bet)
     return {name: summarise(groups[name]) for name in sorted(groups)}
 
 
@@ -125,9 +150,9 @@ def _settled(bets: Iterable[BetRow]) -> list[BetRow]:
     return [bet for bet in bets if bet.result not in ("open", "void")]
 
 
-def _mean_move(bets: Sequence[BetRow], move: Callable[[BetRow], float | None]) -> Interval | None:
-    marked = [bet for bet in bets if move(bet) is not None]
-    return _interval([move(bet) or 0.0 for bet in marked], marked, [1.0] * len(marked))
+def _mean(bets: Sequence[BetRow], value: Callable[[BetRow], float | None]) -> Interval | None:
+    marked = [bet for bet in bets if value(bet) is not None]
+    return _interval([value(bet) or 0.0 for bet in marked], marked, [1.0] * len(marked))
 
 
 def _interval(values: list[float], bets: Sequence[BetRow], per: list[float]) -> Interval | None:

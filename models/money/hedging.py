@@ -1,6 +1,6 @@
 """Getting out: the bets that level a holding, what that leaves it worth, and how far Kelly would go."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from math import inf
 from typing import Final
 
@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from models.books import MarketView, Offer
 from models.markets import Pick
-from models.money.holdings import ANYTHING_ELSE, Holding
+from models.money.holdings import ANYTHING_ELSE, Holding, holdings
 from models.money.instruments import risk_on_offer
 from models.money.positions import Position
 
@@ -60,16 +60,23 @@ def level(holding: Holding, offers: Iterable[Offer]) -> Hedge | None:
         return Hedge(holding, ())
     usable = [offer for offer in offers if offer.pick.market == holding.market and offer.problem is None]
     hedges = [_sized(holding, kept, plan) for kept, plan in _plans(before, usable)]
-    best = max(hedges, key=lambda hedge: (round(hedge.profit_now, 6), hedge.most, -_new_picks(hedge)), default=None)
-    return best and best.part(1.0)
+    most = max((hedge.profit_now for hedge in hedges), default=0.0)
+    as_good = [hedge for hedge in hedges if hedge.profit_now > most - LEVEL_WITHIN]
+    return max(as_good, key=lambda hedge: (hedge.most, -_new_picks(hedge))).part(1.0) if as_good else None
 
 
-def best_hedge(holding: Holding, market: MarketView, venues: Iterable[str] = ()) -> Hedge | None:
+def best_hedge(holding: Holding, market: MarketView, venues: Collection[str] = ()) -> Hedge | None:
     """`level` at the market's prices. With `venues`, only at those and at the ones where the bets are held."""
     allowed = {venue.casefold() for venue in venues}
     allowed |= {venue.casefold() for venue in holding.venues if allowed}
     offers = market.offers_in(holding.market)
     return level(holding, (offer for offer in offers if not allowed or offer.venue.casefold() in allowed))
+
+
+def profit_now(positions: Iterable[Position], market: MarketView, venues: Collection[str] = ()) -> float | None:
+    """What closing all of one game's positions would lock in, after fees. None if any of them has no price."""
+    hedges = [best_hedge(holding, market, venues) for holding in holdings(positions)]
+    return sum(hedge.profit_now for hedge in hedges if hedge) if all(hedges) else None
 
 
 def market_chances(holding: Holding, market: MarketView) -> dict[str, float] | None:

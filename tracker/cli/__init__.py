@@ -24,9 +24,22 @@ COMMANDS: Final[Commands] = {
     "download": ("fetch a league's past games, to replay and backtest", "download"),
     "replay": ("play journals, Betfair files and tick files", "replay"),
     "games": ("list the games in the history", "games"),
+    "positions": ("show your open bets: value now, profit by outcome, and how to get out", "positions"),
+    "bet": (
+        "record, correct and review the bets that you really placed",
+        {
+            "list": ("your bets, or one bet's changes (the default)", "bet.listing"),
+            "add": ("record a bet, and print its id", "bet.add"),
+            "edit": ("correct a bet", "bet.edit"),
+            "delete": ("take a bet out of the record", "bet.delete"),
+            "settle": ("settle a bet by hand", "bet.settle"),
+            "import": ("add the bets in a CSV file", "bet.importing"),
+            "record": ("profit and closing-line value, by sport, venue and market", "bet.record"),
+        },
+    ),
     "query": ("run SQL on the history", "query"),
     "report": ("write a page of charts for a game or a betting record", "report"),
-    "price": ("calculators: overround, implied volatility, goal rates, Kelly", "price"),
+    "price": ("calculators: overround, implied volatility, goal rates, Kelly, hedges", "price"),
     "import": ("add past results and closing odds to the history", "import_results"),
     "evidence": ("show each stake weight, and the games behind it", "evidence"),
     "fit": (

@@ -6,7 +6,7 @@ Each has an `add_*` function for its options, and a function that returns the ro
 import argparse
 
 from tracker.cli.options import add_format_option
-from tracker.cli.price import books, goals, margins, stakes
+from tracker.cli.price import books, goals, hedges, margins, stakes
 from tracker.output import print_rows
 
 _CALCULATORS = (
@@ -16,6 +16,7 @@ _CALCULATORS = (
     ("volatility", "implied volatility from a moneyline or spreads", margins.add_volatility, margins.volatility),
     ("rates", "goal rates from correct scores, 1X2, totals and handicaps", goals.add_rates, goals.rates),
     ("kelly", "stakes for one bet, one market or several bets on a game", stakes.add_kelly, stakes.kelly),
+    ("hedge", "the bet that levels a back or a lay, and the profit that it locks in", hedges.add_hedge, hedges.hedge),
 )
 
 

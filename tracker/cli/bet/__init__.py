@@ -1,0 +1,1 @@
+"""`inplay bet`: the bets that the user really placed."""
