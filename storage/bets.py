@@ -66,9 +66,14 @@ def changing(data_dir: Path) -> Iterator[BetLog]:
             raise StorageError(f"the change is saved, so don't repeat it, but is not in the history: {error}") from None
 
 
+def has_bets(data_dir: Path) -> bool:
+    """Whether the folder has a log."""
+    return (data_dir / FILE).exists()
+
+
 def catch_up(data_dir: Path) -> int:
     """Bring the history up to date with the log, and return the number of its last change."""
-    if not (data_dir / FILE).exists():
+    if not has_bets(data_dir):
         return 0
     with _opened(data_dir) as database, _locked(database):
         _copy_to_history(database, data_dir)
@@ -77,7 +82,7 @@ def catch_up(data_dir: Path) -> int:
 
 def changes_after(data_dir: Path, number: int) -> list[tuple[int, BetChange]]:
     """The later changes, each with its own number."""
-    if not (data_dir / FILE).exists():
+    if not has_bets(data_dir):
         return []
     with _opened(data_dir) as database:
         return _changes(database, "number > ?", number) if _format(database) else []

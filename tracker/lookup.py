@@ -1,11 +1,21 @@
 """Finds the stored game that a user means."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING, Final
 
 from models.errors import InputError
 from models.names import Teams, game_title
 from models.rows import GameRow
 from models.sports import sport_named
+from storage.history import read_rows
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+LAST: Final = "last"
+_TITLE: Final = "if(home <> '' AND away <> '', home || ' v ' || away, coalesce(nullif(home, ''), game))"  # as `title`
+_NAMED: Final = f"EXISTS (FROM unnest(?::VARCHAR[]) AS wanted(words) WHERE contains(lower({_TITLE}), lower(words)))"
+_LATEST: Final = "game = (SELECT game FROM games ORDER BY status <> 'pre' DESC, ts DESC, game DESC LIMIT 1)"
 
 
 class NoSuchGame(InputError):
@@ -20,20 +30,33 @@ def title(game: GameRow) -> str:
     return game_title(game.game, teams_of(game))
 
 
-def games_meant(games: Sequence[GameRow], wanted: str) -> list[GameRow]:
-    """Of games in time order, those that an id, part of the teams' names or `last` may mean."""
-    found = [game for game in games if game.game == wanted]
-    if not found and wanted == "last":
-        found = [game for game in games if game.status != "pre"][-1:] or list(games[-1:])
-    found = found or [game for game in games if wanted.casefold() in title(game).casefold()]
-    if not found:
-        remedy = "`inplay games` lists them" if games else "it is empty until you record or replay one"
-        raise NoSuchGame(f"no game {wanted[:80]!r} in the history; {remedy}")
-    return found
+class GameFinder:
+    """Looks up some `names` together. Each is a game's id, part of its teams' names, or `last`."""
+
+    def __init__(self, connection: "DuckDBPyConnection", names: Collection[str]) -> None:
+        by_id = read_rows(connection, GameRow, "game IN (SELECT unnest(?::VARCHAR[]))", [list(names)])
+        self._exact = {game.game: game for game in by_id}
+        others = [name for name in names if name not in self._exact]
+        latest = read_rows(connection, GameRow, _LATEST) if others else []
+        self._empty = not (by_id or latest)
+        if latest:
+            self._exact.setdefault(LAST, latest[0])
+        named = read_rows(connection, GameRow, _NAMED, [others]) if others else []
+        self._titles = [(title(game).lower(), game) for game in named]
+
+    def meant(self, name: str) -> list[GameRow]:
+        """The games that the name may mean, oldest first; at least one."""
+        if name in self._exact:
+            return [self._exact[name]]
+        words = name.lower()
+        if found := [game for text, game in self._titles if words in text]:
+            return found
+        remedy = "it is empty until you record or replay one" if self._empty else "`inplay games` lists them"
+        raise NoSuchGame(f"no game {name[:80]!r} in the history; {remedy}")
 
 
-def only_game(found: Sequence[GameRow], wanted: str) -> GameRow:
+def only_game(found: Sequence[GameRow], name: str) -> GameRow:
     if len(found) > 1:
         examples = ", ".join(f"{game.game!r} ({title(game)!r})" for game in found[-3:])
-        raise InputError(f"{wanted!r} matches {len(found)} games; give one id, such as {examples}")
+        raise InputError(f"{name!r} matches {len(found)} games; give one id, such as {examples}")
     return found[0]

@@ -86,6 +86,11 @@ class Holding(Struct, frozen=True):
         return nets
 
 
+def cents(amount: float) -> float:
+    """Money to the cent. Amounts that differ only by rounding error come out the same, even at half a cent."""
+    return round(round(amount, 6), 2) + 0.0
+
+
 def holdings(positions: Iterable[Position]) -> list[Holding]:
     """One game's positions, gathered by ground and market in the order first bet."""
     groups: dict[tuple[str, Market], list[Position]] = defaultdict(list)
@@ -102,7 +107,7 @@ def profit_at_score(positions: Sequence[Position], home: int, away: int) -> floa
         if payout is None:
             return None
         settled.append((position, payout))
-    return sum(profits(settled))
+    return round(sum(profits(settled)), 6)
 
 
 def margin_curve(positions: Iterable[Position], margins: Iterable[int], period: str = FULL_TIME) -> list[float | None]:
@@ -169,7 +174,7 @@ def _reach(held: Sequence[Position]) -> int:
 
 def _runs(profit_at: Mapping[int, float | None]) -> list[tuple[int, int, float | None]]:
     """Neighbours with the same profit, as the least, the most and that profit."""
-    runs = [list(run) for _, run in groupby(profit_at, lambda n: profit_at[n] and round(profit_at[n] or 0.0, 6))]
+    runs = [list(run) for _, run in groupby(profit_at, profit_at.get)]
     return [(min(run), max(run), profit_at[run[0]]) for run in runs]
 
 

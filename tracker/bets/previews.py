@@ -12,13 +12,13 @@ from models.errors import InputError
 from models.events import Terms
 from models.markets import Market, Pick
 from models.names import Teams
-from models.rows import USER, BetRow, GameRow
+from models.rows import USER, BetRow
 from models.rules import OVER
 from models.times import DAY_NS, HOUR_NS
 from tracker.bets.placing import label_of, pick_for, position_of, price_doubt, venue_of
 from tracker.bets.recorded import Moment, Recorded, RecordedGame
 from tracker.bets.slip import BetSlip
-from tracker.lookup import NoSuchGame, games_meant, only_game
+from tracker.lookup import GameFinder, NoSuchGame, only_game
 from tracker.settings import Settings
 
 
@@ -52,12 +52,10 @@ class Previewer:
         self._recorded, self._settings = recorded, settings
 
     def previews(self, requests: Sequence[Request]) -> list[Preview]:
-        listed, named = self._recorded.listed(), []
-        ids = {game.game for game in listed}
+        finder, named = self._recorded.finder({request.slip.game or "" for request in requests}), []
         for request in requests:
             with _naming(request.place):
-                game_id = request.slip.game if request.slip.game in ids else _game_for(request, listed)
-                named.append(request._replace(slip=replace(request.slip, game=game_id)))
+                named.append(request._replace(slip=replace(request.slip, game=_game_for(request, finder))))
         games = self._recorded.games({request.slip.game or "" for request in named})
         moments = [_moments(request.slip) for request in named]
         markets = self._recorded.markets(games, (moment for pair in moments for moment in pair))
@@ -105,17 +103,19 @@ def _odds_range(market: MarketView, pick: Pick) -> tuple[float, float] | None:
     return (min(odds), max(odds)) if odds else None
 
 
-def _game_for(request: Request, listed: Sequence[GameRow]) -> str:
+def _game_for(request: Request, finder: GameFinder) -> str:
     """Of a team's games, the one in the week after the time placed, or with no time the one that is not over."""
     wanted, at_ns = request.slip.game, request.slip.at_ns
     if not wanted:
         raise InputError("give the game of the bet")
     try:
-        found = games_meant(listed, wanted)
+        found = finder.meant(wanted)
     except NoSuchGame:
         if request.may_be_unlisted:
             return wanted
         raise
+    if found[0].game == wanted:
+        return wanted
     if at_ns is None:
         likely = [game for game in found if game.status not in OVER]
     else:

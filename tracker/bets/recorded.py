@@ -22,7 +22,7 @@ from models.state import Scoreboard
 from models.timeline import state_of
 from models.times import DAY_NS, MINUTE_NS
 from storage.history import read_rows
-from tracker.lookup import teams_of
+from tracker.lookup import GameFinder, teams_of
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -107,9 +107,8 @@ class Recorded:
     def __init__(self, connection: "DuckDBPyConnection", own_terms: Callable[[Terms], Terms], overround: str) -> None:
         self._connection, self._own_terms, self._overround = connection, own_terms, overround
 
-    def listed(self) -> list[GameRow]:
-        """Every game, in time order."""
-        return read_rows(self._connection, GameRow)
+    def finder(self, names: Collection[str]) -> GameFinder:
+        return GameFinder(self._connection, names)
 
     def games(self, names: Collection[str]) -> dict[str, RecordedGame]:
         """Those of the games that the history has."""

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from models.books import MarketView
-from models.money import Position
+from models.money import Ending, Position
 from models.money.hedging import LEVEL_WITHIN, Hedge, best_hedge, kelly_hedge, market_chances
-from models.money.holdings import Holding, OutcomeTable, holdings, profit_by_outcome
+from models.money.holdings import Holding, OutcomeTable, cents, holdings, profit_by_outcome
 from models.money.settlement import OPEN
 from models.rows import USER
 from models.times import to_datetime
@@ -82,7 +82,7 @@ def _standing(holding: Holding, market: MarketView | None, wanted: float, settin
 
 
 def _outcomes(game: RecordedGame, positions: list[Position]) -> list[OutcomeTable]:
-    return profit_by_outcome(positions, game.teams, can_tie=getattr(game.sport, "can_tie", True))
+    return profit_by_outcome(positions, game.teams, can_tie=Ending.TIED in game.sport.odd_endings)
 
 
 def _lines(game: RecordedGame, standings: list[_Standing], settings: Settings) -> Iterator[str]:
@@ -122,7 +122,7 @@ def _lines(game: RecordedGame, standings: list[_Standing], settings: Settings) -
 def _record(game: RecordedGame, standing: _Standing, settings: Settings, style: str) -> dict[str, object]:
     holding, priced_ns, hedge, kelly = standing
     (table,) = _outcomes(game, list(holding.positions))
-    outcomes = {name: None if profit is None else _cents(profit) for name, profit in table.profits.items()}
+    outcomes = {name: None if profit is None else cents(profit) for name, profit in table.profits.items()}
     record: dict[str, object] = {
         "game": game.row.game,
         "ground": holding.ground,
@@ -131,9 +131,9 @@ def _record(game: RecordedGame, standing: _Standing, settings: Settings, style: 
         "line": holding.market.line,
         "position": describe_net(holding, game.teams, settings.odds_format),
         "venues": ", ".join(holding.venues),
-        "cost": _cents(holding.cost),
-        "fee": _cents(holding.fees),
-        "at_risk": _cents(holding.at_risk),
+        "cost": cents(holding.cost),
+        "fee": cents(holding.fees),
+        "at_risk": cents(holding.at_risk),
         "outcomes": outcomes if style == "json" else "; ".join(f"{name}: {p}" for name, p in outcomes.items()),
         "kelly_share": kelly and round(kelly.share, 4),
         "bets": " ".join(position.bet for position in holding.positions),
@@ -141,19 +141,15 @@ def _record(game: RecordedGame, standing: _Standing, settings: Settings, style: 
     if len(holding.nets) == 1:
         (net,) = holding.nets
         record |= {"selection": net.pick.selection, "side": "lay" if net.lay else "back", "odds": round(net.odds, 6)}
-        record |= {"contracts": _cents(net.contracts), "stake": _cents(net.stake)}
+        record |= {"contracts": cents(net.contracts), "stake": cents(net.stake)}
         record["line"] = holding.market.line_of(net.pick.selection)
     if hedge and priced_ns:
-        record |= {"value": _cents(hedge.value), "profit": _cents(hedge.profit_now), "priced": to_datetime(priced_ns)}
+        record |= {"value": cents(hedge.value), "profit": cents(hedge.profit_now), "priced": to_datetime(priced_ns)}
         record["hedge"] = "; ".join(describe_bet(bet, game.teams, settings.odds_format) for bet in hedge.bets) or None
         record["hedge_share"] = round(hedge.share, 4)
     if hedge and len(hedge.bets) == 1:
         (bet,) = hedge.bets
         record |= {"hedge_venue": bet.venue, "hedge_selection": bet.pick.selection, "hedge_odds": bet.odds}
-        record |= {"hedge_side": "lay" if bet.lay else "back", "hedge_stake": _cents(bet.contracts / bet.odds)}
-        record["hedge_risked"] = _cents(bet.cost)
+        record |= {"hedge_side": "lay" if bet.lay else "back", "hedge_stake": cents(bet.contracts / bet.odds)}
+        record["hedge_risked"] = cents(bet.cost)
     return record
-
-
-def _cents(amount: float) -> float:
-    return round(amount, 2) + 0.0

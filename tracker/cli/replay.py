@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from models.errors import InputError
 from models.events import Tick
 from models.rows import Rows
+from storage.bets import has_bets
 from storage.history import HistoryWriter
 from tracker.cli.options import (
     add_data_dir_option,
@@ -74,6 +75,11 @@ def run(args: argparse.Namespace) -> int:
         setup = load_setup(settings)
         summary = replay_to_history(recording, setup, settings.data_path, jobs=args.jobs, cluster=args.cluster)
     summary.print(args.format)
+    if has_bets(settings.data_path):
+        from tracker.bets import RealBets
+
+        with RealBets(settings) as bets:
+            bets.all()  # which settles those on the games just stored
     return 0
 
 

@@ -13,11 +13,12 @@ from storage.history import connect, read_rows
 from tracker.cli.options import add_data_dir_option, check_limits
 from tracker.engine import load_setup
 from tracker.engine.fitted import Fitted
+from tracker.lookup import title
 from tracker.output import print_rows, printable
 from tracker.reports.game import game_figures, game_page
 from tracker.reports.page import Figures, Page
 from tracker.reports.record import GROUND_COLUMNS, NO_BETS, bet_groups, ground_rows, record_figures, record_page
-from tracker.reports.stored import is_generated, load_game, title
+from tracker.reports.stored import is_generated, load_game
 from tracker.reports.wording import GENERATED_NOTE
 from tracker.settings import Settings, load_settings
 

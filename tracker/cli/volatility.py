@@ -17,10 +17,11 @@ from tracker.cli.options import (
     check_report_path,
     day_first,
 )
+from tracker.lookup import title
 from tracker.output import print_rows, printable, progress, warn
 from tracker.reports import volatility as report
 from tracker.reports.game_paths import volatility_summary
-from tracker.reports.stored import StoredGame, load_game, title
+from tracker.reports.stored import StoredGame, load_game
 from tracker.reports.wording import count
 from tracker.settings import load_settings
 

@@ -92,8 +92,10 @@ class Account:
             portfolio.enter(self.entered.pop(0), market, bankroll, rows)
 
     def settle(self, situation: Situation, fault: str | None, portfolio: Portfolio, rows: Rows) -> None:
-        results = trusted_results(situation, fault)
-        portfolio.review(self._game, situation.market, situation.state.status, results, rows, faulted=bool(fault))
+        """After a retirement each venue has its own rule, so one's result says no more of another's than in a fault."""
+        state, results = situation.state, trusted_results(situation, fault)
+        faulted = _distrusted(situation, fault) or state.ending == "retired"
+        portfolio.review(self._game, situation.market, state.status, results, rows, faulted=faulted)
 
     def _submit(self, order: PaperOrder) -> None:
         self.exchange.submit(order)
@@ -102,7 +104,11 @@ class Account:
 
 def trusted_results(situation: Situation, fault: str | None) -> Mapping[str, tuple[int, int]]:
     """The scores that settle bets, by period: none while the prices contradict them, or a feed doubts the game."""
-    return {} if fault or situation.doubts.keys() - {"clock"} else situation.score.results
+    return {} if _distrusted(situation, fault) else situation.score.results
+
+
+def _distrusted(situation: Situation, fault: str | None) -> bool:
+    return bool(fault or situation.doubts.keys() - {"clock"})
 
 
 def _terms(venue: str, pick: Pick, market: MarketView) -> Terms:

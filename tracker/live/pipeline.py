@@ -8,16 +8,32 @@ from msgspec.structs import replace
 
 from feeds.live.protocols import LOST, STATUS, Decoder
 from feeds.live.registry import FEEDS
-from models.events import SECOND_NS, BetEntered, Damage, Event, FeedStatus, Frame, Prices, StakingChanged, Timer
+from models.events import (
+    SECOND_NS,
+    BetEntered,
+    BetStored,
+    Damage,
+    Event,
+    FeedStatus,
+    Frame,
+    Prices,
+    StakingChanged,
+    Timer,
+)
 from models.times import MINUTE_NS
 from tracker.live.joiner import Joiner
 
 OWN: Final = "inplay"  # the `feed` of frames that the program itself writes
 TIMER: Final = "timer"
-_USER_EVENTS: Final[dict[str, type[BetEntered | StakingChanged]]] = {"bet": BetEntered, "staking": StakingChanged}
+UserEvent = BetEntered | BetStored | StakingChanged
+_USER_EVENTS: Final[dict[str, type[UserEvent]]] = {
+    "bet": BetEntered,
+    "stored bet": BetStored,
+    "staking": StakingChanged,
+}
 
 
-def user_frame(ts_ns: int, event: BetEntered | StakingChanged) -> Frame:
+def user_frame(ts_ns: int, event: UserEvent) -> Frame:
     channel = next(name for name, kind in _USER_EVENTS.items() if isinstance(event, kind))
     return Frame(ts_ns, OWN, channel, msgspec.json.encode(replace(event, ts_ns=ts_ns)))
 

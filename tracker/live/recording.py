@@ -33,7 +33,7 @@ class Header(_Versioned, frozen=True):
         return msgspec.msgpack.encode(self)
 
     def new_pipeline(self) -> Pipeline:
-        return Pipeline(Joiner(self.setup.aliases, self.known, (bet.game for bet in self.setup.open_bets)))
+        return Pipeline(Joiner(self.setup.aliases, self.known, self.setup.unsettled_games))
 
 
 def open_journal(path: Path) -> tuple[EngineSetup, Iterator[Tick]]:

@@ -13,19 +13,21 @@ from feeds.live.leagues import choose_leagues
 from feeds.live.link import Link
 from feeds.live.registry import choose_feeds
 from models.errors import InplayError
-from models.events import BetEntered, Frame, StakingChanged, Tick
+from models.events import Frame, Tick
 from models.rows import Rows
 from storage.history import HistoryWriter
 from storage.journal import JournalWriter
 from tracker.engine import Engine, load_setup
+from tracker.live.bets import BetChanges
 from tracker.live.memory import known_games
-from tracker.live.pipeline import OWN, TIMER, user_frame
+from tracker.live.pipeline import OWN, TIMER, UserEvent, user_frame
 from tracker.live.recording import FORMAT, Header
 from tracker.settings import Settings
 
 JOURNAL_EVERY_S: Final = 0.25
 HISTORY_EVERY_S: Final = 0.5
 DRAIN_EVERY_S: Final = 0.2
+BETS_EVERY_S: Final = 0.25
 STATUS_EVERY_S: Final = 5
 MAX_UNWRITTEN_BYTES: Final = 256 << 20
 
@@ -38,8 +40,9 @@ class Runtime:
         leagues = choose_leagues(settings.leagues)
         self.clock = clock or Clock()
         self.data_dir = settings.data_path
+        self._bet_changes = BetChanges(self.data_dir)
         setup = load_setup(settings, live=True)
-        known = known_games(self.data_dir, {bet.game for bet in setup.open_bets}, self.clock.now_ns())
+        known = known_games(self.data_dir, setup.unsettled_games, self.clock.now_ns())
         self._header = Header(FORMAT, setup, known)
         self._pipeline = self._header.new_pipeline()
         self.engine = Engine(setup)
@@ -63,7 +66,7 @@ class Runtime:
         self._stopping.set()
         self._closing.set()
 
-    def submit(self, event: BetEntered | StakingChanged) -> None:
+    def submit(self, event: UserEvent) -> None:
         """Journal and apply something that the user did. It is stamped with the time now."""
         self.receive(user_frame(self.clock.now_ns(), event))
 
@@ -103,7 +106,7 @@ class Runtime:
                 self._start(asyncio.to_thread(self._keep_flushing, history.flush, HISTORY_EVERY_S)),
                 self._start(self._keep_draining(history)),
             ]
-            sources = [self._start(self._run_feeds()), self._start(self._keep_time())]
+            sources = [self._start(self._run_feeds()), self._start(self._keep_time()), self._start(self._follow_bets())]
             try:
                 await self._until_stopped(self._duration_s)
             finally:
@@ -146,6 +149,11 @@ class Runtime:
             for link in self.links if second % STATUS_EVERY_S == 0 else ():
                 if link.state != "stopped":
                     link.report()
+
+    async def _follow_bets(self) -> None:
+        while not await self._until_stopped(BETS_EVERY_S):
+            for event in await asyncio.to_thread(self._bet_changes.news):
+                self.submit(event)
 
     async def _keep_draining(self, history: HistoryWriter) -> None:
         while not await self._until_stopped(DRAIN_EVERY_S):

@@ -9,10 +9,11 @@ from models.record import Record, bankroll_curve, by_ground, calibration, paper_
 from models.rows import BetRow, GameRow
 from models.scoring import Interval
 from models.times import to_datetime
+from tracker.lookup import teams_of, title
 from tracker.reports import charts
 from tracker.reports.charts import Series
 from tracker.reports.page import Figures, Page
-from tracker.reports.stored import is_generated, teams_of, title
+from tracker.reports.stored import is_generated
 from tracker.reports.wording import GENERATED_NOTE, bounds, count, percent
 
 MAX_BETS: Final = 500  # listed on a page

@@ -4,25 +4,20 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Final
 
 import numpy as np
 
 from models.errors import InputError
 from models.events import GameState
 from models.markets import market_of
-from models.names import Teams, game_title
+from models.names import Teams
 from models.rows import BetRow, EstimateRow, GameRow, QuoteRow, SignalRow, StateRow
 from models.simulation.ticks import GENERATED
 from models.sports import Sport, sport_named
 from models.timeline import Moment, VolatilityPaths, column, moments, result_paths, state_of, volatility_paths
 from models.volatility.series import PriceSeries
 from storage.history import connect, read_rows
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
-
-_TITLE: Final = "if(home <> '' AND away <> '', home || ' v ' || away, coalesce(nullif(home, ''), game))"  # as `title`
+from tracker.lookup import GameFinder, only_game, teams_of, title
 
 
 @dataclass(frozen=True)
@@ -104,14 +99,6 @@ def _book_of(quote: QuoteRow) -> tuple[object, ...]:
     return quote.venue, market, quote.period
 
 
-def teams_of(game: GameRow | None) -> Teams:
-    return Teams(game.home or "", game.away or "", sport_named(game.sport).can_draw) if game else Teams()
-
-
-def title(game: GameRow) -> str:
-    return game_title(game.game, teams_of(game))
-
-
 def is_generated(game: GameRow | None) -> bool:
     """A game stored before there was a column for it is known by its league."""
     return game is not None and (game.generated or game.league == GENERATED)
@@ -120,7 +107,7 @@ def is_generated(game: GameRow | None) -> bool:
 def load_game(data_dir: Path, wanted: str) -> StoredGame:
     """`wanted` is a game's id, part of its teams' names, or `last`."""
     with connect(data_dir) as connection:
-        row = _find(connection, wanted)
+        row = only_game(GameFinder(connection, [wanted]).meant(wanted), wanted)
         mine = ("game = ?", [row.game])
         return StoredGame(
             row,
@@ -130,23 +117,3 @@ def load_game(data_dir: Path, wanted: str) -> StoredGame:
             read_rows(connection, SignalRow, *mine),
             read_rows(connection, BetRow, *mine),
         )
-
-
-def _find(connection: "DuckDBPyConnection", wanted: str) -> GameRow:
-    found = read_rows(connection, GameRow, "game = ?", [wanted]) if wanted != "last" else []
-    if wanted == "last":
-        latest = "SELECT game FROM games ORDER BY status <> 'pre' DESC, ts DESC, game DESC LIMIT 1"
-        found = [
-            row
-            for last in connection.execute(latest).fetchall()
-            for row in read_rows(connection, GameRow, "game = ?", last)
-        ]
-    found = found or read_rows(connection, GameRow, f"contains(lower({_TITLE}), lower(?))", [wanted])
-    if not found:
-        stored = connection.execute("SELECT game FROM games LIMIT 1").fetchall()
-        remedy = "`inplay games` lists them" if stored else "it is empty until you record or replay one"
-        raise InputError(f"no game {wanted!r} in the history; {remedy}")
-    if len(found) > 1:
-        examples = ", ".join(f"{game.game!r} ({title(game)!r})" for game in found[-3:])
-        raise InputError(f"{wanted!r} matches {len(found)} games; give one id, such as {examples}")
-    return found[0]

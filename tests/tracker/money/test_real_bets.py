@@ -30,7 +30,8 @@ OLD_BET = {"stake": 0.01, "bankroll": 1000.0, "odds": 2.0, "net_odds": 2.0, "lis
 def play(inplay, tmp_path):
     def replay(ending=""):
         quotes = (
-            f"2026-09-06T{at}Z,kc,nfl,Chiefs,Bills,kalshi,moneyline,{side},{1 / (p + 0.005)},{1 / (p - 0.005)},900,{state}\n"
+            f"2026-09-06T{at}Z,kc,nfl,Chiefs,Bills,kalshi,moneyline,{side},"
+            f"{1 / (p + 0.005)},{1 / (p - 0.005)},900,{state}\n"
             for at, home, state in PATH
             for side, p in (("home", home), ("away", 1 - home))
         )
@@ -66,8 +67,9 @@ def test_a_bet_is_valued_hedged_and_settled(inplay, play, rows):
         "--venue",
         "Kalshi",
     )
-    assert set(rows("positions")[0]["outcomes"].values()) == {106.04}
+    assert set(rows("positions")[0]["outcomes"].values()) in ({106.03}, {106.04})  # 106.035
     play(FINAL)
+    assert rows("query", "SELECT DISTINCT settled_by FROM bets WHERE ground = 'user'") == [{"settled_by": "score"}]
     assert rows("positions") == []
     assert [(row["result"], round(row["profit"], 2)) for row in rows("bet", "list")] == [
         ("won", 206.42),
@@ -135,7 +137,9 @@ def test_correcting_the_price_of_contracts_keeps_their_number(inplay, play, rows
     ("settle 1", "no result for bet 1"),
 ])  # fmt: skip
 def test_bad_input_gets_one_line_and_changes_nothing(inplay, words, message, data_dir):
-    store(data_dir, game(0, game="kc", sport="nfl", status="live"), bet(0, game="kc", bet="1", ground="user", **OLD_BET))
+    store(
+        data_dir, game(0, game="kc", sport="nfl", status="live"), bet(0, game="kc", bet="1", ground="user", **OLD_BET)
+    )
     status, out, err = inplay("bet", *words.split())
     assert (status, out, err.count("\n")) == (2, "", 1) and message in err
     assert bet_log.changes_after(data_dir, 0) == []

@@ -41,7 +41,7 @@ def hedge(args: argparse.Namespace) -> Rows:
     from models.books import Offer
     from models.money import Position
     from models.money.hedging import kelly_hedge, level
-    from models.money.holdings import holdings
+    from models.money.holdings import cents, holdings
 
     settings, odds, now = load_settings(args), parse_odds(args.odds), parse_odds(args.now)
     if not args.stake > 0:
@@ -78,8 +78,6 @@ def hedge(args: argparse.Namespace) -> Rows:
         "if_it_loses": after["away"],
     }
     shown = {
-        name: round(amount, 2) + 0.0
-        for name, amount in money.items()
-        if terms.contracts or name not in ("contracts", "fee")
+        name: cents(amount) for name, amount in money.items() if terms.contracts or name not in ("contracts", "fee")
     }
     return [{"side": "back" if args.lay else "lay", "odds": round(now, 6), **shown}]
