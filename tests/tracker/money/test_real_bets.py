@@ -210,7 +210,7 @@ def test_a_damaged_trail_is_named(inplay, data_dir):
     ("--odds 3 --stake 100 --now 2 --commission 5% --elsewhere", 153.85, 46.15),
     ("--odds 3 --stake 200 --now 4 --lay", 75, 25),
     ("--odds 3 --stake 100 --now 2 --share 50%", 75, -25),
-    ("--odds 57c --stake 285 --now 81c --venue kalshi", 405, 106.04),
+    ("--odds 57c --stake 285 --now 80c --venue kalshi", 400, 100.82),
     ("--odds 3 --stake 1 --now 2 -p 0.6", 0, -1),
 ])  # fmt: skip
 def test_the_hedge_calculator(rows, options, stake, profit):
