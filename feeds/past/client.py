@@ -56,6 +56,8 @@ class Client:
                 return (
                     None if reply.status in _NOTHING_THERE else msgspec.json.decode(reply.body, type=kind, strict=False)
                 )
+            except msgspec.ValidationError as error:  # it came whole, so it would be the same again
+                raise Skipped(Reason.FAILED, f"a reply of an unknown form: {error}"[:200]) from None
             except (msgspec.DecodeError, UnicodeDecodeError) as error:
                 raise Retry(f"an unreadable reply: {error}") from None
 

@@ -86,6 +86,10 @@ class PriceChoice(NamedTuple):
     def wants(self, kind: str) -> bool:
         return not self.kinds or kind in self.kinds
 
+    def keeping(self, earlier: "PriceChoice") -> "PriceChoice":
+        """With the markets of an earlier choice too, so that a narrower download takes nothing away."""
+        return self._replace(kinds=tuple(sorted({*self.kinds, *earlier.kinds})) if self.kinds and earlier.kinds else ())
+
 
 class PriceHistory(NamedTuple):
     """One venue's markets through a game."""

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from feeds.common.contracts import BinaryContract
 from feeds.live.leagues import LEAGUES, League
-from feeds.live.protocols import Refused
+from models.errors import InputError
 from feeds.live.reading import iso_time, time_ns
 from feeds.past.client import Client
 from feeds.past.games import (
@@ -101,8 +101,12 @@ class PolymarketGame(PastGame):
 
 
 def covers(league: League) -> bool:
-    """A league with no row in the table goes by Polymarket's own code."""
-    return league.key in LEAGUE_CODES or league.key not in LEAGUES
+    """A league with no row in the table goes by Polymarket's own code, or by a Kalshi series."""
+    return league.key in LEAGUE_CODES or not (league.key in LEAGUES or league.key.startswith("kx"))
+
+
+def _within(points: Iterable[Point], window: Window) -> list[Point]:
+    return [point for point in points if window.first_s <= point.t <= window.last_s]
 
 
 def offers(points: Iterable[Point], half_spread: float) -> list[Sample]:
@@ -216,10 +220,10 @@ class PolymarketPast:
         """By this season's series, or else by the league's tag, which also finds earlier seasons."""
         self._entries = self._entries or await self._client.get(f"{self._gamma}/sports", None, list[_Entry]) or []
         entry = next((entry for entry in self._entries if entry.sport == self._code), None)
-        if not self._entries:
-            raise Skipped(Reason.FAILED, "its list of leagues was empty")
+        if entry is None and self._entries and self._league.key not in LEAGUES:
+            raise InputError(f"unknown league {self._code!r}: Polymarket has no such code; see inplay leagues")
         if entry is None:
-            raise Refused(f"Polymarket has no league {self._code!r}; see inplay leagues")
+            raise Skipped(Reason.FAILED, f"its list of leagues lacks {self._code}")
         series = [("series_id", part) for part in str(entry.series or "").split(",") if part]
         events = await self._events(series, day) if series else []
         if not events and (tag := self._own_tag(entry)):
@@ -259,14 +263,14 @@ class PolymarketPast:
             "fidelity": 1,
         }
         history = await self._client.get(f"{self._clob}/prices-history", params, History) or History()
-        if points := [point for point in history.history or () if window.first_s <= point.t <= window.last_s]:
+        if points := _within(history.history or (), window):
             return points
         params = {"token_id": token, "start": window.first_s, "end": window.last_s, "bucket_seconds": _MINUTE_S}
         for _ in range(MAX_PAGES):
             page = await self._client.get(f"{self._data}/v2/prices-history", params | {"limit": 10_000}, Buckets)
             if page is None:
                 break
-            points += page.minute_points
+            points += _within(page.minute_points, window)
             if not page.pagination.next_cursor:
                 return points
             params["cursor"] = page.pagination.next_cursor

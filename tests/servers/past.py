@@ -61,6 +61,7 @@ class PastServices(Server):
         self.clob_has_minutes, self.bucket_s = True, 60
         self.fee_changes, self.fee_multiplier = [], 1
         self.espn_edit = lambda summary: summary
+        self.damage = lambda path, reply: json.dumps(reply).encode()
 
     def environment(self):
         hosts = {f"POLYMARKET_{name.upper()}": name for name in ("gamma", "clob", "data")}
@@ -90,7 +91,7 @@ class PastServices(Server):
 
         def as_json(reply):
             async def handle(request):
-                return web.json_response(reply(request))
+                return web.Response(body=self.damage(request.path, reply(request)), content_type="application/json")
 
             return handle
 
@@ -312,6 +313,7 @@ def competition(match):
                 "displayName": team.name,
                 "shortDisplayName": team.nickname,
                 "location": team.city,
+"abbreviation": team.code,
             },
         }
         for side, team in (("home", match.home), ("away", match.away))

@@ -121,7 +121,7 @@ def _last_day(first: date, last: date) -> date:
 def _kinds(names: Sequence[str]) -> tuple[str, ...]:
     if unknown := [name for name in names if name not in KINDS]:
         raise InputError(f"unknown market {unknown[0]!r}; choose from {', '.join(KINDS)}")
-    return tuple(kind for kind in KINDS if kind in names)
+    return tuple(sorted(set(names)))
 
 
 @contextmanager

@@ -120,7 +120,7 @@ class _LeagueRun:
         histories = await self._fetch_prices(game, before)
         files: dict[str, Sequence[Event]] = {venue: history.events for venue, history in histories.items()}
         made = {
-            venue: VenueNotes(self._download.choice, history.missing, _winner(history.events))
+            venue: VenueNotes(self._choice(venue, before), history.missing, _winner(history.events))
             for venue, history in histories.items()
         }
         notes = replace(before, venues=before.venues | made, plays=before.plays if before.venues else "")
@@ -139,16 +139,20 @@ class _LeagueRun:
         self._tally.with_plays += bool(notes.plays)
         self._tally.missing_contracts += sum(venue.missing for venue in notes.venues.values())
 
+    def _choice(self, venue: str, before: GameNotes) -> PriceChoice:
+        had = before.venues.get(venue)
+        return self._download.choice.keeping(had.choice) if had else self._download.choice
+
     async def _fetch_prices(self, game: JoinedGame, before: GameNotes) -> dict[str, PriceHistory]:
         histories = {}
         for venue, source in self._venues.items():
-            had = before.venues.get(venue)
-            if venue not in game.listed or (had and had.choice == self._download.choice and not had.missing):
+            had, choice = before.venues.get(venue), self._choice(venue, before)
+            if venue not in game.listed or (had and had.choice == choice and not had.missing):
                 continue
             try:
                 if game.twin:
                     raise Skipped(Reason.DOUBTFUL_JOIN, f"{game.twin}; add an alias")
-                history = await source.prices(game.listed[venue], self._download.choice)
+                history = await source.prices(game.listed[venue], choice)
             except Skipped as skipped:
                 self._tally.omit(Loss.PRICES, venue, game.listing.game, skipped)
             else:

@@ -1,7 +1,12 @@
 """Downloads from local servers, as a replay then sees them."""
 
 import asyncio
+import gzip
 import json
+import random
+import shutil
+from contextlib import suppress
+import pandas as pd
 from collections import Counter
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
@@ -14,13 +19,14 @@ from feeds.live.protocols import Refused
 from feeds.past.games import Reason
 from models.events import SECOND_NS, ClosingPrices, Damage, GameListed, GameState, MarketListed, Prices
 from storage.history import connect
-from tests.servers.base import until
+from tests.servers.base import mutations, until
 from tests.servers.killing import start_inplay
 from tests.servers.past import SAMPLE_OFFSET_S, bid_of, cloudflare_block, too_many_requests
 from tests.servers.past_games import TEAMS, Match, week_of_games
 from tracker.download import stored_games
 
 ANTS, BEES = TEAMS[:2]
+ROUNDS = 150
 HISTORY = "/clob/prices-history"
 
 
@@ -208,6 +214,64 @@ async def test_prices_run_to_the_close_however_long_the_game(server, download, r
     assert not quotes(events, "over")
 
 
+async def test_a_narrower_download_takes_no_market_away(server, download, replayed):
+    server.matches = [one_game()]
+    await download(kinds=("moneyline",))
+    assert (await download(kinds=("total",))).requests == 1
+    assert (await download(kinds=("moneyline",))).unchanged == 1
+    events = replayed()
+    assert quotes(events, "home") and quotes(events, "over")
+
+
+@pytest.mark.parametrize("league", ["nfl", "epl"])
+async def test_damaged_replies_never_crash_it_or_leave_a_file_that_will_not_play(server, download, replayed, data_dir, league):
+    server.matches, rng, stored = [one_game(league, seed=3)], random.Random(1), 0
+    sound = server.damage
+    server.damage = lambda path, reply: (
+        next(mutations(reply, 1, rng.random())) if rng.random() < 0.3 else sound(path, reply)
+    )
+    for _ in range(ROUNDS):
+        shutil.rmtree(data_dir, ignore_errors=True)
+        server.clob_has_minutes = rng.random() < 0.7
+        with suppress(Refused):
+            if (await download("polymarket", "kalshi", "espn")).stored:
+                stored += 1
+                assert not replayed().of(Damage)
+    assert stored
+
+
+async def test_a_real_kalshi_game_from_its_milestone_to_its_final(server, download, replayed, shared):
+    def real(name):
+        data = (shared / "past-games/kalshi" / name).read_bytes()
+        return json.loads(gzip.decompress(data) if name.endswith(".gz") else data)
+
+    milestone, event = real("nba_atl_orl_milestone.json")["milestone"], "KXNBAGAME-26APR01ATLORL"
+    like = real("markets_settled.json.gz")["markets"][0] | {"close_time": "2026-04-02T01:40:00Z"}
+    rows = pd.read_csv(shared / "past-games/kalshi/nba_atl_orl_candles.csv.gz", parse_dates=["ts_utc"])
+    replies, markets = {}, []
+    for code, side, result in (("ORL", "home", "no"), ("ATL", "away", "yes")):
+        ticker, team = f"{event}-{code}", {"basketball_team": milestone["details"][f"{side}_team_id"]}
+        markets.append(like | {"ticker": ticker, "yes_sub_title": code, "custom_strike": team, "result": result})
+        candles = [
+            {"end_period_ts": int(row.ts_utc.timestamp())}
+            | {"yes_bid": {"close": f"{row.yes_bid_close:.4f}"}, "yes_ask": {"close": f"{row.yes_ask_close:.4f}"}}
+            for row in rows[rows.ticker == ticker].itertuples()
+        ]
+        replies[f"historical/markets/{ticker}/candlesticks"] = {"candlesticks": candles}
+    replies["events"] = {"events": [{"event_ticker": event}], "milestones": [milestone]}
+    replies["historical/markets"] = {"markets": markets}
+    replies[f"live_data/milestone/{milestone['id']}/game_stats"] = real("nba_atl_orl_game_stats.json.gz")
+    for path, reply in replies.items():
+        server.script[f"/kalshi/{path}"].append(web.json_response(reply))
+    server.matches = [one_game(start=datetime(2026, 4, 1, 23, tzinfo=UTC), settled=False)]
+    assert (await download("kalshi")).with_plays == 1
+    events = replayed()
+    assert payouts(events, "kalshi") == {"home": 0, "away": 1}
+    assert scores(events)[101, 130] == 1775093554 + 60
+    quote = quotes(events, "away", "kalshi")[1775085240]  # 23:14
+    assert (1 / quote.lay, 1 / quote.back) == pytest.approx((0.51, 0.52))
+
+
 async def test_a_tie_pays_a_half(server, download, replayed):
     server.matches = [one_game("nfl", payout=0.5)]
     await download("polymarket", "kalshi", "espn")
@@ -372,6 +436,7 @@ async def test_restricted_feeds_are_asked_only_when_named(server, inplay):
         ("nba --from 2026-04-06 --to 2026-04-06 --feed betfair", "no past games come from 'betfair'"),
         ("nba --from 2026-04-06 --to 2026-04-06 --market corners", "unknown market 'corners'"),
         ("nba --from 2026-04-06 --to 2026-04-06 --half-spread nan", "--half-spread is nan"),
+        ("kxfoogame --from 2026-04-06 --to 2026-04-06", "use --feed kalshi"),
         ("? --from 2026-04-06 --to 2026-04-06", "unknown league"),
     ],
 )
