@@ -15,7 +15,6 @@ from msgspec.structs import replace
 
 from feeds.common.contracts import BinaryContract
 from feeds.live.leagues import LEAGUES, League
-from models.errors import InputError
 from feeds.live.reading import iso_time, time_ns
 from feeds.past.client import Client
 from feeds.past.games import (
@@ -36,6 +35,7 @@ from feeds.polymarket.decoder import PolymarketDecoder
 from feeds.polymarket.terms import VENUE
 from feeds.polymarket.transport import CLOB_URL, DATA_URL, GAMMA_URL
 from feeds.polymarket.wire import GammaMarket, History, Page, Point
+from models.errors import InputError
 from models.events import SECOND_NS, Frame, GameListed, GameState
 from models.markets import Market
 from models.times import HOUR_NS

@@ -313,7 +313,7 @@ def competition(match):
                 "displayName": team.name,
                 "shortDisplayName": team.nickname,
                 "location": team.city,
-"abbreviation": team.code,
+                "abbreviation": team.code,
             },
         }
         for side, team in (("home", match.home), ("away", match.away))

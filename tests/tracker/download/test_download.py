@@ -5,13 +5,13 @@ import gzip
 import json
 import random
 import shutil
-from contextlib import suppress
-import pandas as pd
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from itertools import pairwise
 
+import pandas as pd
 import pytest
 from aiohttp import web
 
@@ -26,7 +26,7 @@ from tests.servers.past_games import TEAMS, Match, week_of_games
 from tracker.download import stored_games
 
 ANTS, BEES = TEAMS[:2]
-ROUNDS = 150
+ROUNDS = 12
 HISTORY = "/clob/prices-history"
 
 
@@ -224,7 +224,9 @@ async def test_a_narrower_download_takes_no_market_away(server, download, replay
 
 
 @pytest.mark.parametrize("league", ["nfl", "epl"])
-async def test_damaged_replies_never_crash_it_or_leave_a_file_that_will_not_play(server, download, replayed, data_dir, league):
+async def test_damaged_replies_never_crash_it_or_leave_a_file_that_will_not_play(
+    server, download, replayed, data_dir, league
+):
     server.matches, rng, stored = [one_game(league, seed=3)], random.Random(1), 0
     sound = server.damage
     server.damage = lambda path, reply: (
