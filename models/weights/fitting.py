@@ -87,16 +87,16 @@ def _split(ordered: list[EvidenceRow]) -> list[list[EvidenceRow]]:
     if not cut:
         return [ordered]
     (*fastest, faster), (slower, *slowest) = _split(ordered[:cut]), _split(ordered[cut:])
-    (low, low_scatter), (high, high_scatter) = _centre(faster), _centre(slower)
-    apart = high - low > max(LEAST_APART_S, _SCATTERS_APART * max(low_scatter, high_scatter))
-    return [*fastest, *([faster, slower] if apart else [faster + slower]), *slowest]
+    return [*fastest, *([faster, slower] if _apart(faster, slower) else [faster + slower]), *slowest]
 
 
-def _centre(timed: Sequence[EvidenceRow]) -> tuple[float, float]:
-    """The median lag, and the median distance from it."""
-    lags = [row.score_lag or 0.0 for row in timed]
-    middle = median(lags)
-    return middle, median(abs(lag - middle) for lag in lags)
+def _apart(faster: Sequence[EvidenceRow], slower: Sequence[EvidenceRow]) -> bool:
+    """Whether two groups' lags are far apart with next to no games between them. One feed's errors have a long tail."""
+    groups = [[row.score_lag or 0.0 for row in group] for group in (faster, slower)]
+    low, high = (median(lags) for lags in groups)
+    scatter = max(median(abs(lag - middle) for lag in lags) for lags, middle in zip(groups, (low, high), strict=True))
+    between = sum(abs(lag - (low + high) / 2) < (high - low) / 5 for lags in groups for lag in lags)
+    return high - low > max(LEAST_APART_S, _SCATTERS_APART * scatter) and 5 * between < min(len(faster), len(slower))
 
 
 def _lag_of(feed: Sequence[EvidenceRow]) -> float | None:

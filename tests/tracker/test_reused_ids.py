@@ -29,11 +29,11 @@ def histories(tmp_path_factory):
     return folder / "own", folder / "reused"
 
 
-def test_apart_numbers_only_the_ids_that_are_reused(histories):
-    query = "SELECT game, count(*) FROM apart('quotes') JOIN apart('games') USING (game) GROUP BY ALL"
+def test_only_a_reused_id_is_numbered(histories):
+    query = "SELECT game, count(*) FROM quotes JOIN games USING (game) GROUP BY ALL"
     own, reused = (dict(connect(folder).execute(query).fetchall()) for folder in histories)
     assert own == dict(connect(histories[0]).execute("SELECT game, count(*) FROM quotes GROUP BY ALL").fetchall())
-    assert reused == {f"{name[-1]}#{int(name[-3]) + 1}": count for name, count in own.items()}
+    assert reused == {name[-1] + ("#2" if name[-3] == "1" else ""): count for name, count in own.items()}
 
 
 def test_each_game_is_trained_on_with_its_own_states_and_prices(histories):
@@ -51,18 +51,13 @@ def test_forecasters_are_scored_on_their_own_games(histories):
 
 
 @pytest.mark.parametrize(
-    ("wanted", "name"), [("2#1", "sim-nba-0-2"), ("2#2", "sim-nba-1-2"), ("1-3 home", "sim-nba-1-3")]
+    ("wanted", "name"), [("2", "sim-nba-0-2"), ("2#2", "sim-nba-1-2"), ("1-3 home", "sim-nba-1-3")]
 )
 def test_a_report_has_the_rows_of_one_game(histories, wanted, name):
     own, reused = load_game(histories[0], name), load_game(histories[1], wanted)
     for table in ("quotes", "states", "estimates", "signals", "bets"):
         assert [row.ts_ns for row in getattr(reused, table)] == [row.ts_ns for row in getattr(own, table)]
     assert reused.quotes and reused.row.home == own.row.home
-
-
-def test_a_reused_id_alone_gets_the_names_to_choose_from(inplay, histories):
-    status, _, err = inplay("report", "2", "--data-dir", histories[1])
-    assert (status, re.findall(r"'(\d#\d)'", err)) == (2, ["2#1", "2#2"])
 
 
 def test_the_betting_record_counts_each_game(inplay, histories, tmp_path):

@@ -136,7 +136,7 @@ def test_feeds_of_two_speeds_are_not_pooled(shifts):
 
 def test_one_feeds_scatter_does_not_split_it():
     rng = Random(4)
-    lags = [45 + rng.gauss(0, 8) for _ in range(300)] + [None] * 20 + [-200, 250]
+    lags = [45 + rng.gauss(0, 3) for _ in range(290)] + [3, 9, 10, 11, 12, 14, 22, 25, 28, 30] + [None] * 20 + [-200, 250]
     assert [
         earned.weight.games for earned in fit_weights(row(i, 0.1, lag=lag) for i, lag in enumerate(lags)).earned
     ] == [322]
