@@ -61,7 +61,8 @@ class Sport:
     model: str = ""  # the kind of model, as shown to a user; empty for a sport with none
     forecaster: str = ""  # the sport under whose name its fitted in-play coefficients are saved
     model_class: str = ""  # "module:Class" of its `models.forecast.GameModel`, imported when first needed
-    match_maker: str = ""  # "module:function" that generates a match, for `models.simulation`
+    match_maker: str = ""  # "module:Class" of its `models.simulation.Match`, which generates games
+    demo: str = ""  # "module:function" that gives its built-in game, if it has one
     unit: str = "points"  # what the margin and the total count
     periods: int = 0
     period_s: float = 0.0  # 0 for a sport with no clock
@@ -79,6 +80,7 @@ class Sport:
     grain: float = 0.0  # points by which a line may be off a smooth curve, as scores come in lumps
     cooling_s: float = 0.0  # how long prices need to settle after a score; 0 where the next one comes as soon
     big_score: int = 1  # the least score that is news in itself; 0 where scores are too frequent for any to be
+    odd_endings: tuple[str, ...] = ("tied",)  # ways to end with no ordinary winner: "tied", "retired_early", "retired"
     hidden_news_lasts: bool = False  # unreported news may be a sending-off, which no later score explains
 
     @property

@@ -1,13 +1,67 @@
-"""Implied volatility, carried from tick to tick."""
+"""Implied volatility carried from tick to tick, so that evidence builds up through a game and can follow a change.
 
-from typing import NamedTuple
+It is a Kalman filter on the slope of `Φ⁻¹(p) = slope · margin / √left`. The slope is one over the volatility, so an
+even game divides by nothing. A lone moneyline can't tell a change of slope from a change in what the market thinks of
+the teams, so that is a second state, `lean`, which adds `lean · √left`.
+"""
 
-from models.rules import Sport
+from math import log, sqrt
+from typing import Final, NamedTuple
+
+from models.brownian.ladder import SLOPE_SD, WIDEST
+
+SLOPE_WANDER: Final = 0.2  # the sd of the slope's change, as a share, each time what is left of the game falls by e
+LEAN_WANDER: Final = 0.25  # the sd of the lean's change over a whole game, in margin sds
+SAME_ERROR_FOR: Final = 0.1  # prices closer together than this share of what is left have much the same error
+OUTLIER_AT: Final = 2.0  # standard errors, beyond which a price is more likely stale than right
+LONGEST_STEP: Final = 0.06  # one tick moves the slope by no more than this share, and more after a long silence
+
+
+class Sighting(NamedTuple):
+    """One tick's evidence: `value = slope · by_slope + lean · by_lean`, give or take."""
+
+    value: float
+    by_slope: float
+    by_lean: float
+    variance: float
 
 
 class VolatilityFilter(NamedTuple):
-    slope: float
+    """The belief after some ticks. `slope` is the sport's usual volatility over this game's."""
 
-    @classmethod
-    def start(cls, sport: Sport) -> "VolatilityFilter":
-        return cls(1 / sport.margin_sd)
+    slope: float = 1.0
+    lean: float = 0.0
+    slope_variance: float = SLOPE_SD**2
+    covariance: float = 0.0
+    lean_variance: float = 0.0
+    left: float = 1.0  # the share of the game that was still to play at the last tick
+
+    @property
+    def relative_error(self) -> float:
+        """The standard error of the volatility, as a share of it."""
+        return min(sqrt(self.slope_variance) / self.slope, 0.5)
+
+    def advance(self, left: float, seen: Sighting | None) -> "VolatilityFilter":
+        """Grow less sure with the play since the last tick, then learn from this one in proportion to that play."""
+        slope, lean, slope_variance, covariance, lean_variance, was_left = self
+        if left >= was_left:
+            return self
+        passed = log(was_left / left)
+        slope_variance += (SLOPE_WANDER * slope) ** 2 * passed
+        lean_variance += LEAN_WANDER**2 * (was_left - left)
+        if seen:
+            value, by_slope, by_lean, noise = seen
+            with_slope = slope_variance * by_slope + covariance * by_lean
+            with_lean = covariance * by_slope + lean_variance * by_lean
+            own, miss = with_slope * by_slope + with_lean * by_lean, value - slope * by_slope - lean * by_lean
+            surprise = miss * miss / (own + noise) / OUTLIER_AT**2
+            noise = (noise + own * max(surprise - 1, 0.0)) * max(surprise, 1.0) * max(SAME_ERROR_FOR / passed, 1.0)
+            gain, most = 1 / (own + noise), slope * max(LONGEST_STEP, passed)
+            if (step := abs(gain * with_slope * miss)) > most:
+                gain *= most / step
+            slope = min(max(slope + gain * with_slope * miss, 1 / WIDEST), WIDEST)
+            lean += gain * with_lean * miss
+            slope_variance -= gain * with_slope * with_slope
+            covariance -= gain * with_slope * with_lean
+            lean_variance -= gain * with_lean * with_lean
+        return VolatilityFilter(slope, lean, slope_variance, covariance, lean_variance, left)

@@ -55,6 +55,7 @@ class MarginFit:
     sport: Sport = field(repr=False)
     points_so_far: int = field(repr=False)
     priced: Sequence[Priced] = field(repr=False, compare=False)
+    ladder: Ladder | None = field(repr=False, compare=False)  # the line through the margin's prices
     _families: tuple[_Family, _Family] = field(repr=False, compare=False)
 
     @cached_property
@@ -105,8 +106,7 @@ def fit_margin(
     if not margin_rungs and (drift is None or not total_rungs):
         raise NoEstimate("neither a moneyline nor a spread is priced")
     usual_drift, usual_total = drift or 0.0, points_so_far + (total or sport.mean_total) * left
-    drift_error = sigma * (UNKNOWN_DRIFT if drift is None else DRIFT_ERROR)
-    anchor = Anchor(lead + usual_drift * left, hypot(sigma * POSSESSION, drift_error * left, REVERSION * lead * left))
+    anchor = usual_margin(sport, lead, left, drift)
     margins = _Family(margin_rungs, sigma * root, sigma * LUMPINESS, anchor)
     totals = _Family(total_rungs, sport.total_sd * root, sigma * LUMPINESS, Anchor(usual_total, sport.total_sd))
     anchored = all(abs(line) <= 0.5 for _, line in margin_rungs)
@@ -120,9 +120,28 @@ def fit_margin(
     # Late on, the gap between price and score is possession, not form, so less of it is read as drift.
     drift_now = usual_drift + (mean - anchor.mean) * left * 1.05 / (left * left + 0.05)
     return MarginFit(
-        mean, vol * root, drift_now, max(total_mean, points_so_far), total_sd, vol, raw, vol_se, misfit,
-        sport, points_so_far, tuple(priced), (margins, totals),
-    )  # fmt: skip
+        mean=mean,
+        sd=vol * root,
+        drift=drift_now,
+        total=max(total_mean, points_so_far),
+        total_sd=total_sd,
+        implied_vol=vol,
+        implied_vol_raw=raw,
+        implied_vol_se=vol_se,
+        misfit=misfit,
+        sport=sport,
+        points_so_far=points_so_far,
+        priced=tuple(priced),
+        ladder=ladder,
+        _families=(margins, totals),
+    )
+
+
+def usual_margin(sport: Sport, lead: float, left: float, drift: float | None) -> Anchor:
+    """The final margin that the score and the pre-game spread lead one to expect, and how far the market's may be."""
+    sigma = sport.margin_sd
+    drift_error = sigma * (UNKNOWN_DRIFT if drift is None else DRIFT_ERROR)
+    return Anchor(lead + (drift or 0.0) * left, hypot(sigma * POSSESSION, drift_error * left, REVERSION * lead * left))
 
 
 def _through(ends: Points, chances: Array, rungs: dict[_Key, Rung], side: str) -> Array:

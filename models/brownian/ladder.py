@@ -39,6 +39,8 @@ class Ladder(NamedTuple):
     centre: float  # the line at which the fit is surest
     centre_se: float  # in probits
     slope_se: float
+    seen_slope: float  # 1/sd from the prices alone, whatever its sign
+    seen_precision: float  # one over its variance; 0 where there is only one line
 
     def over(self, line: float, pushes: bool, lumpiness: float) -> tuple[float, float]:
         """The probability of going over a line, pushes left out, and its standard error."""
@@ -60,7 +62,7 @@ def fit_ladder(rungs: Sequence[Rung], prior_sd: float, lumpiness: float, anchor:
     If `anchored`, the anchor is one more point on the line. Otherwise it only shows which rungs are far in a tail.
     """
     extra = [(anchor.mean, 0.0, (prior_sd / anchor.error) ** 2)] if anchored else []
-    points = [_point(rung, prior_sd, lumpiness, anchor.mean) for rung in rungs]
+    points = [rung_point(rung, prior_sd, lumpiness, anchor.mean) for rung in rungs]
     pushed = [k for k, rung in enumerate(rungs) if rung.pushes and _grade_on_the_number(rung.line) is not None]
     sd = prior_sd
     for _ in range(2 if pushed else 0):  # the chance of a push depends on the fit, and changes it a little
@@ -79,7 +81,7 @@ def _bounded_probit(p: float) -> float:
     return probit(min(max(p, 1e-6), 1 - 1e-6))
 
 
-def _point(rung: Rung, prior_sd: float, lumpiness: float, likely_mean: float) -> Point:
+def rung_point(rung: Rung, prior_sd: float, lumpiness: float, likely_mean: float) -> Point:
     """In a rout the price stops at the shortest odds offered, so a tail is judged by the score as well as the price."""
     z = _bounded_probit(rung.probability)
     tail = z * z * max(z * z, ((likely_mean - rung.line) / prior_sd) ** 2)
@@ -126,4 +128,15 @@ def _regress(points: Iterable[Point], prior_sd: float) -> Ladder:
     raw_sd = 1 / raw if raw > 1e-9 else None
     slope_se = sqrt(variance)
     sd_se = min(slope_se / slope, 0.5) / slope
-    return Ladder(x + y / slope, 1 / slope, sd_se, raw_sd, misfit, x, max(misfit, 1.0) / sqrt(weights), slope_se)
+    return Ladder(
+        mean=x + y / slope,
+        sd=1 / slope,
+        sd_se=sd_se,
+        raw_sd=raw_sd,
+        misfit=misfit,
+        centre=x,
+        centre_se=max(misfit, 1.0) / sqrt(weights),
+        slope_se=slope_se,
+        seen_slope=raw,
+        seen_precision=xx / scale if xx > 1e-12 else 0.0,
+    )

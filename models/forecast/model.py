@@ -98,15 +98,20 @@ class GameModel(ABC):
         """The market's distribution. None if the prices say too little; raises `Discord` if they can't all be right."""
 
     @abstractmethod
-    def closing(self, fit: MarketFit, predict_margin: Callable[[float], float]) -> Prior:
-        """The prior that a fit of pre-game prices gives. `predict_margin` turns a home chance into a margin."""
+    def closing(self, fit: MarketFit, predicted: tuple[float, float] | None) -> Prior:
+        """The prior that a fit of pre-game prices gives.
+
+        `predicted` is a lone moneyline's home chance, with the margin that the sport's margin predictor makes of it.
+        """
 
     def late_prior(self, fit: MarketFit, moment: Moment) -> Prior | None:
         """For a game joined late, the prior under which the model agrees with the live prices, if they tell it."""
         return None
 
     @abstractmethod
-    def estimates(self, moment: Moment, fit: Callable[[], MarketFit | None]) -> tuple[Estimates, object]:
+    def estimates(
+        self, moment: Moment, fit: Callable[[], MarketFit | None], forecast: "Forecast | None"
+    ) -> tuple[Estimates, object]:
         """Implied volatility and the like, and an immutable memory for the next moment. `fit()` is this one's fit."""
 
     def knows_total(self, market: Market) -> bool:
@@ -116,6 +121,10 @@ class GameModel(ABC):
     def needs_total(self, market: Market) -> bool:
         """Whether an opinion on this market is worthless without such a price."""
         return market.kind not in ("moneyline", "spread")
+
+    def prices_imply(self, fit: MarketFit, market: Market) -> bool:
+        """Whether the fit's view of a market comes from prices, and not just from the sport's usual figures."""
+        return True
 
     def infer(self, state: GameState, clues: Clues) -> GameState:
         """Fill in what the state lacks, where the sport's `can_infer` says so."""

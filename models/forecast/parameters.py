@@ -25,7 +25,6 @@ class SportModel(Struct, frozen=True):
     games: int = 0  # how many it was fitted on
     fitted_on: tuple[str, ...] = ()  # the user's own games among them, which are no evidence for a stake weight
     gamma: float = 0.0  # of the decorrelated model; 0 for the default
-    decorrelation: dict[str, float] = field(default_factory=dict)
     habit: Terms = field(default_factory=dict)  # the regression of live prices on state; empty until one is fitted
     habit_games: int = 0
 

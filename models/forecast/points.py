@@ -8,18 +8,17 @@ from typing import ClassVar, Final
 
 import numpy as np
 
-from models.brownian import MarginFit, fit_margin, overtime, points
+from models.brownian import MarginFit, fit_margin, live, overtime, points
 from models.brownian.distribution import total_chances
-from models.brownian.filter import VolatilityFilter
 from models.brownian.formulas import normal_cdf, probit
 from models.errors import NoEstimate
 from models.estimates import Estimates, Moment
 from models.events import GameState
 from models.forecast.clock import ClockedForecast, ClockedModel, Spot
 from models.forecast.margins import Walk, total_piece, walk
-from models.forecast.model import MarketFit, PlayedGame
+from models.forecast.model import Forecast, MarketFit, PlayedGame
 from models.forecast.tilt import Piece, tilt
-from models.markets import TWO_WAY, Pick, Prior
+from models.markets import TWO_WAY, Market, Pick, Prior
 from models.outcomes import LEVEL, MARGIN_RESULTS, MARGINS, TOTALS, Array, Points, Result, fair_probability
 from models.rules import score_of
 
@@ -104,17 +103,16 @@ class PointsModel(ClockedModel):
         except NoEstimate:
             return None
 
-    def closing(self, fit: MarketFit, predict_margin: Callable[[float], float]) -> Prior:
+    def closing(self, fit: MarketFit, predicted: tuple[float, float] | None) -> Prior:
         assert isinstance(fit, MarginFit)
         margin, sd = fit.mean, fit.sd
-        chances = [item.probability for item in fit.priced if item.pick == _HOME]
-        if chances and not any(item.pick.market.kind == "spread" for item in fit.priced):
-            chance = sum(chances) / len(chances)
-            predicted = predict_margin(chance)
-            # The model must still give the price back, which a margin far from the usual one can't.
-            if 0.8 < predicted / (probit(chance) or inf) / self.sport.margin_sd < 1.25:
-                margin, sd = predicted, predicted / probit(chance)
+        # The model must still give the price back, which a margin far from the usual one can't.
+        if predicted and 0.8 < predicted[1] / (probit(predicted[0]) or inf) / self.sport.margin_sd < 1.25:
+            margin, sd = predicted[1], predicted[1] / probit(predicted[0])
         return Prior((fit.total + margin) / 2, (fit.total - margin) / 2, 0.0, sd)
+
+    def prices_imply(self, fit: MarketFit, market: Market) -> bool:
+        return market.kind != "total" or any(item.pick.market.kind == "total" for item in fit.priced)
 
     def late_prior(self, fit: MarketFit, moment: Moment) -> Prior:
         assert isinstance(fit, MarginFit)
@@ -123,12 +121,18 @@ class PointsModel(ClockedModel):
         bounds = (max(usual.home - reach, usual.home / 8), usual.home + reach)
         return self.prior_expecting(usual, moment.state, target, bounds)
 
-    def estimates(self, moment: Moment, fit: Callable[[], MarketFit | None]) -> tuple[Estimates, object]:
-        before = moment.memory if isinstance(moment.memory, VolatilityFilter) else VolatilityFilter.start(self.sport)
-        found = fit()
-        if not isinstance(found, MarginFit):
-            return Estimates(), before
-        return Estimates(found.implied_vol, found.implied_vol_raw, found.implied_vol_se, margin=found.mean), before
+    def estimates(
+        self, moment: Moment, fit: Callable[[], MarketFit | None], forecast: Forecast | None
+    ) -> tuple[Estimates, object]:
+        def margin_fit() -> MarginFit | None:
+            found = fit()
+            return found if isinstance(found, MarginFit) else None
+
+        if moment.state.status != "pre":
+            expected = forecast.expected_margin if isinstance(forecast, PointsForecast) else lambda: None
+            return live.in_play(self.sport, moment, margin_fit, expected)
+        found = margin_fit()
+        return live.before_the_start(found) if found else (Estimates(), moment.memory)
 
     def lessons(self, games: Sequence[PlayedGame]) -> Iterator[Iterator[tuple[Piece, int]]]:
         return self.usual_lessons(self.walks(games))
@@ -185,6 +189,10 @@ class PointsForecast(ClockedForecast):
         if pick.market.kind == "spread" and pick.market.modelled:
             return fair_probability(self._margins, pick)
         return super().probability(pick)
+
+    def expected_margin(self) -> float:
+        """When this stretch of play ends."""
+        return float(self._stretch.dot(MARGINS))
 
     @cached_property
     def expected(self) -> tuple[float, float]:

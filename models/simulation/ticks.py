@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from models.events import SECOND_NS, Event, GameListed, GameState, MarketListed, MarketStatus, Prices, Quote, Tick
 from models.markets import Market
+from models.rules import Sport
 from models.simulation.matches import Match, random_match
 from models.simulation.venues import EXCHANGE, SCORES, Venue
-from models.sports import Sport
 from models.times import HOUR_NS
 
 GENERATED: Final = "generated"  # the league of every such game; no model that prices real ones is fitted on them
@@ -46,9 +46,7 @@ def simulate(
 def play(match: Match, world: World, rng: np.random.Generator, start_ns: int = START_NS) -> Iterator[Tick]:
     lag_s = float(rng.uniform(*world.score_lag_s))
     lean = float(rng.choice((-1, 1))) * match.sport.margin_sd
-    # Basketball scores too often for a venue to stop each time.
-    big = [match.wall_s(at.played_s) for at in match.incidents if match.sport.forecaster != "nba"]
-    end_s = match.wall_s(match.length_s)
+    big, end_s = match.stoppages_s(), match.end_s
     times = {*np.arange(-PRE_GAME_S, end_s, world.step_s).tolist(), end_s + lag_s + 1}
     times |= {at_s + wait_s for at_s in big for wait_s in (0, lag_s, *(venue.suspend_s for venue in world.venues))}
     desks = [_Desk(venue, match) for venue in world.venues]
@@ -56,7 +54,8 @@ def play(match: Match, world: World, rng: np.random.Generator, start_ns: int = S
         ts_ns = start_ns + int(wall_s) * SECOND_NS
         tick: list[Event] = []
         if wall_s == -PRE_GAME_S:
-            tick.append(GameListed(ts_ns, match.game, match.sport.name, match.home, match.away, GENERATED, start_ns))
+            names = (match.sport.name, match.home, match.away)
+            tick.append(GameListed(ts_ns, match.game, *names, league=GENERATED, start_ns=start_ns, generated=True))
         tick.append(_reported(match, ts_ns, wall_s, lag_s, world.reports_cards))
         for desk in desks:
             halted = wall_s >= end_s or any(0 <= wall_s - at_s < desk.venue.suspend_s for at_s in big)
@@ -85,7 +84,7 @@ class _Desk:
 
     def quote(self, ts_ns: int, wall_s: float, tilt: float, rng: np.random.Generator) -> list[Event]:
         belief = self._match.truth(wall_s, tilt)
-        markets = self.venue.markets(self._match.sport, belief)
+        markets = self._match.markets(belief, ladder=self.venue.terms.exchange, matrix=self.venue.matrix)
         opened = [market for market in markets if not self._open or market not in self._markets]
         withdrawn = [Quote(market, side) for market in self._markets if market not in markets for side in market.sides]
         self._markets, self._open = markets, True

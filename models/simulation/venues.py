@@ -1,4 +1,4 @@
-"""Generated venues: which markets they offer, and how they turn a belief into prices."""
+"""Generated venues: how they turn a belief into prices."""
 
 from dataclasses import dataclass
 from math import ceil, floor
@@ -7,9 +7,8 @@ from typing import Final
 import numpy as np
 
 from models.events import Quote, Terms
-from models.markets import OTHER_SCORES, SCORE, THREE_WAY, TWO_WAY, Market, Pick, pick_of, spread, total
-from models.outcomes import MARGINS, TOTALS, Outcomes, Points, ScoreGrid
-from models.sports import Sport
+from models.markets import OTHER_SCORES, Market, Pick, pick_of
+from models.outcomes import Outcomes
 
 SCORES: Final = (*(f"{home}-{away}" for home in range(4) for away in range(4)), *OTHER_SCORES)
 SIZE: Final = 400.0
@@ -25,17 +24,6 @@ class Venue:
     bias: float = 0.0  # how far it comes to misjudge the teams in play, as a share of the sport's margin sd
     suspend_s: float = 20.0  # after a goal, a card or a touchdown
     matrix: bool = False  # whether it prices correct scores
-
-    def markets(self, sport: Sport, belief: Outcomes) -> list[Market]:
-        """The markets worth offering now: lines follow the game."""
-        if isinstance(belief, ScoreGrid):
-            goals = belief.home_score + belief.away_score
-            return [THREE_WAY, *(total(goals + more + 0.5) for more in range(3)), *([SCORE] if self.matrix else [])]
-        assert isinstance(belief, Points)
-        gap = max(round(sport.margin_sd / 3), 1)
-        centre, points = round(float(belief.margin @ MARGINS) / gap), round(float(belief.total @ TOTALS) / gap)
-        rungs = (-1, 0, 1) if self.terms.exchange else (0,)
-        return [TWO_WAY, *(spread("home", -(centre + rung) * gap - 0.5) for rung in rungs), total(points * gap + 0.5)]
 
     def quotes(self, markets: list[Market], belief: Outcomes, rng: np.random.Generator) -> list[Quote]:
         picks = tuple(pick_of(market, name, SCORES) for market in markets for name in market.sides or SCORES)

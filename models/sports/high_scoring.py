@@ -17,7 +17,6 @@ class HighScoring(Sport):
     """A sport whose margin moves in so many steps that it is near enough Brownian motion."""
 
     model: str = "brownian"
-    match_maker: str = "models.simulation.points:random_points_match"
     counts_down: bool = True
     plays: tuple[tuple[int, str], ...]  # the usual scores, the largest first: points and name
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Final
 from models.errors import Discord
 from models.estimates import Moment
 from models.events import GameListed, GameState
-from models.markets import Priced, Prior
+from models.markets import TWO_WAY, Pick, Priced, Prior
 from models.rules import Sport
 from models.valuation.saved import Models
 
@@ -33,6 +33,7 @@ class Start:
     prior: Prior  # that view, moved by a pre-match model where one knows the teams
     knows_total: bool  # the total came from a price, and is not just the sport's usual one
     decorrelated: Prior | None = None  # as the decorrelated pre-match model moves it
+    predicted_margin: float | None = None  # the margin predictor's, where there was a moneyline and no spread
     note: str = ""
     hindsight: bool = False  # the pre-match model was fitted on this game
     problem: str = ""  # how the closing prices contradicted each other
@@ -58,7 +59,9 @@ class Closing:
         if fit is None:
             return None
         model, listing = self.models.of(self.sport), self.listing
-        closing = model.closing(fit, lambda p_home: self.models.margin(self.sport, p_home, listing))
+        p_home = _lone_moneyline(fit.priced) if self.sport.margin_per_log_odds else None
+        margin = None if p_home is None else self.models.margin(self.sport, p_home, listing)
+        closing = model.closing(fit, None if p_home is None or margin is None else (p_home, margin))
         found = self.models.moved(self.sport, closing, listing, listing.start_ns or self.seen_ns)
         (prior, decorrelated, note), saw_game = found or ((closing, closing, ""), False)
         return Start(
@@ -67,6 +70,7 @@ class Closing:
             prior=prior,
             knows_total=any(model.knows_total(item.pick.market) for item in fit.priced),
             decorrelated=decorrelated if decorrelated != prior else None,
+            predicted_margin=margin,
             note=note,
             hindsight=saw_game and prior != closing,
             problem=problem,
@@ -89,6 +93,13 @@ class Closing:
             return self.models.of(self.sport).fit(Moment(priced, _BEFORE, 1.0, None))
         except Discord:
             return None
+
+
+def _lone_moneyline(priced: Sequence[Priced]) -> float | None:
+    """The home side's chance, in a game that has a two-way moneyline and no spread."""
+    if any(item.pick.market.kind == "spread" for item in priced):
+        return None
+    return next((item.probability for item in priced if item.pick == Pick(TWO_WAY, "home")), None)
 
 
 def _contradicted(priced: Sequence[Priced], rest: "MarketFit") -> str:

@@ -1,5 +1,6 @@
 """One game's two opinions at one moment: the market's, fitted to its prices, and the model's."""
 
+from copy import copy
 from functools import cached_property
 from typing import TYPE_CHECKING, Final, NamedTuple
 
@@ -70,10 +71,11 @@ class Valuation:
         self._view = view
         self._market = market
         self._memory = memory
+        self._pooled: dict[float, Outcomes] = {}
         self.estimated: tuple[Estimates, object] | None = None  # once asked for: the estimates, and the next memory
 
     def __deepcopy__(self, memo: object) -> "Valuation":
-        return self
+        return copy(self)  # only whether `estimates` has been asked for can differ between copies
 
     # The market's
 
@@ -87,19 +89,25 @@ class Valuation:
         return self._fitted.discord
 
     def market_probability(self, pick: Pick) -> float | None:
-        """As the fit of the game's markets prices a pick, quoted or not."""
-        if self.fit is None:
+        """From the fit, so also for a line that nobody quotes. A total needs some total to be quoted."""
+        fit = self.fit if pick.market.modelled else None
+        if fit is None or not self._view.game_model.prices_imply(fit, pick.market):
             return None
-        from models.outcomes import fair_probability  # the fit has loaded numpy
+        from models.outcomes import fair_probability
 
-        return fair_probability(self.fit.outcomes, pick)
+        return fair_probability(fit.outcomes, pick)
 
     def estimates(self) -> Estimates:
         """Implied volatility and the like. The next valuation's filter goes on from here, so only the engine asks."""
         if self.estimated is None:
             if not (self._view.playable and self._market.priced):
                 return NO_ESTIMATES
-            self.estimated = self._view.game_model.estimates(self._moment, lambda: self.fit)
+            view = self._view
+            found, memory = view.game_model.estimates(self._moment, lambda: self.fit, view.forecast)
+            start = view.start if view.state.status == "pre" and found.margin is not None else None
+            if start and start.predicted_margin is not None:
+                found = found._replace(margin=start.predicted_margin)
+            self.estimated = (found, memory)
         return self.estimated[0]
 
     @property
@@ -202,16 +210,19 @@ class Valuation:
 
     @property
     def drivers(self) -> tuple[str, ...]:
-        """Short phrases for what the model's opinion rests on."""
+        """Short phrases for all that the model's opinion rests on."""
         return (*(self.model.drivers if self.model else ()), *filter(None, [self.note]))
 
     # One against the other
 
     def pooled(self, weight: float) -> "Outcomes | None":
-        """The market's distribution moved toward the model's, or whichever of the two there is."""
-        if self.fit is None:
-            return self.model.outcomes if self.model else None
-        return self.fit.outcomes.toward(self.model.outcomes, weight) if weight and self.model else self.fit.outcomes
+        """The market's distribution moved toward the model's by this weight, or whichever of the two there is."""
+        fit, model = self.fit, self.model
+        if fit is None or model is None or not weight:
+            return fit.outcomes if fit else model.outcomes if model else None
+        if weight not in self._pooled:
+            self._pooled[weight] = fit.outcomes.toward(model.outcomes, weight)
+        return self._pooled[weight]
 
     @property
     def unreported_jump(self) -> float:

@@ -40,3 +40,4 @@ def test_the_score_feed_is_late_and_the_bookmaker_has_its_margin():
     )
     prices = next(event for event in events if isinstance(event, Prices))
     assert sum(1 / quote.back for quote in prices.quotes if quote.market == TWO_WAY) == pytest.approx(1.05, abs=0.015)
+    assert events[0].generated

@@ -9,6 +9,7 @@ AFL: Final = HighScoring(
     family="afl",
     forecaster="afl",
     model_class="models.sports.afl.model:AflModel",
+    match_maker="models.sports.afl.generated:AflMatch",
     periods=4,
     period_s=1200,
     lasts_s=170 * 60,

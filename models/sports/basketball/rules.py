@@ -10,6 +10,8 @@ NBA: Final = HighScoring(
     family="basketball",
     forecaster="nba",
     model_class="models.sports.basketball.model:BasketballModel",
+    match_maker="models.sports.basketball.generated:BasketballMatch",
+    demo="models.sports.basketball.generated:demo_match",
     periods=4,
     period_s=720,
     overtime_s=300,
@@ -21,6 +23,7 @@ NBA: Final = HighScoring(
     margin_per_log_odds=7.0,
     grain=1,
     big_score=0,
+    odd_endings=(),
     plays=((3, "three"), (2, "two")),
 )
 
@@ -29,6 +32,7 @@ def _forty_minutes(name: str, *, periods: int, margin_sd: float, mean_total: flo
     return replace(
         NBA,
         name=name,
+        demo="",
         periods=periods,
         period_s=2400 / periods,
         lasts_s=130 * 60,

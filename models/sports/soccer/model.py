@@ -103,7 +103,7 @@ class SoccerModel(ClockedModel):
             raise Discord("no goal rates come near these prices")
         return fit
 
-    def closing(self, fit: MarketFit, predict_margin: Callable[[float], float]) -> Prior:
+    def closing(self, fit: MarketFit, predicted: tuple[float, float] | None) -> Prior:
         assert isinstance(fit, GoalFit)
         return Prior(fit.rate_home, fit.rate_away, fit.dependence)
 
@@ -114,7 +114,9 @@ class SoccerModel(ClockedModel):
         start, each = self.usual._replace(dependence=fit.dependence), self.sport.mean_total / 2
         return self.prior_expecting(start, moment.state, (fit.rate_home, fit.rate_away), (each / 8, each * 3))
 
-    def estimates(self, moment: Moment, fit: Callable[[], MarketFit | None]) -> tuple[Estimates, object]:
+    def estimates(
+        self, moment: Moment, fit: Callable[[], MarketFit | None], forecast: Forecast | None
+    ) -> tuple[Estimates, object]:
         """The prices give both rates on every tick, so nothing is filtered. The fit is kept to start the next from."""
         goals = fit()
         if not isinstance(goals, GoalFit):

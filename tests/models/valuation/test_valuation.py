@@ -6,7 +6,8 @@ import pytest
 from scipy.stats import norm, skellam
 
 from models.events import ClosingPrices, Quote
-from models.markets import THREE_WAY, TWO_WAY, Pick, spread, total
+from models.markets import SCORE, THREE_WAY, TWO_WAY, Pick, spread, total
+from models.outcomes import Result
 from models.valuation import CLOSING, FIRST_LIVE
 from tests.models.valuation.games import START_NS, Played, book, fair
 
@@ -91,7 +92,7 @@ def test_a_strong_favourite_is_not_taken_to_have_scored_but_a_goal_is_found():
     game = Played("soccer")
     game.tick(-60, three_way(1.4, 1.2))
     game.tick(0, three_way(1.4, 1.2), "live")
-    game.tick(2400, three_way(0.85, 0.75, lead=-1) + book(total(0.5), 1.001, 1000))
+    game.tick(2400, [*three_way(0.85, 0.75, lead=-1), Quote(SCORE, "0-0", 1000, 1000), Quote(SCORE, "1-0", 1000, 1000)])
     assert (game.state.home_score, game.state.away_score, game.valuer.inferred_ns) == (0, 1, START_NS + 2400 * 10**9)
 
 
@@ -110,3 +111,13 @@ def test_a_game_that_is_never_asked_about_loads_no_numpy():
         "sys.exit('numpy' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_the_fit_prices_lines_that_nobody_quotes():
+    game = Played("nba")
+    game.tick(-60, fair(TWO_WAY, 0.5))
+    ladder = [quote for line in (-6.5, 6.5) for quote in fair(spread("home", line), norm.cdf(line / 12.4))]
+    valuation = game.tick(5, fair(TWO_WAY, 0.6) + ladder, "live", 0, 0, 1, 0)
+    assert 0.1 < valuation.market_probability(Pick(spread("home", -12.5), "home")) < 0.22
+    assert valuation.market_probability(OVER) is None
+    assert [Result.of(valuation.pooled(weight)).home for weight in (0, 1)] == pytest.approx([0.6, 0.5], abs=0.005)
