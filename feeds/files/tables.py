@@ -4,15 +4,17 @@ import csv
 import os
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain, islice
 from typing import Final, NamedTuple, TypeVar
 
 from feeds.files.cells import CellParser, clean
-from feeds.files.records import Record, read_chunks, split_plain, split_records
+from feeds.files.records import OPEN_QUOTE, Record, read_chunks, split_plain, split_records
 from feeds.files.sources import Source, Unreadable
 from models.errors import InputError
 
 T = TypeVar("T")
+Aliases = Mapping[str, Collection[str]]
 OnDamage = Callable[[int, str, str], None]
 """Told the line, cause and detail of input that is skipped."""
 
@@ -23,6 +25,32 @@ _SEPARATORS: Final = ",;\t|"
 def column_key(name: str) -> str:
     """The form in which column names are compared: `Home Score ` is `home_score`."""
     return re.sub(r"[\s_-]+", "_", clean(name).casefold())
+
+
+class Header(NamedTuple):
+    """A line, read as a table's header."""
+
+    separator: str
+    names: list[str]  # as written
+    columns: dict[str, int]  # each column's place, by its `column_key` and by the name that it is an alias of
+    missing: list[str]  # the required columns that it lacks
+
+
+def read_header(line: str, required: Collection[str], aliases: Aliases) -> Header:
+    """With the separator that finds the most of the required columns."""
+    readings = [Header(",", [], {}, list(required))]
+    for separator in _SEPARATORS:
+        with suppress(csv.Error):
+            names = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            columns: dict[str, int] = {}
+            for place, name in enumerate(names):
+                if key := column_key(name):
+                    columns.setdefault(key, place)
+            for name, others in aliases.items():
+                if present := [columns[key] for key in map(column_key, (name, *others)) if key in columns]:
+                    columns[name] = present[0]
+            readings.insert(-1, Header(separator, names, columns, [name for name in required if name not in columns]))
+    return min(readings, key=lambda header: len(header.missing))
 
 
 class Block(NamedTuple):
@@ -45,16 +73,15 @@ class Table:
         file: str | os.PathLike[str] | Source,
         required: Collection[str],
         *,
-        aliases: Mapping[str, Collection[str]] | None = None,
+        aliases: Aliases | None = None,
         day_first: bool | None = None,
         extra_cells: bool = False,
     ) -> None:
         self.source = file if isinstance(file, Source) else Source.of(file)
         self.name = self.source.name
         self._extra_cells = extra_cells
-        self._aliases = aliases or {}
-        self.header_line, self.separator, self.header = self._find_header(required)
-        self.columns = self._index(self.header)
+        self.header_line, found = self._find_header(required, aliases or {})
+        self.separator, self.header, self.columns = found.separator, found.names, found.columns
         self.parse = CellParser(self._every_cell, separator=self.separator, day_first=day_first)
 
     def __iter__(self) -> Iterator["Row"]:
@@ -121,37 +148,21 @@ class Table:
     def _every_cell(self) -> Iterator[str]:
         return chain.from_iterable(cells for _, cells in self.cells(lambda *_: None))
 
-    def _index(self, header: Sequence[str]) -> dict[str, int]:
-        columns: dict[str, int] = {}
-        for position, name in enumerate(header):
-            if key := column_key(name):
-                columns.setdefault(key, position)
-        for name, others in self._aliases.items():
-            present = [columns[key] for key in map(column_key, (name, *others)) if key in columns]
-            if present:
-                columns[name] = present[0]
-        return columns
-
-    def _find_header(self, required: Collection[str]) -> tuple[int, str, list[str]]:
+    def _find_header(self, required: Collection[str], aliases: Aliases) -> tuple[int, Header]:
         missing = list(required)
         empty = True
-        lines = (
-            line for chunk in read_chunks(self.source) for line in chunk.removesuffix("\n").split("\n", HEADER_LINES)
-        )
+        chunks = read_chunks(self.source)
+        lines = (line for chunk in chunks for line in chunk.removesuffix("\n").split("\n", HEADER_LINES))
         for number, line in enumerate(islice(lines, HEADER_LINES), 1):
             if line.startswith(("PK\x03\x04", "PAR1")):
                 raise Unreadable(self.name, "not a text table; save it as CSV")
             empty = empty and not line.strip()
-            for separator in _SEPARATORS:
-                try:
-                    header = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-                except csv.Error:
-                    continue
-                columns = self._index(header)
-                lacking = [name for name in required if name not in columns]
-                if not lacking:
-                    return number, separator, header
-                missing = min(missing, lacking, key=len)
+            header = read_header(line, required, aliases)
+            if not header.missing:
+                if header.names[-1].count(header.separator) and line.count('"') % 2:
+                    raise Unreadable(self.name, f"line {number}: {OPEN_QUOTE}")
+                return number, header
+            missing = min(missing, header.missing, key=len)
         cause = "the file is empty" if empty else f"found no header row with the column {', '.join(missing)}"
         raise Unreadable(self.name, cause)
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from models.events import Doubt, Event, GameListed, GameReleased, GameState
 from models.teams import Aliases
 from models.times import DAY_NS, HOUR_NS
-from tracker.live.matching import Fixture, KnownGame, Match, find_match
+from tracker.live.matching import Fixture, KnownGame, Match, find_by_teams, find_match, is_flipped
 from tracker.live.sides import flip
 
 REMEMBER_NS: Final = 48 * HOUR_NS  # after the start, for a game that has its result
@@ -68,6 +68,21 @@ class Joiner:
     def unsettled(self) -> list[tuple[str, int]]:
         """The league and start of each game whose result an earlier run's bet is waiting for."""
         return [(game.listing.league, game.fixture.start_ns) for game in self._games.values() if game.awaited]
+
+    def held_ids(self) -> list[str]:
+        """Of the games that some feed is reporting."""
+        return [name for name, game in self._games.items() if game.members]
+
+    def find(self, named: GameListed) -> tuple[GameListed, bool] | None:
+        """The reported game with this id, or else these teams, and whether it has them the other way round.
+
+        Of two games between the same teams, it is the earlier one that is not over.
+        """
+        if (game := self._games.get(named.game)) and game.members:
+            return game.listing, is_flipped(named, game.listing)
+        going_on = (game.fixture for game in self._games.values() if game.members and not game.over)
+        match = find_by_teams(named, going_on, self._aliases)
+        return (self._games[match.game].listing, match.flipped) if match.game else None
 
     def join(self, feed: str, events: Iterable[Event]) -> list[Event]:
         """Put one feed's events in the run's terms. Those of a game that it has not listed are dropped."""

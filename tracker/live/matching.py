@@ -102,20 +102,26 @@ def find_match(new: Fixture, known: Iterable[Fixture]) -> Match:
     return best.match
 
 
+def find_by_teams(named: GameListed, known: Iterable[Fixture], aliases: Aliases) -> Match:
+    """For a listing that has no league or start: the earliest of the games that both its teams fit best."""
+    fits: list[tuple[_Fit, frozenset[str]]] = []
+    for fixture in known:
+        new = Fixture.of(replace(named, sport=fixture.listing.sport), aliases)
+        for flipped in (False, True) if named.sport in ("", fixture.listing.sport) else ():
+            worse, better = _fits(new, fixture, flipped=flipped)
+            if worse:
+                fit = _Fit(worse + better, fixture.start_ns, Match(fixture.listing.game, flipped))
+                fits.append((fit, frozenset((fixture.listing.league, fixture.home.key, fixture.away.key))))
+    best = max((fit.likeness for fit, _ in fits), default=0)
+    if len({teams for fit, teams in fits if fit.likeness == best}) != 1:
+        return Match()
+    return min(fit for fit, _ in fits if fit.likeness == best).match
+
+
 def is_flipped(new: GameListed, old: GameListed) -> bool:
     """Whether two listings that are known to be of one game have its teams the other way round."""
-    straight, crossed = _fit_each_way(new, old)
-    return crossed > straight
-
-
-def shares_a_team(new: GameListed, old: GameListed) -> bool:
-    return any(_fit_each_way(new, old))
-
-
-def _fit_each_way(new: GameListed, old: GameListed) -> list[int]:
-    sport = old.sport or new.sport
-    one, other = (Fixture.of(replace(listing, sport=sport), {}) for listing in (new, old))
-    return [sum(_fits(one, other, flipped=flipped)) for flipped in (False, True)]
+    one, other = (Fixture.of(replace(listing, sport=old.sport or new.sport), {}) for listing in (new, old))
+    return sum(_fits(one, other, flipped=True)) > sum(_fits(one, other, flipped=False))
 
 
 def _fits(new: Fixture, old: Fixture, *, flipped: bool) -> list[Likeness]:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from feeds.live.protocols import LOST, STATUS, Decoder
 from feeds.live.registry import FEEDS
+from feeds.opinions.follower import FEED as OPINIONS
 from models.events import (
     SECOND_NS,
     BetEntered,
@@ -22,6 +23,7 @@ from models.events import (
 )
 from models.times import MINUTE_NS
 from tracker.live.joiner import Joiner
+from tracker.live.opinions import Opinions
 
 OWN: Final = "inplay"  # the `feed` of frames that the program itself writes
 TIMER: Final = "timer"
@@ -41,6 +43,7 @@ def user_frame(ts_ns: int, event: UserEvent) -> Frame:
 class Pipeline:
     def __init__(self, joiner: Joiner) -> None:
         self.joiner = joiner
+        self._opinions = Opinions(joiner)
         self._decoders: dict[str, Decoder] = {}
         self._lags_s: dict[str, float] = {}
         self._tidied_ns = 0
@@ -67,6 +70,8 @@ class Pipeline:
                 return self._pass_time(frame.ts_ns)
             user_event: Event = msgspec.json.decode(frame.payload, type=_USER_EVENTS[channel])
             return [user_event]
+        if feed == OPINIONS:
+            return self._opinions.take(frame)
         if channel == STATUS:
             return self._status(msgspec.json.decode(frame.payload, type=FeedStatus))
         decoder = self.decoder(feed)
@@ -81,7 +86,7 @@ class Pipeline:
         events: list[Event] = [Timer(ts_ns)]
         for feed in sorted(self._decoders):
             events += self._guarded(ts_ns, feed, self._advance, feed, ts_ns)
-        return events
+        return events + self._guarded(ts_ns, OPINIONS, self._opinions.advance, ts_ns)
 
     def _advance(self, feed: str, ts_ns: int) -> list[Event]:
         return self.joiner.join(feed, self._decoders[feed].advance(ts_ns))

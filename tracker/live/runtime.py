@@ -53,6 +53,7 @@ class Runtime:
         self.on_tick: Callable[[Tick], None] = lambda tick: None
         self.on_engine_failure: Callable[[Exception], None] = self._fail  # a screen must not go on showing old stakes
         self.listeners: list[Callable[[Rows], None]] = []  # each is given every new row, a few times a second
+        self.opinions: Follower | None = None  # set it before `run`
         self.journal: JournalWriter | None = None
         self._duration_s = duration_s
         self._unwritten_bytes = 0

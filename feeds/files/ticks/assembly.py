@@ -19,6 +19,7 @@ from feeds.files.ticks.columns import (
     Names,
     PickCells,
     is_score,
+    moneyline_of,
     read_setting,
 )
 from feeds.files.ticks.games import Book, TickGame
@@ -28,18 +29,9 @@ from feeds.files.ticks.states import BLANK, gives_state
 from feeds.files.ticks.survey import AMERICAN_FROM, PriceSurvey, clock_in_minutes, times_made_up
 from feeds.venues import terms_of
 from models.events import Damage, Doubt, Event, GameListed, Terms
-from models.markets import REGULATION, SCORE, THREE_WAY, Market
-from models.sports import sport_named
+from models.markets import SCORE, Market
 
 _PRICE_FAULTS: Final = tuple(f"bad {column}" for column in NUMBER_COLUMNS)  # a row with one still gives its state
-
-
-def moneyline_of(sport_name: str, prices_draw: bool) -> Market:
-    """What `moneyline` means. Where a level game goes on, a book with a draw is on regulation time."""
-    sport = sport_named(sport_name)
-    if not prices_draw or sport.headline.three_way:
-        return sport.headline
-    return REGULATION if sport.overtime_s else THREE_WAY
 
 
 class Assembly:

@@ -6,7 +6,8 @@ from typing import Final, NamedTuple
 from feeds.files.cells import Ambiguous, CellParser, clean
 from feeds.files.tables import column_key
 from models.errors import InputError
-from models.markets import BTTS, OTHER_SCORES, SCORE, Market, is_line, spread, total
+from models.markets import BTTS, OTHER_SCORES, REGULATION, SCORE, THREE_WAY, Market, is_line, spread, total
+from models.sports import sport_named
 
 GAME_COLUMNS: Final = ("sport", "home", "away", "league", "start", "real_times", "score_lag")
 PICK_COLUMNS: Final = ("venue", "market", "selection", "line")
@@ -107,6 +108,14 @@ class PickCells(NamedTuple):
         if line is None or not is_line(line) or (self.kind == "total" and line <= 0):
             raise BadCell("bad line", f"a {self.kind} needs a line in steps of 0.25, not {self.line[:40]!r}")
         return spread(side, line) if self.kind == "spread" else total(line)
+
+
+def moneyline_of(sport_name: str, prices_draw: bool) -> Market:
+    """What `moneyline` means. Where a level game goes on, a book with a draw is on regulation time."""
+    sport = sport_named(sport_name)
+    if not prices_draw or sport.headline.three_way:
+        return sport.headline
+    return REGULATION if sport.overtime_s else THREE_WAY
 
 
 def read_name(text: str) -> str:
