@@ -12,6 +12,7 @@ from feeds.live.clock import Clock
 from feeds.live.leagues import choose_leagues
 from feeds.live.link import Link
 from feeds.live.registry import choose_feeds
+from feeds.opinions.follower import Follower
 from models.errors import InplayError
 from models.events import Frame, Tick
 from models.rows import Rows
@@ -28,6 +29,7 @@ JOURNAL_EVERY_S: Final = 0.25
 HISTORY_EVERY_S: Final = 0.5
 DRAIN_EVERY_S: Final = 0.2
 BETS_EVERY_S: Final = 0.25
+OPINIONS_EVERY_S: Final = 0.1
 STATUS_EVERY_S: Final = 5
 MAX_UNWRITTEN_BYTES: Final = 256 << 20
 
@@ -107,7 +109,8 @@ class Runtime:
                 self._start(asyncio.to_thread(self._keep_flushing, history.flush, HISTORY_EVERY_S)),
                 self._start(self._keep_draining(history)),
             ]
-            sources = [self._start(self._run_feeds()), self._start(self._keep_time()), self._start(self._follow_bets())]
+            followed = (self._follow_bets(), self._follow_opinions())
+            sources = [self._start(work) for work in (self._run_feeds(), self._keep_time(), *followed)]
             try:
                 await self._until_stopped(self._duration_s)
             finally:
@@ -155,6 +158,11 @@ class Runtime:
         while not await self._until_stopped(BETS_EVERY_S):
             for event in await asyncio.to_thread(self._bet_changes.news):
                 self.submit(event)
+
+    async def _follow_opinions(self) -> None:
+        while self.opinions and not await self._until_stopped(OPINIONS_EVERY_S):
+            if frame := self.opinions.read(self.clock.now_ns()):
+                self.receive(frame)
 
     async def _keep_draining(self, history: HistoryWriter) -> None:
         while not await self._until_stopped(DRAIN_EVERY_S):
