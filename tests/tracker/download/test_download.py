@@ -94,6 +94,10 @@ async def test_a_week_downloads_through_a_kill_and_429s_and_replays_with_its_res
     assert (status, len(json.loads(out))) == (0, 7), err
     with connect(data_dir) as history:
         games = history.execute("select home, status, home_score, away_score from games order by start").fetchall()
+        won = "select selection from settlements where market = 'moneyline' and result = 'won' order by ts"
+        winners = [selection for (selection,) in history.execute(won).fetchall()]
+        assert history.execute("select count(distinct game) from evidence").fetchone() == (7,)
+    assert winners == ["home" if match.end.home > match.end.away else "away" for match in server.matches]
     assert games == [(match.home.name, "final", match.end.home, match.end.away) for match in server.matches]
 
 
