@@ -197,6 +197,7 @@ class BetRow(Struct, frozen=True, gc=False):
     order_id: str | None = None  # the paper order that it filled; an arbitrage's legs share one
     note: str | None = None
     revision: int = 0  # how often the user has changed a real bet
+    paid: float | None = None  # the share of it that won, which is what each of its contracts paid
 
 
 class OrderRow(Struct, frozen=True, gc=False):

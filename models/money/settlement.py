@@ -121,11 +121,7 @@ def decision_in(row: BetRow) -> Decision | None:
     by = SettledBy(row.settled_by or SettledBy.SCORE)
     if row.result == VOID:
         return Decision(REFUND, by, void=True)
-    own = BY_RESULT.get(row.result)
-    if row.result == PART_PAID:
-        position, profit = Position.of(row), (row.profit or 0.0) * row.bankroll
-        gross = profit / (1 - position.commission) if profit > 0 else profit
-        own = Payout(round((position.stake + gross) / position.contracts, 9))
+    own = Payout(row.paid or 0.0) if row.result == PART_PAID else BY_RESULT.get(row.result)
     return None if own is None else Decision(own.for_side(row.side == "lay"), by)
 
 
@@ -137,12 +133,18 @@ def settle_bets(decided: Sequence[tuple[BetRow, Decision | None]]) -> list[BetRo
     rows = []
     for position, (row, decision) in zip(positions, decided, strict=True):
         if decision is None:
-            rows.append(replace(row, result=OPEN, profit=None, payout=None, settled_by=None))
+            rows.append(replace(row, result=OPEN, profit=None, payout=None, paid=None, settled_by=None))
             continue
-        profit = next(amounts) + 0.0
-        result = VOID if decision.void else decision.payout.for_side(position.lay).result
-        share, payout = profit / row.bankroll, position.stake + profit
-        rows.append(replace(row, result=result, profit=share, payout=payout, settled_by=decision.by.value))
+        profit, own = next(amounts) + 0.0, decision.payout.for_side(position.lay)
+        settled = replace(
+            row,
+            result=VOID if decision.void else own.result,
+            profit=profit / row.bankroll,
+            payout=position.stake + profit,
+            paid=round(own.won, 9),
+            settled_by=decision.by.value,
+        )
+        rows.append(settled)
     return rows
 
 

@@ -86,10 +86,12 @@ def test_a_kalshi_contract_that_pays_neither_0_nor_1(price, paid, before_fees):
     assert outcomes(run.engine) == [("part paid", pytest.approx(before_fees - 7 * (1 - price), abs=0.011))]
 
 
-@pytest.mark.parametrize(("paid", "outcome"), [((1, 0), ("lost", -103.75)), ((0.5, 0.5), ("part paid", 96.25))])
+@pytest.mark.parametrize(("paid", "outcome"), [((1, 0), ("lost", -102.25)), ((0.5, 0.5), ("part paid", 97.75))])
 def test_a_postponed_polymarket_game_is_open_until_it_is_resolved(paid, outcome):
     game = polymarket.us_game(NOW + HOUR_NS)
-    run = Following("polymarket", "events nba", {"events": [game]}, odds=4.0)  # 400 contracts, and a fee of 3.75
+    run = Following(
+        "polymarket", "events nba", {"events": [game]}, odds=4.0
+    )  # 400 contracts, and a fee of 0.03 x 400 x 0.25 x 0.75
     run.play("scores", polymarket.score("", "", "", status="Postponed", live=False))
     assert next(iter(run.engine.games.values())).state.status == "void"
     run.wait(DAY_NS // 2)
@@ -139,8 +141,10 @@ def test_soccer_settles_only_on_a_90_minute_score_that_was_seen(reports, result)
 
 
 @pytest.mark.parametrize(("sport", "market", "selection", "reports", "result"), [
-    ("soccer", total(1.5, "first_half"), "over", [("break", (0, 0), 1, 2800), ("live", (0, 0), 2, 2710), ("final", (2, 1), 2, 5600)], "lost"),
-    ("nba", REGULATION, "draw", [("break", (99, 99), 4, 2880), ("live", (99, 99), 5, 2881), ("final", (110, 104), 5, 3180)], "won"),
+    ("soccer", total(1.5, "first_half"), "over",
+     [("break", (0, 0), 1, 2800), ("live", (0, 0), 2, 2710), ("final", (2, 1), 2, 5600)], "lost"),
+    ("nba", REGULATION, "draw",
+     [("break", (99, 99), 4, 2880), ("live", (99, 99), 5, 2881), ("final", (110, 104), 5, 3180)], "won"),
 ])  # fmt: skip
 def test_a_bet_keeps_its_period_through_a_restart(sport, market, selection, reports, result):
     script = restarted(holding(market, selection, sport), sport)
@@ -229,7 +233,7 @@ def test_the_overall_cap_is_still_full_after_a_restart():
                 )
         return script
 
-    first = tempted(Script("darts", terms=Terms(), total_cap=0.01))
+    first = tempted(Script("darts", terms=Terms(), total_cap=0.01, kelly_fraction=1.0))
     assert first.at_risk == pytest.approx(0.01)
     second = restarted(first, "darts", game="another")
     second.terms = Terms()
@@ -298,8 +302,10 @@ def test_a_real_bet_shows_its_contracts_cost_fee_and_expected_profit():
 
 
 @pytest.mark.parametrize(("files", "check"), [
-    ("arb_one_leg.csv", lambda bets: sum(b["made"] for b in bets) / sum(b["money"] for b in bets) == pytest.approx(0.0475, abs=1e-4)),
-    ("dead_heat.jsonl dead_heat_book.csv", lambda bets: bets[0]["made"] == pytest.approx(1.5 * bets[0]["money"] * 0.95)),
+    ("arb_one_leg.csv",
+     lambda bets: sum(b["made"] for b in bets) / sum(b["money"] for b in bets) == pytest.approx(0.0475, abs=1e-4)),
+    ("dead_heat.jsonl dead_heat_book.csv",
+     lambda bets: bets[0]["made"] == pytest.approx(1.5 * bets[0]["money"] * 0.95)),
     ("extra_time.csv", lambda bets: {bet["result"] for bet in bets} == {"open"}),
     ("fees_kalshi.csv", lambda bets: not arbitrage(bets) and all(bet["venue"] != "kalshi" for bet in bets)),
     ("flat_prices.csv.gz", lambda bets: {bet["move_1m"] for bet in bets} == {0}),

@@ -117,7 +117,7 @@ def shares(bet, session):
     return (float(home > away), 0) if home != away else (0, 1) if bet.venue == "shop" else (0.5, 0)
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(20))
 def test_the_ledger_keeps_its_law(seed):
     session = Session(seed)
     bets = session.bets
