@@ -7,7 +7,7 @@ from math import ceil, floor
 from msgspec import Struct
 
 from models.explain import believed_stake, worst_odds
-from models.names import Teams, selection_name
+from models.names import Teams, selection_name, venue_name
 from models.prices.odds import format_odds
 from models.rows import SignalRow
 from models.signals.policy import Staking
@@ -82,7 +82,7 @@ class Idea(Struct, frozen=True):
         offer, money = signal.offer, signal.stake * self.staking.bankroll
         limit = worst_odds(signal, self.staking.min_edge) if money and not signal.is_leg else None
         name = selection_name(offer.pick.market, offer.pick.selection, self.teams)
-        venue = offer.venue[:1].upper() + offer.venue[1:]
+        venue = venue_name(offer.venue)
         if offer.terms.contracts:
             verb, size = "Sell" if signal.lay else "Buy", f" {max(floor(money * signal.net), 1)}" if money else ""
             cents = 100 / signal.odds

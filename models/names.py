@@ -62,3 +62,8 @@ def market_in(row: SignalRow | BetRow) -> Market:
 def bet_name(row: SignalRow | BetRow, teams: Teams) -> str:
     """Such as `Back Everton -0.5` or `Lay Over 2.5`."""
     return f"{row.side.capitalize()} {selection_name(market_in(row), row.selection, teams)}"
+
+
+def venue_name(venue: str) -> str:
+    """A venue as a sentence names it."""
+    return venue[:1].upper() + venue[1:]

@@ -18,9 +18,12 @@ ODD_QUOTE: Final = 0.05  # added to that where there is no sound book, but a pri
 UNKNOWN_TEAMS: Final = 0.15  # added to that, at the start, for a game joined with no closing price
 FAULT_NS: Final = 100 * SECOND_NS  # a contradiction that spans more than any ordinary lag is a fault,
 FAULT_TICKS: Final = 3  # if it shows on this many ticks
+FORGOTTEN_NS: Final = 1200 * SECOND_NS  # with no gap as long as this
 FAULT: Final = "score and prices are on opposite sides"
 JUMP: Final = 1.0  # in units of the least move that suggests unreported news
 BACK: Final = 0.5  # a jump is over once the gap is back within this
+OPINION: Final = 1.5  # a gap up to this size that is there from the start is no news; a red card is 2 or more
+OPENING: Final = 0.99  # the share of the scoring still to come, at the start
 SETTLING_NS: Final = 150 * SECOND_NS  # a score reported this soon after a jump explains it
 WARY_NS: Final = 300 * SECOND_NS  # after a contradiction, before prices that agree can lift the suspicion
 BASELINE_S: Final = 180.0  # the usual gap is averaged over about this long
@@ -106,6 +109,7 @@ class _FaultWatch:
         if prices is None:
             return
         if prices.trailer > 0.5 and _better_sides(seen, prices) is _Sides.EXCHANGED:
+            self._ticks *= self.found or seen.market.now_ns - self._last_ns < FORGOTTEN_NS
             self._last_ns = seen.market.now_ns
             self._first_ns = self._first_ns if self._ticks else self._last_ns
             self._reversed = (self._reversed and self._ticks > 0) or prices.trailer > prices.leader + ODD_QUOTE
@@ -149,6 +153,8 @@ class _JumpWatch:
         surprise, now_ns = None if seen.settling else seen.valuation.surprise, seen.market.now_ns
         if surprise is None:
             return
+        if not self._seen_ns and seen.valuation.left > OPENING and abs(surprise.size) < OPINION:
+            self._usual = surprise.size
         moved = min(abs(surprise.size - self._usual), abs(surprise.size))
         if moved - surprise.error > JUMP:
             self.jumped_ns = self.jumped_ns or now_ns

@@ -58,6 +58,8 @@ def flagged(
             continue
         market = _market_against(offer, lay, opinion, game)
         signal = weigh(opinion, ground, offer, lay, market, game, trust)
+        if opinion.prior_weight is not None and signal.edge <= 0:
+            continue  # it is the other venues that are out of line
         if gap >= (LEAST_GAP if was_flagged else FLAG_GAP) or signal.edge > trust.staking.min_edge:
             yield signal
 

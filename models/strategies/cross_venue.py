@@ -7,6 +7,7 @@ from typing import Final
 from models.books import MarketView, Offer
 from models.books.pooling import VenuePrice, pool_by
 from models.events import SECOND_NS
+from models.names import venue_name
 from models.strategy import Basis, GameView, Opinion
 
 LAG_NS: Final = 120 * SECOND_NS  # the longest that one venue runs behind another in play
@@ -76,5 +77,5 @@ def _beats_price(offer: Offer, probability: float) -> bool:
 
 
 def _agreeing(others: list[VenuePrice]) -> str:
-    *first, last = (price.venue for price in others)
+    *first, last = (venue_name(price.venue) for price in others)
     return f"{', '.join(first)} and {last} agree" if first else f"by {last}'s price"

@@ -121,7 +121,11 @@ def test_open_bets_survive_a_restart_and_are_not_placed_again():
     first = Script(model_weight=0.25).kick_off()
     first.send(*first.prices(1, [two_sided(SCORE, name, 0.1) for name in ("0-0", "1-0", "other_home")]))
     entered(first, SCORE, "other_home", 10.0).drift()
-    second = Script(engine=Engine(EngineSetup(staking=first.engine.setup.staking, open_bets=tuple(first.bets)))).kick_off().drift()
+    second = (
+        Script(engine=Engine(EngineSetup(staking=first.engine.setup.staking, open_bets=tuple(first.bets))))
+        .kick_off()
+        .drift()
+    )
     second.send(second.state(6800, "final", (2, 0), 2, 5700))
     assert len(first.bets) > 1
     assert {bet.bet for bet in second.bets} == {bet.bet for bet in first.bets}
