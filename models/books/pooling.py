@@ -32,11 +32,14 @@ class Pool(NamedTuple):
     prices: Sequence[VenuePrice]
 
 
-def venue_sd(error: float, *, exchange: bool, size: float | None) -> float:
-    """A tight, deep exchange book is surer than a wide or thin one, and than a bookmaker's."""
+def venue_sd(error: float, *, exchange: bool, fee: float, size: float | None) -> float:
+    """A tight, deep exchange book is surer than a wide or thin one, and than a bookmaker's.
+
+    `fee` is what a taker pays, in probability. It widens the spread, since nobody corrects an error smaller than it.
+    """
     if not exchange:
         return MARGIN_DOUBT * error
-    return INSIDE_SPREAD * error * (1.0 if size is None or size >= DEEP else 2 - size / DEEP)
+    return INSIDE_SPREAD * (error + fee) * (1.0 if size is None or size >= DEEP else 2 - size / DEEP)
 
 
 def drift(probability: float, age_s: float) -> float:

@@ -249,7 +249,8 @@ class MarketView:
 
     def _venue_price(self, book: Book, priced: Priced) -> VenuePrice:
         quote, moved = book.quotes[priced.pick.selection], drift(priced.probability, self._age_s(book))
-        sd = venue_sd(priced.error, exchange=book.terms.exchange, size=quote.back_size)
+        fee = 1 / net_odds(quote.back, book.terms) - 1 / quote.back if quote.back else 0.0
+        sd = venue_sd(priced.error, exchange=book.terms.exchange, fee=fee, size=quote.back_size)
         return VenuePrice(book.venue, priced.probability, hypot(priced.error, moved), hypot(sd, moved))
 
 

@@ -115,9 +115,14 @@ class _FaultWatch:
             self._reversed = (self._reversed and self._ticks > 0) or prices.trailer > prices.leader + ODD_QUOTE
             self._ticks += 1
             self.found |= self._reversed and self._ticks >= FAULT_TICKS and self._last_ns - self._first_ns >= FAULT_NS
-        elif self._ticks and prices.whole and prices.leader > 0.5 and seen.scored_ns > self._last_ns:
-            if not self.found or _better_sides(seen, prices, suspected=True) is _Sides.AS_REPORTED:
-                self.found, self._ticks = False, 0
+        elif self._ticks and seen.scored_ns > self._last_ns and self._cleared_by(seen, prices):
+            self.found, self._ticks = False, 0
+
+    def _cleared_by(self, seen: Observation, prices: "_Chances") -> bool:
+        """A late score explains a few ticks once it has caught up. A fault needs clear agreement."""
+        if not (prices.whole and prices.leader > 0.5):
+            return False
+        return not self.found or _better_sides(seen, prices, suspected=True) is _Sides.AS_REPORTED
 
 
 class _MirrorWatch:

@@ -102,7 +102,7 @@ def end_game():
 
 
 def moved_by_a_prematch_model(days_after_its_last_game):
-    model = saved(weight=0.3)
+    model = saved(weight=0.15)
     setup = EngineSetup(staking=Staking(model_weight=1.0), fitted={"prematch-test": msgspec.to_builtins(model)})
     engine, start_ns = Engine(setup), (model.last_day + days_after_its_last_game) * DAY_NS
     listing = GameListed(start_ns - at(0) + at(-60), "g", "soccer", "Arsenal", "Wolves", start_ns=start_ns)
