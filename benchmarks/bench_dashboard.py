@@ -32,7 +32,7 @@ from models.events import SECOND_NS, Prices, Tick
 from models.simulation import random_match
 from models.sports import NBA, SOCCER
 from tests.servers import polymarket as wire
-from tracker.dashboard import show_live
+from tracker.cli.watch import show_live
 from tracker.dashboard.pages.frame import framed
 from tracker.dashboard.pages.game import GamePage
 from tracker.dashboard.view import View
@@ -127,7 +127,7 @@ def run_under_load(folder: Path) -> None:
         await asyncio.Event().wait()
 
     runtime.transports = [lambda link, decoder: link.spawn("generator", send_all)]
-    show_live(runtime, Settings(bell=False))
+    show_live(runtime, Settings(data_dir=str(folder), bell=False))
     assert len(runtime.engine.games) == GAMES and not runtime.engine.damage, runtime.engine.damage
     (folder / "found.json").write_text(json.dumps(found))
 

@@ -1,11 +1,16 @@
-"""An alert that has been raised, and how the delivery of alerts is going."""
+"""What a screen is told of alerts, and what it can ask for."""
 
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from models.rows import SignalRow
+from tracker.alerts.rules import Rule
 
 
 class Alert(NamedTuple):
+    """Something that has happened, and that the user wanted to hear of."""
+
     ts_ns: int
     title: str
     text: str
@@ -16,7 +21,37 @@ class Alert(NamedTuple):
 
 
 class Deliveries(NamedTuple):
+    """How one way of sending alerts on is doing."""
+
     channel: str
     sent: int = 0
     failed: int = 0
     error: str = ""  # why the last failure failed
+
+
+class AlertStatus(NamedTuple):
+    """The alerts as they stand."""
+
+    from_settings: tuple[Rule, ...] = ()
+    from_dashboard: tuple[Rule, ...] = ()
+    raised: tuple[Alert, ...] = ()  # the latest, oldest first
+    total: int = 0  # of all that were raised
+    deliveries: tuple[Deliveries, ...] = ()
+    problem: str = ""  # why the dashboard's alerts could not be read or saved
+
+
+class AddAlert(Struct, frozen=True):
+    text: str
+    game: str = ""
+
+
+class RemoveAlert(Struct, frozen=True):
+    text: str
+    game: str = ""
+
+
+class SendTest(Struct, frozen=True):
+    """Send a test message wherever alerts go."""
+
+
+AlertCommand = AddAlert | RemoveAlert | SendTest

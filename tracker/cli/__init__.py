@@ -22,6 +22,7 @@ COMMANDS: Final[Commands] = {
     "watch": ("follow today's games live, recording them", "watch"),
     "record": ("record live games with no screen", "record"),
     "download": ("fetch a league's past games, to replay and backtest", "download"),
+    "attach": ("open the dashboard on a recorder that is running", "attach"),
     "replay": ("play journals, Betfair files and tick files", "replay"),
     "games": ("list the games in the history", "games"),
     "positions": ("show your open bets: value now, profit by outcome, and how to get out", "positions"),

@@ -23,7 +23,7 @@ def run(args: argparse.Namespace) -> int:
         print("Generated games: no price here is real.")
         play(ticks, EngineSetup()).print()
     else:
-        from tracker.dashboard import show_replay
+        from tracker.viewing.show import show_replay
 
         show_replay(ticks, EngineSetup(), Settings(), label="demo", speed=args.speed, generated=True)
     return 0

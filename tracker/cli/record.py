@@ -9,11 +9,13 @@ from typing import Final
 
 from feeds.live.registry import FEEDS
 from models.events import Damage, Doubt, FeedStatus, Tick
+from tracker.alerts.alert import Alert
 from tracker.cli.options import add_data_dir_option, add_staking_options
 from tracker.live.runtime import Runtime
 from tracker.output import printable, warn
 from tracker.replay.summary import Summary
 from tracker.settings import Settings, load_settings
+from tracker.viewing.live import LiveRun
 
 _MOST_REMEMBERED: Final = 100
 
@@ -72,20 +74,19 @@ def run_live(args: argparse.Namespace, drive: Callable[[Runtime, Settings], obje
 
 
 def _with_no_screen(runtime: Runtime, settings: Settings) -> None:
-    runtime.on_tick = _Commentary(runtime).hear
-    runtime.on_engine_failure = lambda error: warn(f"the engine failed, and only the journal goes on: {error!r}")
-    asyncio.run(_record(runtime, settings))
+    live = LiveRun(runtime, settings)
 
+    def go_on_without_engine(error: Exception) -> None:
+        live.problem = f"the engine failed, and only the journal goes on: {error!r}"
+        warn(live.problem)
 
-async def _record(runtime: Runtime, settings: Settings) -> None:
-    if not settings.webhook:
-        return await runtime.run()
-    from tracker.dashboard.alerts import Alerts, Webhook
+    def log(alert: Alert) -> None:
+        if alert.rule:
+            warn(f"alert: {alert.title}: {alert.text}")
 
-    alerts = Alerts()
-    async with Webhook(settings.webhook) as hook:
-        runtime.listeners.append(lambda rows: hook.send(alerts.fresh(rows, runtime.engine)))
-        return await runtime.run()
+    runtime.on_tick, runtime.on_engine_failure = _Commentary(runtime).hear, go_on_without_engine
+    live.on_alert, live.on_trouble = log, warn
+    asyncio.run(live.run())
 
 
 class _Commentary:

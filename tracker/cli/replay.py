@@ -84,7 +84,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _show(recording: Recording, settings: Settings, args: argparse.Namespace) -> Summary:
-    from tracker.dashboard import show_replay
+    from tracker.viewing.show import show_replay
 
     label = os.path.basename(os.path.abspath(args.paths[0])) + (" and others" if args.paths[1:] else "")
     if recording.score_shift_s:

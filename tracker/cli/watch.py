@@ -3,14 +3,23 @@
 import argparse
 
 from tracker.cli import record
+from tracker.live.runtime import Runtime
 from tracker.output import has_terminal
+from tracker.settings import Settings
+from tracker.viewing.live import LiveRun
 
 configure = record.configure
 
 
 def run(args: argparse.Namespace) -> int:
-    if not has_terminal():
-        return record.run(args)
-    from tracker.dashboard import show_live
+    return record.run_live(args, show_live) if has_terminal() else record.run(args)
 
-    return record.run_live(args, show_live)
+
+def show_live(runtime: Runtime, settings: Settings) -> None:
+    """Run the feeds under the dashboard, until the user quits or the run ends."""
+    from tracker.dashboard.app import Dashboard
+
+    live = LiveRun(runtime, settings)
+    dashboard = Dashboard(live, settings)
+    live.on_trouble = dashboard.toast
+    dashboard.show()

@@ -16,16 +16,18 @@ from textual.markup import escape
 from textual.screen import Screen
 
 from models.errors import InplayError
-from models.events import BetEntered, StakingChanged
+from models.events import BetEntered
 from models.prices.odds import STYLES
+from tracker.alerts.alert import AddAlert, RemoveAlert, SendTest
 from tracker.dashboard import words
-from tracker.dashboard.alerts import Webhook
 from tracker.dashboard.announcer import Announcer
 from tracker.dashboard.commands import COMMANDS, applies
-from tracker.dashboard.dialogs import Dialog, SearchDialog, SlipDialog, StakingDialog
+from tracker.dashboard.dialogs import AlertDialog, Dialog, SearchDialog, SlipDialog, StakingDialog
 from tracker.dashboard.drawing.canvas import Canvas
 from tracker.dashboard.drawing.theme import THEMES
 from tracker.dashboard.pages import board, signals
+from tracker.dashboard.pages.alerts import AlertsPage
+from tracker.dashboard.pages.evidence import EvidencePage
 from tracker.dashboard.pages.feeds import FeedsPage
 from tracker.dashboard.pages.frame import framed
 from tracker.dashboard.pages.game import GamePage
@@ -33,19 +35,25 @@ from tracker.dashboard.pages.help import HelpPage
 from tracker.dashboard.pages.ledger import LedgerPage
 from tracker.dashboard.pages.page import Page
 from tracker.dashboard.slip import Slip
+from tracker.dashboard.source import Command, Landmark, LandmarkKind, Replay, Source
 from tracker.dashboard.terminal import surviving_hangup
 from tracker.dashboard.view import View
+from tracker.evidence import stored_evidence
 from tracker.output import printable
 from tracker.settings import Settings
-from tracker.viewing.buffer import Kind, Landmark
-from tracker.viewing.live import Live
-from tracker.viewing.playback import Playback
 
 FRAME_S: Final = 0.25
 TOAST_S: Final = 5.0
+_DONE: Final[dict[type, str]] = {
+    BetEntered: "Recorded{}. Press 4 for the ledger.",
+    AddAlert: "The alert is set{}. Press 6 to see them all.",
+    SendTest: "Sending a test message.",
+}
 
 
 class Dashboard(App[None]):
+    """The screens, on any source."""
+
     TITLE = "inplay"
     CSS_PATH = "app.tcss"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -53,11 +61,11 @@ class Dashboard(App[None]):
         for number, command in enumerate(COMMANDS)
     ]
 
-    def __init__(
-        self, source: Playback | Live, settings: Settings, *, label: str = "", generated: bool = False
-    ) -> None:
+    def __init__(self, source: Source, settings: Settings, *, label: str = "", generated: bool = False) -> None:
         super().__init__()
-        self.view = view = View(source, label, generated, settings.odds_format, Webhook(settings.webhook))
+        self.view = view = View(source, label, generated, settings.odds_format)
+        self.alerts = AlertsPage(view)
+        self.evidence = EvidencePage(view, list if generated else partial(stored_evidence, settings.data_path))
         self.board, self.game, self.signals = board.Board(view), GamePage(view), signals.SignalsPage(view)
         self.pages: dict[str, Page] = {
             "board": self.board,
@@ -65,6 +73,8 @@ class Dashboard(App[None]):
             "signals": self.signals,
             "ledger": LedgerPage(view),
             "feeds": FeedsPage(view),
+            "alerts": self.alerts,
+            "evidence": self.evidence,
             "help": HelpPage(view),
         }
         self.canvas = Canvas()
@@ -82,10 +92,13 @@ class Dashboard(App[None]):
         return self.pages[self.view.page]
 
     def show(self) -> None:
+        asyncio.run(self.show_async())
+
+    async def show_async(self) -> None:
         """Run until the user quits, and then raise whatever stopped the data."""
         gc.freeze()  # or each full collection would walk every imported module, and hold up keys and ticks
         with surviving_hangup():
-            self.run()
+            await self.run_async()
         if self.failure:
             raise self.failure
         if self.return_code:
@@ -95,11 +108,9 @@ class Dashboard(App[None]):
         yield self.canvas
 
     def on_mount(self) -> None:
-        if playback := self.view.playback:
-            playback.advance(0, work_s=0.1)
-            if os.name == "posix" and not self.is_headless:  # a live run has handlers of its own
-                for number in (signal.SIGTERM, signal.SIGHUP):
-                    asyncio.get_running_loop().add_signal_handler(number, self.exit)
+        if os.name == "posix" and not self.is_headless:
+            for number in (signal.SIGTERM, signal.SIGHUP):
+                asyncio.get_running_loop().add_signal_handler(number, self.exit)
         self.redraw()
         self.set_interval(FRAME_S, self.redraw)
         self.call_after_refresh(self._start)
@@ -115,10 +126,9 @@ class Dashboard(App[None]):
 
     async def _play(self) -> None:
         try:
-            async with self.view.webhook:
-                await self.view.source.run()
+            await self.view.source.run()
         except Exception as error:
-            self.failure, self.view.failure = error, str(error)
+            self.failure = error
             if isinstance(error, InplayError | OSError):
                 return
         self.exit()
@@ -127,15 +137,14 @@ class Dashboard(App[None]):
         view = self.view
         if playback := view.playback:
             playback.held = isinstance(self.screen_stack[-1] if self.screen_stack else None, Dialog)
-            view.failure = str(playback.buffer.error or view.failure)
         view.begin_frame(time.monotonic())
         self.canvas.show(framed(view, self.page, *self.size), self.theme)
         if toast := self._announcer.due(time.monotonic()):
-            self._toast(*toast)
-            if self._rings:
+            self.toast(toast.text, toast.title)
+            if self._rings and toast.rings:
                 self.bell()
 
-    def _toast(self, text: str, title: str = "") -> None:
+    def toast(self, text: str, title: str = "") -> None:
         self.clear_notifications()
         self.notify(text, title=title, timeout=TOAST_S, markup=False)
 
@@ -183,7 +192,7 @@ class Dashboard(App[None]):
             if usable and command.action != "command_palette":
                 yield SystemCommand(command.help, escape(f"key: {command.shown}"), partial(self.action_command, number))
         for name, game in self.view.state.games.items():
-            title = escape(printable(words.title(name, words.teams(game.listing))))
+            title = escape(printable(words.title(name, game.teams)))
             yield SystemCommand(f"Open {title}", "", partial(self.view.open_game, name), discover=False)
 
     def action_page(self, name: str) -> None:
@@ -241,22 +250,39 @@ class Dashboard(App[None]):
         subject = self.page.subject()
         slip = Slip(self.view, subject) if subject and subject.game in self.view.state.games else None
         if slip is None or not slip.picks:
-            self._toast("Choose a game that has prices first.")
+            self.toast("Choose a game that has prices first.")
             return
         self.push_screen(SlipDialog(slip, record=record), self._submit)
 
     def action_staking(self) -> None:
         self.push_screen(StakingDialog(self.view), self._submit)
 
-    def _submit(self, event: BetEntered | StakingChanged | Slip | None) -> None:
-        if isinstance(event, Slip):
-            self.push_screen(SlipDialog(event, record=True), self._submit)
-        elif event and self.view.failure and not self.view.playback:
-            self._toast("Not recorded, because the run has stopped.")
-        elif event:
-            self.view.source.submit(event)
-            if isinstance(event, BetEntered):
-                self._toast(f"Recorded{' on screen only' * bool(self.view.playback)}. Press 4 for the ledger.")
+    def action_add_alert(self) -> None:
+        self.push_screen(AlertDialog(self.view, self.page.subject()), self._submit)
+
+    def action_remove_alert(self) -> None:
+        if (rule := self.alerts.rule) in self.view.state.alerts.from_settings:
+            self.toast("That one is in the settings file. Remove it there, and start again.")
+        elif rule:
+            self._submit(RemoveAlert(rule.text, rule.game))
+
+    def action_send_test(self) -> None:
+        if self.view.state.alerts.deliveries:
+            self._submit(SendTest())
+        else:
+            self.toast("Alerts go nowhere but here: see the webhook and notify settings.")
+
+    def _submit(self, command: Command | Slip | None) -> None:
+        if isinstance(command, Slip):
+            self.push_screen(SlipDialog(command, record=True), self._submit)
+        elif command is not None:
+            try:
+                self.view.source.submit(command)
+            except InplayError as error:
+                self.toast(str(error))
+            else:
+                if done := _DONE.get(type(command)):
+                    self.toast(done.format(" on screen only" * bool(self.view.playback)))
         self._changed()
 
     def action_odds(self) -> None:
@@ -267,21 +293,17 @@ class Dashboard(App[None]):
 
     def action_mute(self) -> None:
         self.view.muted = not self.view.muted
-        self._toast("Bell and toasts are off." if self.view.muted else "Alerts are on.")
-
-    def action_try_webhook(self) -> None:
-        self.view.webhook.say("inplay: this is a test of your webhook.")
-        self._toast("Sending a test message." if self.view.webhook else "No webhook is set: see INPLAY_WEBHOOK.")
+        self.toast("Bell and toasts are off." if self.view.muted else "Alerts are on.")
 
     @property
-    def playback(self) -> Playback:
+    def playback(self) -> Replay:
         assert self.view.playback, "replay commands apply only to a replay"
         return self.view.playback
 
     def action_pause(self) -> None:
         if self.playback.at_end:
             self.playback.restart()
-        self.playback.paused = not self.playback.paused and self.playback.position < self.playback.buffer.end
+        self.playback.paused = not self.playback.paused and not self.playback.at_end
 
     def action_speed(self, steps: int) -> None:
         self.playback.change_speed(steps)
@@ -295,11 +317,11 @@ class Dashboard(App[None]):
     def action_restart(self) -> None:
         self.playback.restart()
 
-    def action_jump(self, kind: Kind, direction: int) -> None:
+    def action_jump(self, kind: LandmarkKind, direction: int) -> None:
         def arrive(mark: Landmark | None) -> None:
             if mark:
                 self.view.chosen.choose(mark.game)
             else:
-                self._toast(f"No {'later' if direction > 0 else 'earlier'} {kind}.")
+                self.toast(f"No {'later' if direction > 0 else 'earlier'} {kind}.")
 
         self.playback.jump(kind, direction, self.view.chosen.key if self.view.page == "game" else None, arrive)

@@ -1,4 +1,4 @@
-"""The forms: a bet slip, the staking settings, and the board's search."""
+"""The forms: a bet slip, the staking settings, an alert, and the board's search."""
 
 from collections.abc import Callable
 from typing import ClassVar, Final, TypeVar
@@ -13,15 +13,21 @@ from textual.widgets import Input, Label
 
 from models.errors import InputError
 from models.events import BetEntered, StakingChanged
+from models.markets import Pick
 from models.signals.policy import Staking
+from tracker.alerts.alert import AddAlert
+from tracker.alerts.rules import EXAMPLES, Watched, parse_rule
+from tracker.alerts.watching import named_sides
 from tracker.dashboard import words
 from tracker.dashboard.drawing.canvas import Canvas
-from tracker.dashboard.drawing.text import Line, wrap
+from tracker.dashboard.drawing.text import Line, Span, block, wrap
+from tracker.dashboard.pages.page import Subject
 from tracker.dashboard.slip import Slip, parse_amount
 from tracker.dashboard.view import View
+from tracker.engine.snapshot import GameSnapshot
 
 T = TypeVar("T")
-LONGEST_ENTRY: Final = 80
+LONGEST_ENTRY: Final = 120
 
 
 class Dialog(ModalScreen[T | None]):
@@ -128,7 +134,7 @@ class StakingDialog(Dialog[StakingChanged]):
         staking = self.view.staking
         text = (
             f"New stakes are this fraction of full Kelly, capped at {staking.game_cap:.0%} of the bankroll on a game "
-            f"and {staking.total_cap:.0%} in all. The change lasts until you quit"
+            f"and {staking.total_cap:.0%} in all. The change lasts until the run ends"
             f"{', and alters no stored row' if self.view.playback else ''}."
         )
         return [*wrap(text, width, "dim"), *wrap(self.error, width, "bad bold")]
@@ -140,6 +146,43 @@ class StakingDialog(Dialog[StakingChanged]):
         except msgspec.ValidationError:
             raise InputError(f"The Kelly fraction can be at most 1, and the bankroll {words.money(1e12)}.") from None
         self.dismiss(StakingChanged(self.view.now_ns, fraction, bankroll))
+
+
+class AlertDialog(Dialog[AddAlert]):
+    """An alert that names the chosen game's team, or no team, is for that game alone."""
+
+    def __init__(self, view: View, subject: Subject | None) -> None:
+        self._game = view.state.games.get(subject.game) if subject else None
+        text = _suggested_alert(self._game, subject.pick) if self._game and subject else ""
+        super().__init__(view, "Set an alert", "Enter set it · Esc close", {"Alert": text})
+        self.fields["Alert"].select_on_focus = False
+
+    def draw(self, width: int) -> list[Line]:
+        lines = [[Span("Write it as one of these:", "dim")], *([Span(f"  {example}")] for example in EXAMPLES)]
+        try:
+            game = self._command().game
+            scope = f"On {words.title(game, self.view.teams(game))} only." if game else "On any game that it fits."
+        except InputError:
+            scope = ""
+        return [*lines, *block(wrap(self.error or scope, width, "bad bold" if self.error else "good"), width, 3)]
+
+    def submit(self) -> None:
+        self.dismiss(self._command())
+
+    def _command(self) -> AddAlert:
+        rule, game = parse_rule(self.fields["Alert"].value), self._game
+        if game and not game.over and rule.watched is not Watched.FEED and named_sides(rule, game.teams):
+            return AddAlert(rule.text, game.id)
+        return AddAlert(rule.text)
+
+
+def _suggested_alert(game: GameSnapshot, pick: Pick | None) -> str:
+    """All but the level, for the chosen selection if an alert can name it, and otherwise for the home side."""
+    name = game.listing.home
+    if pick and pick.market.modelled and pick.market.kind in ("moneyline", "spread", "total"):
+        described = pick.market.describe(pick.selection)
+        name = game.teams.name_of(pick.selection) + described.removeprefix(pick.selection)
+    return f"{name} price above ".lstrip()
 
 
 class SearchDialog(ModalScreen[None]):

@@ -1,38 +1,30 @@
-"""Reads one game as it stands at the screen's time, which may be later than the engine's last look at it."""
+"""One game's snapshot, arranged for drawing. It judges nothing: the engine says what is sound and staked."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from math import inf
-from typing import Final, NamedTuple
+from typing import Final
 
-from models.signals.grounds import ARBITRAGE
-from models.signals.offers import Key
-from msgspec.structs import replace
-
+from models.books import Book, Offer, Problem
+from models.books.book import TRADE_LIFE_S
+from models.books.view import PRE_GAME_GRACE_S
 from models.events import SECOND_NS, Quote
+from models.ideas import Idea, Standing
 from models.markets import FULL_TIME, Market, Pick
 from models.outcomes import Outcomes
-from models.prices.fees import net_odds
 from models.rows import EstimateRow, SignalRow
-from models.signals import gates
-from models.sports import sport_named
+from models.rules import OVER
+from models.valuation import Valuation
 from tracker.dashboard import words
 from tracker.dashboard.drawing.text import Line, Span
-from tracker.dashboard.marks import INFERRED, SOUND, believed, flashing, flawed, signal_rank
-from tracker.dashboard.state import GameHistory
+from tracker.dashboard.history import GameHistory
+from tracker.dashboard.marks import INFERRED, SOUND, flashing, flawed
+from tracker.dashboard.source import QUIET_NS
 from tracker.dashboard.view import View
-from tracker.engine import Game
-from tracker.engine.books import TRADE_LIFE_S, MarketBook
-from tracker.engine.scoreboard import OVER
-from tracker.viewing.buffer import QUIET_NS
+from tracker.describe.prices import TRUST, offers_to_back
+from tracker.engine.snapshot import GameSnapshot
 
-_TRUST: Final = (SOUND, gates.INDICATIVE, gates.SUSPENDED, gates.STALE)
-
-
-class Price(NamedTuple):
-    odds: float
-    flaw: str  # SOUND, or the gate that it would fail
-    book: MarketBook
-    quote: Quote
+_FLAW_WORDS: Final = {None: "", Problem.STALE: "STALE", Problem.SUSPENDED: "SUSP", Problem.THIN: "thin"}
 
 
 def results(row: EstimateRow | None, whose: str) -> dict[str, float | None]:
@@ -43,14 +35,15 @@ def results(row: EstimateRow | None, whose: str) -> dict[str, float | None]:
 class GameDisplay:
     """Made afresh for each frame. Each part is worked out only if it is drawn."""
 
-    def __init__(self, view: View, game: Game) -> None:
+    def __init__(self, view: View, game: GameSnapshot) -> None:
         self.view, self.game = view, game
+        self.sport, self.teams = game.sport, game.teams
         self.history = view.state.histories.get(game.id) or GameHistory()
-        self.sport = sport_named(game.listing.sport)
-        self.teams = words.teams(game.listing)
-        self.over = game.state.status in OVER or game.released or game.id not in view.state.engine.games
-        self.analyst = game.analyst if game.analysed and not self.over else None  # its work is out of date otherwise
+        self.over = game.over or game.id not in view.state.snapshot.games
+        self.current = not (self.over or view.stopped)  # its prices and signals stand now
         self.silent = view.now_ns - game.heard_ns > QUIET_NS
+
+    # The game
 
     @property
     def in_play(self) -> bool:
@@ -58,10 +51,10 @@ class GameDisplay:
 
     @property
     def scores(self) -> tuple[Span, Span]:
-        row, flaw = self.game.row, INFERRED if self.game.scoreboard.state.home_score is None else SOUND
+        row, reported = self.game.row, self.game.score.reported
         if row is None or row.home_score is None:
             return Span(""), Span("")
-        flaw = INFERRED if self.game.scoreboard.state.inferred else flaw
+        flaw = INFERRED if reported.home_score is None or reported.inferred else SOUND
         style = "bold warn" if flaw else "bold"
         return flawed(str(row.home_score), flaw, style), flawed(str(row.away_score), flaw, style)
 
@@ -74,15 +67,32 @@ class GameDisplay:
             wait_s = (start_ns - self.view.now_ns) / SECOND_NS
             return Span(f"in {words.duration(wait_s)}" if wait_s > 0 else "Due", "dim")
         text = self.sport.show_clock(state)
-        if self.in_play and self.silent:
-            return flawed(text, gates.STALE)
-        guessed = state.inferred and state.elapsed_s is not None and self.game.scoreboard.state.elapsed_s is None
+        if self.in_play and (self.silent or not self.current):
+            return flawed(text, Problem.STALE)
+        guessed = state.inferred and state.elapsed_s is not None and self.game.score.reported.elapsed_s is None
         return flawed(text, INFERRED if guessed and self.in_play else SOUND, "good" if self.in_play else "dim")
 
+    @property
+    def situation(self) -> str:
+        return self.sport.situation(self.game.state) if self.in_play else ""
+
+    @property
+    def score_lag(self) -> str:
+        """How far the score has been measured to run behind the prices."""
+        lag_s = self.game.score_lag_s
+        return "" if lag_s is None else f"{abs(lag_s):.0f}s {'early' if round(lag_s) < 0 else 'late'}"
+
+    @property
+    def warning(self) -> str:
+        """Why the game's data is not to be trusted, if it is not."""
+        return next(iter(self.game.warnings), "") if self.game.fault or not self.over else ""
+
+    # Its prices
+
     @cached_property
-    def markets(self) -> dict[Market, list[MarketBook]]:
-        found: dict[Market, list[MarketBook]] = {}
-        for book in self.game.books.values():
+    def markets(self) -> dict[Market, list[Book]]:
+        found: dict[Market, list[Book]] = {}
+        for book in self.game.market.books.values():
             if book.quotes:
                 found.setdefault(book.market, []).append(book)
         return found
@@ -90,109 +100,97 @@ class GameDisplay:
     @cached_property
     def headline(self) -> Market | None:
         """The market on who wins, or else the first one quoted."""
-        return min(
-            self.markets,
-            key=lambda market: (market.kind != "moneyline", market.period != FULL_TIME, market != self.sport.headline),
-            default=None,
-        )
+        usual = self.sport.headline
+        if usual in self.markets:
+            return usual
+        return min(self.markets, key=lambda one: (one.kind != "moneyline", one.period != FULL_TIME), default=None)
 
     def main_line(self, kind: str) -> Market | None:
         """The full-time spread or total that is priced nearest to evens."""
-        distances = {
-            market: (self.dormant(market), max(abs(chance - 0.5) for chance in chances))
-            for market, books in self.markets.items()
-            if market.kind == kind and market.modelled
-            for book in books
-            if (
-                chances := [1 / (q.back or q.last or inf) for q in book.quotes.values()]
-                + [0.0] * (len(book.quotes) < 2)
-            )
-        }
-        return min(distances, key=distances.__getitem__, default=None)
+        lines = [market for market in self.markets if market.kind == kind and market.modelled]
+        return min(lines, key=lambda market: (self.dormant(market), self._from_evens(market)), default=None)
+
+    def _from_evens(self, market: Market) -> float:
+        return min(
+            max(abs(1 / (quote.back or quote.last or inf) - 0.5) for quote in book.quotes.values())
+            if len(book.quotes) > 1
+            else 0.5
+            for book in self.markets[market]
+        )
 
     def dormant(self, market: Market) -> bool:
         """Whether no venue has confirmed a price in it for a long while."""
-        since_ns = self.view.now_ns - (TRADE_LIFE_S + self.game.grace_s) * SECOND_NS
-        return not any(book.confirmed_ns(q) > since_ns for book in self.markets[market] for q in book.quotes.values())
+        limit_s = TRADE_LIFE_S + (PRE_GAME_GRACE_S if self.game.state.status == "pre" else 0.0)
+        return all(self._age_s(book, q) > limit_s for book in self.markets[market] for q in book.quotes.values())
 
-    @cached_property
-    def _outdated(self) -> set[tuple[str, Market, str]]:
-        offers = self.analyst.survey.offers if self.analyst else ()
-        return {(o.venue, o.pick.market, o.pick.selection) for o in offers if o.problem in (gates.STALE, gates.FROZEN)}
+    def _age_s(self, book: Book, quote: Quote) -> float:
+        pace = self.game.market.paces[book.venue]
+        confirmed_ns = book.confirmed_ns(quote, pace)
+        return (self.view.now_ns - confirmed_ns) / SECOND_NS + book.terms.lag_s + pace.lag_s if confirmed_ns else inf
 
-    def flaw_of(self, book: MarketBook, quote: Quote) -> str:
-        if book.status != "open" or self.game.state.status == "suspended":
-            return gates.SUSPENDED
-        if self.over or (book.venue, book.market, quote.selection) in self._outdated:
-            return gates.STALE
-        if quote.back or quote.lay:
-            return gates.STALE if book.stale(quote, self.view.now_ns) else SOUND
-        fresh = book.age_s(quote, self.view.now_ns) <= TRADE_LIFE_S + self.game.grace_s
-        return gates.INDICATIVE if fresh else gates.STALE
+    def flaw(self, problem: Problem | None) -> Problem | None:
+        """A price's problem. Every price is stale once the game is over, or the data has stopped."""
+        return problem if self.current or problem is Problem.SUSPENDED else Problem.STALE
 
-    def prices(self, market: Market, selection: str) -> list[Price]:
-        """Each venue's price to back, the best first: sound, at a venue the user can use, and highest after fees."""
-        staking = self.view.staking
-        found = [
-            Price(odds, self.flaw_of(book, quote), book, quote)
-            for book in self.markets.get(market, ())
-            if (quote := book.quotes.get(selection)) and (odds := quote.back or quote.last)
-        ]
-        return sorted(
-            found,
-            key=lambda price: (
-                _TRUST.index(price.flaw),
-                not staking.allows(price.book.venue),
-                -net_odds(price.odds, staking.terms(price.book.terms)),
-            ),
-        )
+    def offers(self, market: Market, selection: str) -> list[Offer]:
+        """Each venue's price to back, the best first."""
+        return offers_to_back(self.game.market, market, selection, self.view.staking)
+
+    def price(self, offer: Offer, style: str = "") -> Span:
+        return flawed(self.view.odds(offer.odds(lay=False)), self.flaw(offer.problem), style)
 
     def best_price(self, market: Market | None, selection: str) -> Line:
-        prices = self.prices(market, selection) if market else []
-        if not prices:
-            return [Span(f"{words.NOTHING} ", "faint")]
-        span = flawed(self.view.odds(prices[0].odds), prices[0].flaw)
-        return flashing(self.view, (self.game.id, market, selection), prices[0].odds, span)
+        for best in self.offers(market, selection) if market else ():
+            key = (self.game.id, market, selection)
+            return flashing(self.view, key, best.odds(lay=False) or 0.0, self.price(best))
+        return [Span(f"{words.NOTHING} ", "faint")]
 
     @cached_property
-    def freshness(self) -> tuple[str, float]:
-        """The flaw and the age in seconds of the soundest price in the headline market."""
+    def freshness(self) -> tuple[Problem | None, float]:
+        """The problem and the age in seconds of the soundest price in the headline market."""
         found = [
-            (self.flaw_of(book, quote), book.age_s(quote, self.view.now_ns) if book.confirmed_ns(quote) else inf)
+            (self.flaw(offer.problem), self._age_s(book, offer.quote))
             for book in (self.markets[self.headline] if self.headline else ())
-            for quote in book.quotes.values()
-            if quote.back or quote.lay or quote.last
+            for offer in self.game.market.offers_of(book).values()
         ]
-        return min(found, key=lambda pair: (_TRUST.index(pair[0]), pair[1]), default=(gates.STALE, inf))
+        return min(found, key=lambda pair: (TRUST.index(pair[0]), pair[1]), default=(Problem.STALE, inf))
+
+    @property
+    def data(self) -> tuple[Span, Span]:
+        """The age of the prices, and a word for what is wrong with them."""
+        if self.over or not self.markets:
+            return Span(words.NOTHING, "faint"), Span("")
+        problem, age_s = self.freshness
+        style = "dim" if problem in (None, Problem.THIN) else "warn bold"
+        return Span(words.duration(age_s) if age_s < inf else "lost", style), Span(_FLAW_WORDS[problem], style)
+
+    # What the market and the model make of it
 
     @cached_property
-    def market(self) -> tuple[EstimateRow | None, str]:
+    def market(self) -> tuple[EstimateRow | None, Problem | None]:
         """The latest estimate that holds the market's view, and its flaw."""
-        estimate, flaw = self.game.estimate, self.freshness[0]
+        estimate, problem = self.game.estimate, self.freshness[0]
         if self.over:
-            return None, SOUND
+            return None, None
         if estimate is None or estimate.market_home is None:
-            return self.history.priced, gates.SUSPENDED if flaw == gates.SUSPENDED else gates.STALE
-        return estimate, flaw or (gates.INDICATIVE if estimate.indicative else SOUND)
+            return self.history.priced, Problem.SUSPENDED if problem is Problem.SUSPENDED else Problem.STALE
+        return estimate, problem or (Problem.THIN if estimate.indicative else None)
 
     def chances(self, whose: str) -> dict[str, Span]:
         """The market's or the model's chance of each result, by selection."""
         row, flaw = self.market if whose == "market" else (self.game.estimate, self.model_flaw)
         return {side: flawed(words.percent(value), flaw, whose) for side, value in results(row, whose).items()}
 
-    @cached_property
+    @property
     def modelled(self) -> bool:
         """Whether there is, or was in play, more to show than the market's probability."""
-        return bool(self.game.sport and (self.analyst or any(row.model_home for row in self.history.during.rows)))
-
-    @cached_property
-    def by_rates(self) -> bool:
-        """Whether the market is read as two scoring rates, which give exact scores, and not as one margin."""
-        return self.history.by_rates
+        estimate = self.game.estimate
+        return self.history.modelled or bool(estimate and (estimate.model_home or estimate.implied_vol))
 
     @property
-    def situation(self) -> str:
-        return self.sport.situation(self.game.state) if self.in_play else ""
+    def by_rates(self) -> bool:
+        """Whether the market is read as two scoring rates, which give exact scores, and not as one margin."""
+        return self.history.by_rates or bool(self.game.estimate and self.game.estimate.rate_home is not None)
 
     @property
     def decimals(self) -> int:
@@ -207,64 +205,39 @@ class GameDisplay:
         return f"{estimate.implied_vol:.{places}f}" + (f"±{max(error, 10**-places):.{places}f}" if error else "")
 
     @property
-    def fit(self) -> object:
-        return self.analyst.estimator.fit if self.analyst else None
+    def valuation(self) -> Valuation | None:
+        return self.game.valuation if self.current else None
 
     @property
-    def model_flaw(self) -> str:
-        return INFERRED if self.in_play and self.game.state.inferred else SOUND
+    def fit(self) -> object:
+        """The market's, in whatever form the sport has."""
+        return self.valuation.fit if self.valuation else None
 
     @property
     def model(self) -> Outcomes | None:
-        forecast = self.analyst.estimator.forecast if self.analyst else None
+        forecast = self.valuation.model if self.valuation else None
         return forecast.outcomes if forecast else None
 
-    @cached_property
-    def signals(self) -> dict[Key, SignalRow]:
-        """The signals that stand, the most actionable first. One whose price has since gone stale is refused here."""
-        rows = {key: self._still(key, row) for key, row in self.game.signals.items()} if self.analyst else {}
-        return dict(sorted(rows.items(), key=lambda item: signal_rank(item[1])))
+    @property
+    def model_flaw(self) -> str:
+        return Problem.STALE if self.view.stopped else INFERRED if self.in_play and self.game.state.inferred else SOUND
 
-    def _still(self, key: Key, row: SignalRow) -> SignalRow:
-        if not believed(row):
-            return row
-        legs = [key]
-        if key.ground == ARBITRAGE:  # it is no better than its worst leg
-            legs = [leg for leg in self.game.signals if (leg.ground, leg.pick.market) == (ARBITRAGE, key.pick.market)]
-        if not (reason := next(filter(None, map(self._flaw_at, legs)), None)):
-            return row
-        return replace(
-            row, reason=reason, stake=0.0, worst_odds=None, explanation=f"No stake: {gates.MEANINGS[reason]}."
-        )
+    # Its signals
 
-    def _flaw_at(self, key: Key) -> str:
-        book = self.game.books.get((key.venue, key.pick.market))
-        quote = book.quotes.get(key.pick.selection) if book else None
-        return self.flaw_of(book, quote) if book and quote else gates.GONE
+    @property
+    def ideas(self) -> Sequence[Idea]:
+        """Those worth acting on first."""
+        return self.game.ideas if self.current else ()
 
     def signal_on(self, pick: Pick) -> SignalRow | None:
-        return next((row for key, row in self.signals.items() if key.pick[:2] == pick[:2]), None)
+        """The best signal on a selection, of those whose data is sound."""
+        return self._sound_signals.get((pick.market, pick.selection))
 
-    @property
-    def warning(self) -> str:
-        """Why the game's data is not to be trusted, if it is not."""
-        game = self.game
-        if game.fault:
-            return f"{gates.DATA_FAULT}: {game.fault}"
-        if self.over:
-            return ""
-        if game.doubts:
-            return f"{gates.DOUBT}: {next(iter(game.doubts.values()))}"
-        if game.scoreboard.disagree:
-            return gates.SOURCES_DISAGREE
-        return (self.analyst.consistency.reason(game.updated_ns) or "") if self.analyst and self.in_play else ""
-
-    @property
-    def data(self) -> tuple[Span, Span]:
-        """The age of the prices, and a word for what is wrong with them."""
-        flaw, age_s = self.freshness
-        if self.over or not self.markets:
-            return Span(words.NOTHING, "faint"), Span("")
-        word = {SOUND: "", gates.STALE: "STALE", gates.SUSPENDED: "SUSP", gates.INDICATIVE: "trades"}[flaw]
-        style = "dim" if flaw in (SOUND, gates.INDICATIVE) else "warn bold"
-        return Span(words.duration(age_s) if age_s < inf else "lost", style), Span(word, style)
+    @cached_property
+    def _sound_signals(self) -> dict[tuple[Market, str], SignalRow]:
+        found: dict[tuple[Market, str], SignalRow] = {}
+        for idea in (idea for idea in self.ideas if idea.standing is not Standing.REFUSED):
+            for signal, row in zip(idea.signals, idea.rows, strict=True):
+                if signal.believable:
+                    found.setdefault((signal.offer.pick.market, signal.offer.pick.selection), row)
+        return found

@@ -2,27 +2,36 @@
 
 from typing import Final
 
+from models.books import Problem
 from models.rows import SignalRow
-from models.signals import gates
 from tracker.dashboard import words
 from tracker.dashboard.drawing.text import Line, Span
 from tracker.dashboard.view import View
 
 SOUND: Final = ""
 INFERRED: Final = "inferred"
-LOOKS: Final = {  # the sign that goes before a value, and its style
+LOOKS: Final[dict[str, tuple[str, str]]] = {  # the sign that goes before a value, and its style
     SOUND: ("", ""),
-    gates.INDICATIVE: ("≈", "italic"),
-    gates.STALE: ("?", "dim italic"),
-    gates.SUSPENDED: ("×", "dim strike"),
+    Problem.THIN: ("≈", "italic"),
+    Problem.STALE: ("?", "dim italic"),
+    Problem.SUSPENDED: ("×", "dim strike"),
     INFERRED: ("~", "italic"),
 }
-LEGEND: Final = ("? stale", "× suspended", "≈ last trade", "~ inferred")
+LEGEND: Final = ("? stale", "× suspended", "≈ not firm", "~ inferred")
+
+TESTED: Final = Span("●", "good bold")
+OWN_WEIGHT: Final = Span("◈", "accent bold")
+UNTESTED: Final = Span("◐", "warn bold")
+FLAGGED: Final = Span("○", "text")
+REFUSED: Final = Span("⊘", "faint")
+PAST: Final = Span("·", "dim")
+SIGNAL_LEGEND: Final = (Span("● staked", "good"), Span("◐ untested", "warn"), "○ no stake")
+OWN_WEIGHT_KEY: Final = Span("◈ own weight", "accent")
 
 
-def flawed(text: str, flaw: str, style: str = "") -> Span:
+def flawed(text: str, flaw: str | None, style: str = "") -> Span:
     """A value with the sign of its flaw, if it has one."""
-    sign, look = LOOKS[flaw]
+    sign, look = LOOKS[flaw or SOUND]
     return Span(text, "faint") if text == words.NOTHING else Span(sign + text, f"{style} {look}")
 
 
@@ -35,25 +44,22 @@ def flashing(view: View, key: object, value: float, span: Span) -> Line:
     return [Span(span.text, f"{span.style} {tint}"), Span("▲" if direction > 0 else "▼", tint)]
 
 
-def believed(row: SignalRow) -> bool:
-    """Whether the data behind a signal is sound, staked or not."""
-    return row.reason is None or row.reason in gates.STILL_EVIDENCE
-
-
 def signal_mark(row: SignalRow) -> Span:
-    """Staked and tested, staked on paper, or refused."""
-    return Span("○", "faint") if row.reason else Span("●", "good bold") if row.tested else Span("◐", "warn bold")
+    """What a signal's stake rests on, or that it has none."""
+    return FLAGGED if not row.stake else OWN_WEIGHT if row.own_weight else TESTED if row.tested else UNTESTED
+
+
+def colour_of(mark: Span) -> str:
+    return mark.style.split()[0]
 
 
 def signal_edge(row: SignalRow) -> Span:
-    """A refused edge is in brackets, and one that rests on doubtful data is not shown at all."""
-    if row.reason is None:
+    """A staked signal's edge; or, in brackets, the edge that a flag would have if its opinion were believed."""
+    if row.stake:
         return Span(f"{row.edge:+.1%}", signal_mark(row).style)
-    if not believed(row):
-        return Span(words.NOTHING, "faint")
-    return Span(f"({row.edge:+.{int(abs(row.edge) < 0.0995)}%})", "dim")
+    edge = row.edge if row.model_edge is None else row.model_edge
+    return Span(f"({edge:+.{int(abs(edge) < 0.0995)}%})", "dim")
 
 
-def signal_rank(row: SignalRow) -> tuple[bool, bool, bool, float]:
-    """Sorts the most actionable first."""
-    return row.reason is not None, not believed(row), not row.tested, -row.edge if believed(row) else 0.0
+def signal_legend(view: View) -> list[Span | str]:
+    return [*[OWN_WEIGHT_KEY] * (view.staking.model_weight is not None), *SIGNAL_LEGEND]

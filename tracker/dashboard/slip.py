@@ -6,21 +6,23 @@ from functools import partial
 from math import isclose
 from typing import Final
 
+from models.checks import meaning_of
 from models.errors import InputError
 from models.events import BetEntered
 from models.markets import Pick
 from models.prices.fees import net_odds
 from models.prices.odds import parse_odds
 from models.rows import SignalRow
-from models.signals import gates
 from tracker.dashboard import words
 from tracker.dashboard.display import GameDisplay
 from tracker.dashboard.drawing.table import Column, Cursor, Table
 from tracker.dashboard.drawing.text import Cell, Line, Span, block, ends, wrap
-from tracker.dashboard.marks import SOUND, flawed, signal_mark
+from tracker.dashboard.marks import flawed, signal_mark
 from tracker.dashboard.pages.page import Subject
-from tracker.dashboard.panels.prices import market_chance, picks_of
+from tracker.dashboard.panels.prices import picks_of
 from tracker.dashboard.view import View
+from tracker.describe.prices import market_chance
+from tracker.engine.snapshot import GameSnapshot
 
 VERDICT_LINES: Final = 5
 OWN_VENUE: Final = "my bookmaker"
@@ -43,11 +45,13 @@ def parse_amount(name: str, text: str) -> float:
 
 
 class Slip:
+    """The selections of one game, with a cursor on one."""
+
     def __init__(self, view: View, subject: Subject) -> None:
         self.view, self._name = view, subject.game
-        self._game = view.state.games[subject.game]
+        self._last_seen = view.state.games[subject.game]
         display = GameDisplay(view, self._game)
-        first = subject.pick or next((key.pick for key, row in display.signals.items() if not row.reason), None)
+        first = subject.pick or next((idea.signals[0].offer.pick for idea in display.ideas if idea.stake), None)
         self.picks = picks_of(display)
         if first and first not in self.picks:
             self.picks.insert(0, first)
@@ -71,9 +75,9 @@ class Slip:
             fields["Price"], signal = self._own[1], self._appraise(parse_odds(self._own[1]))
         elif signal and signal.reason is None:
             fields |= {"Price": f"{signal.odds:.4g}", "Venue": signal.venue, "Side": signal.side}
-        elif offered := display.prices(pick.market, pick.selection):
-            fields |= {"Price": f"{offered[0].odds:.4g}", "Venue": offered[0].book.venue}
-        if signal and signal.reason is None and signal.tested:
+        elif offered := display.offers(pick.market, pick.selection):
+            fields |= {"Price": f"{offered[0].odds(lay=False):.4g}", "Venue": offered[0].venue}
+        if signal and signal.reason is None and (signal.tested or signal.own_weight):
             fields["Stake"] = f"{signal.stake * self.view.staking.bankroll:.2f}"
         return fields
 
@@ -96,32 +100,37 @@ class Slip:
         for pick in self.cursor.window(self.picks, height - VERDICT_LINES - 3):
             row = table.row(self._cells(display, pick), self.cursor.style(pick), partial(self.cursor.choose, pick))
             lines.append([self.cursor.mark(pick), *row])
-        verdict = wrap(error, width, "bad bold") if error else self._verdict(display, fields, width)
+        verdict = wrap(error, width, "bad bold") if error else self._verdict(fields, width)
         return [*lines, [], *block(verdict, width, VERDICT_LINES)]
+
+    @property
+    def _game(self) -> GameSnapshot:
+        self._last_seen = self.view.state.games.get(self._name, self._last_seen)
+        return self._last_seen
 
     @property
     def _pick(self) -> Pick:
         return self.cursor.key or self.picks[0]
 
     def _venue(self, typed: str) -> str:
-        known = {name.casefold(): name for name in self._game.paces}
+        known = {name.casefold(): name for name in self._game.market.paces}
         return known.get(typed.strip().casefold(), typed.strip() or OWN_VENUE)
 
     def _appraise(self, odds: float) -> SignalRow | None:
-        return self.view.state.engine.appraise(self._game, self._pick, odds) if self._game.analysed else None
+        return self._game.appraise(self._pick, odds) if GameDisplay(self.view, self._game).current else None
 
     def _cells(self, display: GameDisplay, pick: Pick) -> dict[str, Cell]:
-        offered, chance = display.prices(pick.market, pick.selection), market_chance(display, pick)
-        flaw = offered[0].flaw if offered else SOUND
+        offered, chance = display.offers(pick.market, pick.selection), market_chance(self._game.market, pick)
+        flaw = display.flaw(offered[0].problem if offered else None)
         return {
             "Selection": words.selection_name(pick.market, pick.selection, display.teams, 30),
-            "Best": [flawed(self.view.odds(offered[0].odds), flaw), Span(" ")] if offered else "",
-            "At": Span(offered[0].book.venue if offered else "", "dim"),
+            "Best": [display.price(offered[0]), Span(" ")] if offered else "",
+            "At": Span(offered[0].venue if offered else "", "dim"),
             "Market": flawed(words.percent(chance), flaw, "market"),
             "Fair odds": flawed(words.fair_odds(chance, self.view.odds_format), flaw),
         }
 
-    def _verdict(self, display: GameDisplay, fields: Mapping[str, str], width: int) -> list[Line]:
+    def _verdict(self, fields: Mapping[str, str], width: int) -> list[Line]:
         price = fields["Price"]
         if fields.get("Side", "").strip().lower() == "lay":
             return wrap("For a lay, give the liability as the stake: the most that you can lose.", width, "warn")
@@ -131,26 +140,18 @@ class Slip:
             odds = parse_odds(price)
         except InputError as error:
             return wrap(str(error), width, "dim")
-        pick = self._pick
-        book = self._game.books.get((self._venue(fields.get("Venue", "")), pick.market))
-        net = net_odds(odds, self.view.staking.terms(book.terms)) if book else odds
+        book = self._game.market.books.get((self._venue(fields.get("Venue", "")), self._pick.market))
+        net = net_odds(odds, book.terms) if book else odds
         row = self._appraise(net)
-        offered = display.prices(pick.market, pick.selection)
-        reason = (offered[0].flaw if offered else display.freshness[0]) or (row and row.reason)
-        if reason and reason not in gates.STILL_EVIDENCE:
-            return wrap(f"○ No stake: {gates.MEANINGS.get(reason, reason)}.", width, "bold")
         if row is None:
-            chance = None if display.warning else market_chance(display, pick)
-            if chance is None:
-                return wrap("○ No stake: the tracked markets give no sound view of this.", width, "bold")
-            figures = f"Against the market's {chance:.1%} alone, {odds:.4g} returns {chance * net - 1:+.1%} on average."
-            return wrap("○ No stake: this game has no model to size one.", width, "bold") + wrap(figures, width)
+            return wrap("○ No stake: the tracked markets give no sound view of this.", width, "bold")
         limit = words.limit(row, self.view.odds_format) if isclose(net, odds) else ""
         figures = f"At {odds:.4g} the edge is {row.edge:+.1%}, on a chance of {row.fair_prob:.1%}."
         figures += f" Take {limit}." if limit else " That is after this venue's fees."
-        if reason:
-            return wrap(f"○ No stake: {gates.MEANINGS[reason]}.", width, "bold") + wrap(figures, width)
+        if row.reason:
+            sound = row.worst_odds is not None  # a signal on doubtful data is given no limit
+            return wrap(f"○ No stake: {meaning_of(row.reason)}.", width, "bold") + wrap(figures * sound, width)
         mark, stake = signal_mark(row), words.money(row.stake * self.view.staking.bankroll)
-        verdict = f"{mark.text} Stake {stake} ({row.stake:.2%} of the bankroll){'' if row.tested else ', paper only'}."
-        caution = "The weight given to the model has not been tested against this venue." * (not row.tested)
+        verdict = f"{mark.text} Stake {stake} ({row.stake:.2%} of the bankroll)."
+        caution = "That is at your own weight." if row.own_weight else "The weight is untested." * (not row.tested)
         return wrap(verdict, width, mark.style) + wrap(figures, width) + wrap(caution, width, "dim")

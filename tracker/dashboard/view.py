@@ -8,12 +8,10 @@ from models.names import Teams
 from models.prices.odds import format_odds
 from models.signals.policy import Staking
 from tracker.dashboard import words
-from tracker.dashboard.alerts import Webhook
 from tracker.dashboard.drawing.table import Cursor
+from tracker.dashboard.source import Replay, Source
 from tracker.dashboard.state import DashboardState
-from tracker.engine import Game
-from tracker.viewing.live import Live
-from tracker.viewing.playback import Playback
+from tracker.engine.snapshot import GameSnapshot
 
 FLASH_S: Final = 1.2
 SLOW_S: Final = 0.7  # how long a chart may lag the figures beside it
@@ -23,13 +21,13 @@ T = TypeVar("T")
 
 @dataclass
 class View:
-    source: Playback | Live
+    """One terminal's view of a source."""
+
+    source: Source
     label: str = ""
     generated: bool = False
     odds_format: str = "decimal"
-    webhook: Webhook = field(default_factory=lambda: Webhook(""))
     muted: bool = False
-    failure: str = ""  # why no more data will come
     page: str = "board"
     chosen: Cursor[str] = field(default_factory=Cursor)  # the game, on every page
     order: list[str] = field(default_factory=list)  # the games, as the board lists them
@@ -47,18 +45,24 @@ class View:
 
     @property
     def staking(self) -> Staking:
-        return self.state.engine.staking
+        return self.state.snapshot.staking
 
     @property
-    def playback(self) -> Playback | None:
-        return self.source if isinstance(self.source, Playback) else None
+    def playback(self) -> Replay | None:
+        return self.source if isinstance(self.source, Replay) else None
 
     @property
-    def game(self) -> Game | None:
+    def stopped(self) -> bool:
+        """Whether live data has ceased to come, so that nothing shown can be taken to stand."""
+        return bool(self.source.problem) and not self.playback
+
+    @property
+    def game(self) -> GameSnapshot | None:
         return self.state.games.get(self.chosen.key or "")
 
     def begin_frame(self, wall_s: float) -> None:
         """Only what the last frame drew is remembered, so nothing grows with the run."""
+        self.source.refresh()
         self.now_ns, self._wall_s = self.source.now_ns, wall_s
         self._last_moves, self._moves = self._moves, {}
         self._last_kept, self._kept = self._kept, {}
@@ -90,7 +94,7 @@ class View:
 
     def teams(self, game: str) -> Teams:
         known = self.state.games.get(game)
-        return words.teams(known.listing) if known else self.state.titles.get(game, Teams())
+        return known.teams if known else self.state.teams.get(game, Teams())
 
     def open_game(self, game: str) -> None:
         if game in self.state.games:

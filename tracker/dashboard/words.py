@@ -5,20 +5,15 @@ from datetime import datetime
 from math import ceil, floor
 from typing import Final
 
-from models.events import SECOND_NS, GameListed
+from models.events import SECOND_NS
 from models.markets import Market
 from models.names import Teams, game_title, market_in, selection_parts
 from models.prices.odds import format_odds
 from models.rows import BetRow, SignalRow
-from models.sports import sport_named
 from tracker.dashboard.drawing.text import shortened, text_width
 
 NOTHING: Final = "–"
 _LONGEST_FAIR_ODDS: Final = 1000
-
-
-def teams(listing: GameListed) -> Teams:
-    return Teams(listing.home, listing.away, sport_named(listing.sport).can_draw)
 
 
 def short_name(name: str, width: int) -> str:
@@ -59,16 +54,6 @@ def limit(row: SignalRow, odds_format: str) -> str:
     safe = max(floor(hundredths), 101) if row.side == "lay" else ceil(hundredths)
     at_most = (row.side == "lay") != (odds_format == "probability")
     return f"{'≤' if at_most else '≥'}{format_odds(safe / 100, odds_format)}"
-
-
-def advice(row: SignalRow, names: Teams, bankroll: float, odds_format: str) -> str:
-    """A staked signal in one line."""
-    worst = f" (take {limit(row, odds_format)})" if row.worst_odds else ""
-    return (
-        f"{bet_name(row, names)} at {format_odds(row.odds, odds_format)}{worst} with {row.venue}: "
-        f"edge {row.edge:+.1%}, {'liability' if row.side == 'lay' else 'stake'} {money(row.stake * bankroll)}"
-        f"{'' if row.tested else ', paper only'}"
-    )
 
 
 def fair_odds(probability: float | None, odds_format: str) -> str:

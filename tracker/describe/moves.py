@@ -1,7 +1,7 @@
 """Large moves in the chance of a win, and the order in which the venues made them."""
 
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Final, NamedTuple
 
 from models.events import SECOND_NS
@@ -84,6 +84,16 @@ class MoveFinder:
     @property
     def moves(self) -> list[Move]:
         return [*self._finished, *(unfinished.move() for unfinished in self._unfinished)]
+
+    def copy(self) -> "MoveFinder":
+        twin = MoveFinder()
+        twin._finished = self._finished.copy()
+        twin._unfinished = [
+            replace(unfinished, records={price: list(path) for price, path in unfinished.records.items()})
+            for unfinished in self._unfinished
+        ]
+        twin._recent = {price: points.copy() for price, points in self._recent.items()}
+        return twin
 
     def add(self, price: Price, point: Point) -> None:
         recent = self._recent.get(price)

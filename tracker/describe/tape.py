@@ -3,14 +3,17 @@
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterator, Sequence
+from copy import copy
 from enum import StrEnum
 from itertools import pairwise
 from typing import Final, NamedTuple
 
+from msgspec.structs import replace
+
 from models.events import SECOND_NS, GameState, Side
 from models.markets import FULL_TIME
 from models.names import Teams
-from models.rows import QuoteRow
+from models.rows import EstimateRow, QuoteRow
 from models.rules import SIDES, Sport, score_of
 from tracker.describe.moves import LARGE, QUICK_NS, Move, MoveFinder, Point, Price
 
@@ -71,6 +74,11 @@ class PriceLog:
     def suspensions(self) -> list[Suspension]:
         return [*self._ended, *(Suspension(ts_ns, venue) for venue, ts_ns in self._suspended.items())]
 
+    def copy(self) -> "PriceLog":
+        twin = copy(self)
+        twin._finder, twin._ended, twin._suspended = self._finder.copy(), self._ended.copy(), dict(self._suspended)
+        return twin
+
     def add(self, row: QuoteRow) -> None:
         if row.market != "moneyline" or row.period != FULL_TIME or (self._three_way and not row.three_way):
             return
@@ -84,18 +92,26 @@ class PriceLog:
             self._finder.add(Price(row.venue, row.selection), Point(row.ts_ns, row.probability))
 
 
-def tape(states: Sequence[GameState], prices: PriceLog, sport: Sport, teams: Teams) -> list[Entry]:
-    """The earliest first."""
+def tape(
+    states: Sequence[GameState], prices: PriceLog, sport: Sport, teams: Teams, estimates: Sequence[EstimateRow] = ()
+) -> list[Entry]:
+    """The earliest first. `estimates` give the clock between two states."""
     news = [item for before, after in pairwise(states) for item in _news(before, after, sport)]
     entries = [entry for before, after in pairwise(states) for entry in _play(before, after, sport, teams)]
     entries += map(_suspension, prices.suspensions)
     entries += (_move(move, news, teams) for move in prices.moves)
-    times = [state.ts_ns for state in states]
-    timed = []
-    for entry in sorted(entries, key=lambda entry: entry.ts_ns):
-        reported = bisect_right(times, entry.ts_ns)
-        timed.append(entry._replace(clock=sport.show_clock(states[reported - 1])) if reported else entry)
-    return timed
+    entries.sort(key=lambda entry: entry.ts_ns)
+    return [entry._replace(clock=_clock_at(entry.ts_ns, states, estimates, sport)) for entry in entries]
+
+
+def _clock_at(ts_ns: int, states: Sequence[GameState], estimates: Sequence[EstimateRow], sport: Sport) -> str:
+    if not (reported := bisect_right(states, ts_ns, key=lambda state: state.ts_ns)):
+        return ""
+    state = states[reported - 1]
+    if estimated := bisect_right(estimates, ts_ns, key=lambda row: row.ts_ns):
+        row = estimates[estimated - 1]
+        state = replace(state, elapsed_s=row.elapsed) if row.elapsed and row.ts_ns > state.ts_ns else state
+    return sport.show_clock(state)
 
 
 def _gains(before: GameState, after: GameState) -> dict[Side, int]:

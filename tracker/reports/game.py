@@ -92,7 +92,7 @@ def _add_tape(page: Page, game: StoredGame) -> None:
     prices = PriceLog()
     for quote in game.quotes:
         prices.add(quote)
-    if entries := tape(game.game_states, prices, game.sport, game.teams):
+    if entries := tape(game.game_states, prices, game.sport, game.teams, game.estimates):
         page.heading("Why did it move")
         page.text(TAPE_NOTE)
         rows = [(f"{to_datetime(e.ts_ns):%H:%M:%S}", e.clock, e.what, e.detail) for e in entries[-MAX_ENTRIES:]]

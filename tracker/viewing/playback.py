@@ -4,15 +4,21 @@ import asyncio
 import math
 import time
 from bisect import bisect_left
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Final
 
 from msgspec.structs import replace
 
-from models.events import SECOND_NS, BetEntered, StakingChanged, Tick
+from models.events import SECOND_NS, StakingChanged, Tick
 from models.rows import Rows
+from models.strategy import Strategy
+from tracker.alerts.alert import AlertCommand
+from tracker.alerts.desk import AlertDesk
+from tracker.dashboard.source import Command, Landmark, LandmarkKind, Replay, UserEvent
 from tracker.engine import EngineSetup
-from tracker.viewing.buffer import Kind, Landmark, ReplayBuffer
+from tracker.settings import Settings
+from tracker.viewing.buffer import ReplayBuffer
+from tracker.viewing.player import Player
 
 DEFAULT_SPEED: Final = 20.0
 SPEEDS: Final = (1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0, 300.0, 1000.0, math.inf)
@@ -23,7 +29,11 @@ SLICE_S: Final = 0.012  # of work between chances for the screen to answer a key
 IDLE_S: Final = 0.03
 
 
-class Playback:
+class Playback(Replay):
+    """Plays a recording at the viewer's pace."""
+
+    mode = "REPLAY"
+
     def __init__(
         self,
         ticks: Iterable[Tick],
@@ -31,20 +41,40 @@ class Playback:
         *,
         speed: float | None = None,
         on_rows: Callable[[Rows], None] | None = None,
+        alerts: AlertDesk | None = None,
+        strategies: Sequence[Strategy] = (),
     ) -> None:
-        self.buffer = ReplayBuffer(ticks, setup, on_rows)
-        self.state = self.buffer.checkpoints[0].state.copy()
-        self.position = self.now_ns = 0
+        self.buffer = ReplayBuffer(ticks, Player(setup, strategies), on_rows)
+        self._player = self.buffer.checkpoints[0].player.copy()
+        self.state = self._player.state
+        self.position = self._now_ns = 0
         self.speed = speed or DEFAULT_SPEED
-        self.paused = False
-        self.held = False  # by a dialog
+        self.paused = self.held = False
         self.jumps = 0
         self.listeners: list[Callable[[Rows], None]] = []  # given the rows of what is played, not of what is skipped
+        self._alerts = alerts or AlertDesk(Settings(), live=False)
+        self._shown: tuple[int, int] | None = None  # the position and the time of the last snapshot
         self._wanted: Callable[[], int | None] | None = self._opening  # a time to go to, once it has been read
         self._skip_dead_time = True
         self._stopped = False
         self._staking: StakingChanged | None = None
-        self._bets: list[tuple[int, BetEntered]] = []  # each with the position at which it was entered
+        self._bets: list[tuple[int, UserEvent]] = []  # each with the position at which it was entered
+
+    @property
+    def now_ns(self) -> int:
+        return self._now_ns
+
+    @property
+    def all_read(self) -> bool:
+        return self.buffer.ended
+
+    @property
+    def ticks(self) -> tuple[int, int]:
+        return self.position, self.buffer.end
+
+    @property
+    def landmarks(self) -> Sequence[Landmark]:
+        return self.buffer.landmarks
 
     @property
     def seeking(self) -> bool:
@@ -54,13 +84,24 @@ class Playback:
     def at_end(self) -> bool:
         return self.buffer.ended and self.position == self.buffer.end
 
+    def refresh(self) -> None:
+        self._show(quietly=False)
+
+    def _show(self, *, quietly: bool) -> None:
+        if self._shown != (self.position, self._now_ns):
+            self._shown = (self.position, self._now_ns)
+            self.state.show(self._player.engine.snapshot(self._now_ns))
+            self._alerts.check(self.state.snapshot, quietly=quietly)
+        self.state.alerts, self.problem = self._alerts.status, str(self.buffer.error or "")
+
     async def run(self) -> None:
         last_s = time.perf_counter()
-        while not self._stopped:
-            now_s = time.perf_counter()
-            busy = self.advance(min(now_s - last_s, 1.0))
-            last_s = now_s
-            await asyncio.sleep(0.002 if busy else IDLE_S)
+        async with self._alerts.delivering():
+            while not self._stopped:
+                now_s = time.perf_counter()
+                busy = self.advance(min(now_s - last_s, 1.0))
+                last_s = now_s
+                await asyncio.sleep(0.002 if busy else IDLE_S)
 
     def stop(self) -> None:
         self._stopped = True
@@ -76,12 +117,16 @@ class Playback:
             self._go_if_read()
         return reading or behind
 
-    def submit(self, event: BetEntered | StakingChanged) -> None:
-        if isinstance(event, BetEntered):
-            self._bets.append((self.position, event))
+    def submit(self, command: Command) -> None:
+        self._shown = None
+        if isinstance(command, AlertCommand):
+            self._alerts.obey(command)
+            return
+        if isinstance(command, StakingChanged):
+            self._staking = command
         else:
-            self._staking = event
-        self._apply(event)
+            self._bets.append((self.position, command))
+        self._apply(command)
 
     def change_speed(self, steps: int) -> None:
         faster, slower = [s for s in SPEEDS if s > self.speed], [s for s in SPEEDS if s < self.speed]
@@ -96,7 +141,7 @@ class Playback:
         buffer, ts_ns = self.buffer, self.now_ns + int(seconds * SECOND_NS)
         if seconds > 0 and self.position < buffer.end:
             ts_ns = max(ts_ns, buffer.time_of(self.position))
-        elif seconds < 0 and (earlier := bisect_left(buffer.times, self.state.engine.now_ns)):
+        elif seconds < 0 and (earlier := bisect_left(buffer.times, self._player.engine.now_ns)):
             ts_ns = min(ts_ns, buffer.times[earlier - 1])
         self.seek(ts_ns)
 
@@ -120,9 +165,8 @@ class Playback:
         self._want(self._opening)
 
     def jump(
-        self, kind: Kind, direction: int, game: str | None, on_arrival: Callable[[Landmark | None], object]
+        self, kind: LandmarkKind, direction: int, game: str | None, on_arrival: Callable[[Landmark | None], object]
     ) -> None:
-        """Pause at the next landmark that way, of one game or of any. `on_arrival` is told which, if there is one."""
         from_ns = self.now_ns
 
         def find() -> int | None:
@@ -162,14 +206,16 @@ class Playback:
         target = buffer.position_at(ts_ns)
         checkpoint = buffer.checkpoint_before(target)
         if not checkpoint.position <= self.position <= target:
-            self.position, self.state = checkpoint.position, checkpoint.state.copy()
+            self.position, self._player = checkpoint.position, checkpoint.player.copy()
+            self.state, self._shown = self._player.state, None
             for event in (self._staking, *(bet for position, bet in self._bets if position <= self.position)):
                 if event:
                     self._apply(event)
         while self.position < target:
             self._play_tick()
-        self.now_ns = ts_ns
+        self._now_ns = ts_ns
         self.jumps += 1
+        self._show(quietly=True)
 
     def _play(self, wall_s: float, deadline_s: float) -> bool:
         """Play what is due, and say whether some of it had to be left."""
@@ -191,28 +237,22 @@ class Playback:
         ):
             due_ns = buffer.time_of(self.position)
         while self.position < buffer.end and buffer.time_of(self.position) <= due_ns:
-            self.now_ns = buffer.time_of(self.position)
+            self._now_ns = buffer.time_of(self.position)
             rows = self._play_tick()
             for listener in self.listeners:
                 listener(rows)
             if time.perf_counter() > deadline_s:
                 return True
-        self.now_ns = max(due_ns, self.now_ns)
+        self._now_ns = max(due_ns, self.now_ns)
         return False
 
     def _play_tick(self) -> Rows:
-        self.state.engine.process(self.buffer.ticks[self.position - self.buffer.first])
+        rows = self._player.play(self.buffer.ticks[self.position - self.buffer.first])
         self.position += 1
-        rows = self.state.engine.drain()
-        self.state.absorb(rows)
         for position, bet in self._bets:
             if position == self.position:
                 self._apply(bet)
         return rows
 
-    def _apply(self, event: BetEntered | StakingChanged) -> None:
-        engine = self.state.engine
-        if isinstance(event, BetEntered):
-            self.state.reopen(event.game)
-        engine.process([replace(event, ts_ns=engine.now_ns)])
-        self.state.absorb(engine.drain())
+    def _apply(self, event: UserEvent) -> None:
+        self._player.play([replace(event, ts_ns=self._player.engine.now_ns)])

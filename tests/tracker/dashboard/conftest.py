@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.tracker.dashboard.games import at
+from tracker.alerts.desk import AlertDesk
 from tracker.dashboard.app import Dashboard
 from tracker.engine import EngineSetup
 from tracker.settings import Settings
@@ -71,15 +72,17 @@ def using():
             user = User(app, pilot)
             await user.look()
             yield user
-        assert app.failure is None or app.view.failure
+        assert app.failure is None or app.view.source.problem
 
     return use
 
 
 @pytest.fixture
 def paused():
-    def pause(ticks, seconds=None, on_rows=None, **staking):
-        playback = Playback(ticks, EngineSetup(staking=Settings(**staking).staking), on_rows=on_rows)
+    def pause(ticks, seconds=None, on_rows=None, **given):
+        settings = Settings(**given)
+        alerts = AlertDesk(settings, live=False)
+        playback = Playback(ticks, EngineSetup(staking=settings.staking), on_rows=on_rows, alerts=alerts)
         playback.paused = True
         playback.advance(0, work_s=60)
         if seconds is not None:

@@ -50,6 +50,12 @@ def arbitrage(home="Bees", away="Ants"):
     return in_order([*events, GameState(at(310), "g", "final", 100, 90, 4, 2880)])
 
 
+def even():
+    """A game that has not started, at one venue that favours neither side."""
+    listed = GameListed(at(0), "g", "nba", "Bees", "Ants", start_ns=at(600))
+    return in_order([listed, *(prices(second, "g", "north", 1.9, 1.9) for second in range(0, 61, 10))])
+
+
 def soccer(home="Northby", away="Southam", score_known=True):
     """Half an hour, with a home goal after twenty minutes."""
     events = [GameListed(at(-20), "s", "soccer", home, away, start_ns=at(0))]

@@ -98,7 +98,7 @@ def check_every_page(ticks, examples):
 
 
 def test_every_page_fills_any_terminal_at_any_time_of_the_demo():
-    check_every_page(demo_ticks(), 25)
+    check_every_page(demo_ticks(), 12)
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,9 @@ from models.times import HOUR_NS
 from storage.history import connect
 from tests.servers.base import point_at, until
 from tests.servers.polymarket import Polymarket, token, us_game
-from tests.tracker.dashboard.games import arbitrage
-from tests.tracker.dashboard.test_alerts import SECRET, Hook
 from tracker.live.runtime import Runtime
 from tracker.settings import Settings
-from tracker.viewing.live import Live
+from tracker.viewing.live import LiveRun
 
 
 @pytest.fixture
@@ -21,55 +19,43 @@ async def polymarket(monkeypatch):
         yield server
 
 
-def runtime_for(data_dir, **options):
-    return Runtime(Settings(data_dir=str(data_dir), leagues=("nba",)), **options)
+def live_run(data_dir, **given):
+    settings = Settings(data_dir=str(data_dir), leagues=("nba",), **given)
+    return LiveRun(Runtime(settings), settings)
 
 
 async def test_a_real_bet_is_stored_and_the_next_games_are_shown(using, polymarket, data_dir):
     polymarket.events.append(us_game(polymarket.clock.now_ns() + HOUR_NS // 2))
     polymarket.prices[token("nba-ant-bee-2027-01-02")] = (0.39, 0.41)
-    async with using(Live(runtime_for(data_dir))) as user:
+    async with using(live_run(data_dir)) as user:
         await until(lambda: any(history.priced for history in user.app.view.state.histories.values()))
         assert "No game is live. The next starts in 29m" in await user.look() and "inplay demo" in user.text
         assert "60.0%" in user.line("Brill Bees") and "LIVE" in user.text
         await user.press("dollar_sign", *"500", "enter", "b", *"1.7", "tab", *"20", "enter")
         assert "polymarket" in await user.press("escape", "5")
     with connect(data_dir) as history:
-        assert history.sql("SELECT selection, odds, stake, ground FROM bets").fetchall() == [
-            ("home", 1.7, 0.04, "user")
+        assert history.sql("SELECT selection, odds, cost, ground FROM bets").fetchall() == [
+            ("home", 1.7, pytest.approx(20), "user")
         ]
 
 
 async def test_with_no_network_it_says_so(using, monkeypatch, data_dir):
     async with Polymarket() as gone:
         point_at(monkeypatch, gone)
-    async with using(Live(runtime_for(data_dir))) as user:
-        await until(lambda: any(feed.state == "down" for feed in user.app.view.state.engine.feeds.values()))
+    async with using(live_run(data_dir)) as user:
+        await until(lambda: any(feed.state == "down" for feed in user.app.view.state.snapshot.feeds.values()))
         assert "No network" in await user.look() and "inplay demo" in user.text
         await until(lambda: user.app.view.state.errors)
         assert "Last error" in await user.press("5")
 
 
 async def test_a_run_that_fails_stays_on_screen_with_the_cause(using, polymarket, data_dir):
-    runtime = Runtime(Settings(data_dir=str(data_dir), feeds=("oddsapi",)))
-    async with using(Live(runtime)) as user:
+    async with using(live_run(data_dir, feeds=("oddsapi",))) as user:
         await until(lambda: user.app.failure)
         assert "INPLAY_ODDSAPI_KEY" in await user.look() and "STOPPED" in user.text
 
 
 async def test_the_app_ends_with_the_run(using, polymarket, data_dir):
-    runtime = runtime_for(data_dir)
-    async with using(Live(runtime)) as user:
-        runtime.stop()
+    async with using(live := live_run(data_dir)) as user:
+        live.stop()
         await until(lambda: user.app.return_code == 0)
-
-
-async def test_live_signals_go_to_the_webhook_once(using, polymarket, data_dir):
-    runtime = runtime_for(data_dir)
-    async with Hook() as hook, using(Live(runtime), webhook=hook.url + SECRET):
-        await until(lambda: runtime.journal)
-        for tick in arbitrage()[:30]:
-            runtime.engine.process(tick)
-        await until(lambda: len(hook.posted) >= 2)
-    legs = [body["signal"]["selection"] for body in hook.posted if body["signal"]["ground"] == "arbitrage"]
-    assert legs == ["home", "away"]

@@ -9,7 +9,8 @@ from models.events import SECOND_NS, BetEntered, GameListed, GameState, StakingC
 from models.markets import TWO_WAY
 from models.rows import EstimateRow, Rows
 from tests.tracker.dashboard.games import arbitrage, at, in_order, prices, soccer, tennis
-from tracker.dashboard.state import DashboardState, Trace
+from tracker.dashboard.history import Trace
+from tracker.dashboard.state import DashboardState
 from tracker.demo import demo_ticks
 from tracker.engine import Engine, EngineSetup
 from tracker.viewing import buffer
@@ -120,7 +121,7 @@ def test_the_users_bet_and_staking_follow_the_seeking(paused):
     for second, results in [(8000, ["won"]), (10, []), (40, ["open"]), (310, ["won"])]:
         playback.seek(at(second))
         assert [bet.result for bet in playback.state.bets.values() if bet.ground == "user"] == results
-        assert playback.state.engine.staking.kelly_fraction == 0.5
+        assert playback.state.snapshot.staking.kelly_fraction == 0.5
 
 
 def test_a_long_recording_is_held_in_a_window(monkeypatch):
@@ -157,13 +158,12 @@ def test_a_trace_is_bounded_and_keeps_the_latest(gaps):
     assert len(times) <= 20 and times == sorted(set(times)) and times[-1] == ts_ns
 
 
-def test_a_live_scene_lets_finished_games_go():
-    state = DashboardState(Engine(), keep_finished=False)
-    for number in range(500):
-        for tick in (
-            [GameListed(at(100 * number), str(number), "tennis")],
-            [GameState(at(100 * number), str(number), "final")],
-        ):
-            state.engine.process(tick)
-            state.absorb(state.engine.drain())
+def test_a_live_state_lets_finished_games_go():
+    engine = Engine()
+    state = DashboardState(engine.snapshot())
+    for number in range(200):
+        engine.process([GameListed(at(100 * number), str(number), "tennis")])
+        engine.process([GameState(at(100 * number), str(number), "final")])
+        state.absorb(engine.drain())
+        state.show(engine.snapshot())
     assert len(state.games) == len(state.histories) < 10

@@ -1,10 +1,12 @@
 """The real app, driven by keys and the mouse."""
 
+import re
+
 import pytest
 from rich.cells import cell_len
 
 from models.events import Doubt, GameListed, Timer
-from tests.tracker.dashboard.games import MARKUP, WIDE, arbitrage, at, in_order, soccer, tennis
+from tests.tracker.dashboard.games import MARKUP, WIDE, arbitrage, at, even, in_order, soccer, tennis
 
 
 def order(user):
@@ -44,11 +46,13 @@ async def test_snapshots_at_200_by_60(using, paused):
 async def test_an_arbitrage_from_signal_to_settled_bets(using, paused):
     async with using(paused(arbitrage(), 120)) as user:
         assert "● +5.0%" in user.text  # 2.1 / 2 - 1
-        await user.press("3", "f", "f")
-        assert user.lines[3].split()[-5:-1] == ["2.10", "≥2.02", "+5.0%", "6.25"]  # a quarter of the 5% cap, halved
+        await user.press("3")
+        assert "Signals: 1 staked" in user.text and "arbitrage +5.0%" in user.lines[3]
+        assert re.search("● Back Bees for .* at 2.10 with North.*\n.*Back Ants for .* at 2.10 with South", user.text)
         await user.press("greater_than_sign", "4")
-        user.matches("ledger_settled")  # 6.25 x 1.1 won, 6.25 lost
-        assert "was 6.25" in await user.press("3")
+        assert "won" in user.line("Back Bees") and "lost" in user.line("Back Ants")
+        assert "Nothing to act on" in await user.press("3")
+        assert re.search(r"was staked \S+ at \+5.0%", await user.press("f", "f"))
 
 
 async def test_flawed_prices_are_marked_in_plain_text(using, paused):
@@ -64,21 +68,20 @@ async def test_flawed_prices_are_marked_in_plain_text(using, paused):
 async def test_a_signal_stops_being_staked_when_its_prices_go_quiet(using, paused):
     quiet = [tick for tick in arbitrage() if tick[0].ts_ns <= at(120)] + [[GameListed(at(230), "other", "tennis")]]
     async with using(paused(quiet, 200)) as user:
-        assert any(row.reason is None for row in user.app.view.game.signals.values())  # the engine has had no tick
         assert "stale quote" in user.text and "+5.0%" not in user.text
         assert "0 staked" in await user.press("3")
-        assert "No stake: the price is older" in await user.press("o", *"2.5")
+        assert "No stake: the price is too old" in await user.press("o", *"2.5")
 
 
 async def test_a_doubted_game_shows_no_edge(using, paused):
     ticks = in_order([*(tick[0] for tick in arbitrage()), Doubt(at(100), "g", "join", "it may be another game")])
     async with using(paused(ticks, 120), (120, 36)) as user:
-        for keys in (["1"], ["2"], ["3", "f"]):
+        for keys in (["1"], ["2"], ["3", "f", "f"]):
             text = await user.press(*keys)
             assert "doubtful data" in text.lower() and not any(
                 "+5.0%" in line and "was" not in line for line in user.lines[:20]
             )
-        assert "No stake: a feed has raised a doubt" in await user.press("1", "o", *"2.5")
+        assert "No stake: a feed is unsure which game" in await user.press("1", "o", *"2.5")
 
 
 async def test_sort_filter_search_and_pin(using, paused):
@@ -147,8 +150,8 @@ async def test_replay_keys(using, paused):
 
 
 async def test_own_price_and_staking(using, paused):
-    async with using(paused(arbitrage(), 30)) as user:
-        # The venues mirror each other, so the chance is a half. Kelly at 2.2 is 0.1 / 1.2, and a quarter is staked.
+    async with using(paused(even(), 30)) as user:
+        # The prices are even, so the chance is a half. Kelly at 2.2 is 0.1 / 1.2, and a quarter is staked.
         text = await user.press("o", *"+120")
         assert "edge is +10.0%" in text and "Stake 20.83" in text and "Take ≥2.02" in text
         assert "Type the price" in await user.press("down")
@@ -197,13 +200,13 @@ async def test_every_soccer_panel_is_reached_at_80_by_24(using, paused):
         for _ in range(7):
             seen += await user.press("tab") + await user.press("m")
         panels = ["Northby to win", "1-0", "Market, %", "Model, %", "Edge, %", "Skellam", "Goals to come", "realised"]
-        panels += ["No goal in 10 min", "Southam score", "(draw no bet)", "DEMO: generated games"]
+        panels += ["No goal in 10 min", "Southam score", "(draw no bet)", "DEMO"]
         assert [name for name in panels if name not in seen] == []
 
 
 async def test_a_finished_game_stays_in_a_replay(using, paused):
     async with using(paused([*arbitrage(), [Timer(at(5000))]], 5000)) as user:
-        assert not user.app.view.state.engine.games
+        assert not user.app.view.state.snapshot.games
         assert "100 – 90" in await user.press("enter")
 
 

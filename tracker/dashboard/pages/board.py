@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, Final
 
 from models.events import SECOND_NS
+from models.ideas import Standing
 from models.names import searchable
 from models.rows import EstimateRow
 from tracker.dashboard import words
@@ -25,12 +26,13 @@ from tracker.dashboard.drawing.text import (
     text_width,
     under,
 )
-from tracker.dashboard.marks import LEGEND, believed, flawed, signal_edge, signal_mark, signal_rank
+from tracker.dashboard.marks import LEGEND, REFUSED, colour_of, flawed, signal_edge, signal_legend, signal_mark
 from tracker.dashboard.pages.page import Page
 from tracker.dashboard.pages.tiles import Layout, across, down, tile
-from tracker.dashboard.panels.prices import market_chance, picks_of
+from tracker.dashboard.panels.prices import picks_of
 from tracker.dashboard.panels.scoreline import team_name
 from tracker.dashboard.view import View
+from tracker.describe.prices import market_chance
 
 LEAST_PREVIEW: Final = 8
 
@@ -44,14 +46,13 @@ def _by_start(display: GameDisplay) -> tuple[int, int]:
 
 
 def _by_edge(display: GameDisplay) -> tuple[object, ...]:
-    best = next(iter(display.signals.values()), None)
-    return (0, *signal_rank(best)) if best else (1, *_by_start(display))
+    return (0, *display.ideas[0].rank) if display.ideas else (1, *_by_start(display))
 
 
 def _by_volatility(display: GameDisplay) -> float:
     """Against the sport's usual, so that goals and points can share a list."""
     sport, estimate = display.game.sport, display.game.estimate
-    return -(estimate.implied_vol or 0) / sport.margin_sd if sport and estimate else 0.0
+    return -(estimate.implied_vol or 0) / sport.margin_sd if sport.margin_sd and estimate else 0.0
 
 
 SORTS: Final[dict[str, Callable[[GameDisplay], Any]]] = {
@@ -65,7 +66,7 @@ SORTS: Final[dict[str, Callable[[GameDisplay], Any]]] = {
 FILTERS: Final[dict[str, Callable[[GameDisplay], bool]]] = {
     "all": lambda display: True,
     "in play": lambda display: display.in_play,
-    "staked": lambda display: any(row.reason is None for row in display.signals.values()),
+    "staked": lambda display: any(idea.stake for idea in display.ideas),
     "upcoming": lambda display: not display.in_play and not display.over,
     "finished": lambda display: display.over,
 }
@@ -96,6 +97,8 @@ _SORTED_BY: Final = {
 
 
 class Board(Page):
+    """The list of games. Its cursor is the chosen game of every page."""
+
     def __init__(self, view: View) -> None:
         super().__init__(view)
         self.cursor = view.chosen
@@ -135,7 +138,8 @@ class Board(Page):
             Span(f"sort {self.sort}{' reversed' * self.reverse}", "", "sort"),
         ]
         title = f"Games {len(displays)}{f' of {len(everything)}' * (len(displays) != len(everything))}"
-        panel = Panel(title, lines if displays else notice(self._why_empty(), inner, rows), notes, _LEGEND)
+        legend = [*signal_legend(view), *LEGEND]
+        panel = Panel(title, lines if displays else notice(self._why_empty(), inner, rows), notes, legend)
         drawn = banner + box(panel, width, listed)
         if listed < height and self.cursor.key in displays:
             chosen = displays[self.cursor.key]
@@ -168,7 +172,7 @@ class Board(Page):
             return "No game matches. Press Esc to show them all."
         if playback := self.view.playback:
             return "Reading ahead to the start of play…" if playback.seeking else "No game has been listed yet."
-        feeds = self.view.state.engine.feeds.values()
+        feeds = self.view.state.snapshot.feeds.values()
         state = "No game is listed." if any(feed.state != "connecting" for feed in feeds) else "Connecting…"
         return f"{state} To look around on generated games, quit and run: inplay demo"
 
@@ -199,7 +203,7 @@ class Board(Page):
         rows = display.history.during.rows or display.history.before.rows
         if text := display.volatility(with_error=widths.get("Vol", 0) >= 10):
             top["Vol"] = flawed(text, display.market[1])
-        if game.sport and "Vol" in widths:
+        if game.sport.has_model and "Vol" in widths:
             path = _sampled(rows, "implied_vol", widths["Vol"])
             bottom["Vol"] = Span(sparkline(path, game.sport.margin_sd / 5), "soft_accent")
         if "Trend" in widths:
@@ -207,9 +211,6 @@ class Board(Page):
             for cells, floor in ((top, 0.5), (bottom, 0.0)):
                 cells["Trend"] = Span("".join(_column(chance, floor) for chance in chances), "soft_market")
         return top, bottom
-
-
-_LEGEND: Final = (Span("● staked", "good"), Span("◐ paper", "warn"), "○ refused", *LEGEND)
 
 
 def _preview(display: GameDisplay, width: int, height: int) -> Layout:
@@ -233,7 +234,7 @@ def _sides(display: GameDisplay, widths: dict[str, int]) -> tuple[dict[str, Cell
         pick = next(iter(picks_of(display)), None)
         if pick is None:
             return top, {}
-        chance = flawed(words.percent(market_chance(display, pick)), display.freshness[0], "market")
+        chance = flawed(words.percent(market_chance(display.game.market, pick)), display.freshness[0], "market")
         return top, {"Game": Span(pick.selection, "dim"), "Price": display.best_price(*pick[:2]), "Market": chance}
     winner = market if market and market.kind == "moneyline" and not display.over else None
     quoted, modelled = display.chances("market"), display.chances("model")
@@ -258,25 +259,28 @@ def _sides(display: GameDisplay, widths: dict[str, int]) -> tuple[dict[str, Cell
 
 
 def _best_edge(display: GameDisplay, width: int) -> tuple[Cell, Cell]:
-    view, best = display.view, next(iter(display.signals.values()), None)
-    if display.warning and (best is None or best.reason):
+    view, idea = display.view, next(iter(display.ideas), None)
+    if display.warning and (idea is None or idea.standing is Standing.REFUSED):
         what, _, why = display.warning.partition(": ")
         return Span(f"! {what if why else 'no stake'}", "bad bold"), Span(why or what, "bad")
-    if best is None:
+    if idea is None:
         return "", ""
-    mark = signal_mark(best)
-    if best.reason and believed(best) and best.edge <= 0:
-        return Span("no edge", "faint"), ""
-    if best.reason:
-        edge = signal_edge(best).text.replace(words.NOTHING, "refused")
-        bet = f" {words.bet_name(best, display.teams, width - len(edge) - 3)}" * (width >= 28)
-        return [mark, Span(f" {edge}{bet}", "dim")], Span(best.reason, "dim")
-    stake = f" stake {words.money(best.stake * view.staking.bankroll)}" * (width >= 30)
-    paper = "" if best.tested else " paper only" if width >= 12 + len(f" {best.edge:+.1%}") else " paper"
-    price = f" @{view.odds(best.odds)}" * (width >= 24) + f" {words.limit(best, view.odds_format)}" * (width >= 30)
-    top = [mark, Span(" "), signal_edge(best), Span(stake + paper, mark.style.split()[0])]
+    best, mark = idea.best, signal_mark(idea.best)
+    if idea.standing is Standing.REFUSED:
+        return [REFUSED, Span(" refused", "faint")], Span(best.reason or "", "dim")
+    if idea.signals[0].is_leg and best.stake:
+        venues = " + ".join(dict.fromkeys(row.venue for row in idea.rows))
+        return [mark, Span(" "), signal_edge(best), Span(" arbitrage", colour_of(mark))], Span(venues, "dim")
+    price = f" @{view.odds(best.odds)}" * (width >= 24)
+    if best.stake:
+        trust = " own weight" if best.own_weight else "" if best.tested else " untested"
+        note = Span(f" stake {words.money(idea.stake)}" * (width >= 30 or not trust) + trust, colour_of(mark))
+        price += f" {words.limit(best, view.odds_format)}" * (width >= 30)
+    else:
+        note = Span(" if believed" if width >= 21 else " no stake", "dim")
     price += f" {shortened(best.venue, 10)}" * (width >= 42)
-    return top, [Span(words.bet_name(best, display.teams, width - text_width(price))), Span(price, "dim")]
+    bet = Span(words.bet_name(best, display.teams, width - text_width(price)), "" if best.stake else "dim")
+    return [mark, Span(" "), signal_edge(best), note], [bet, Span(price, "dim")]
 
 
 def _sampled(rows: list[EstimateRow], field: str, count: int) -> list[float | None]:

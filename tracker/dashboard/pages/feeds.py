@@ -1,4 +1,4 @@
-"""Where the data comes from and how it is doing: feeds, the webhook, skipped input, venues and games."""
+"""Where the data comes from and how it is doing: feeds, skipped input, venues and games."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from typing import Final
 
 import numpy as np
 
+from models.books import MarketView
 from models.events import SECOND_NS, FeedStatus
 from tracker.dashboard import words
 from tracker.dashboard.display import GameDisplay
@@ -16,7 +17,6 @@ from tracker.dashboard.drawing.table import Column, Table
 from tracker.dashboard.drawing.text import Cell, Line, Panel, Span, box, inside, joined, notice, wrap
 from tracker.dashboard.pages.page import Page, Subject
 from tracker.dashboard.panels.charts import time_axis
-from tracker.engine.books import MarketBook
 
 STATES: Final = {
     "live": Span("● live", "good"),
@@ -47,14 +47,17 @@ _VENUES: Final = (
 )
 _GAMES: Final = (
     Column("Game", 20, grow=24),
-    Column("Prices from", 28, grow=40),
+    Column("Prices from", 24, grow=40),
     Column("Score from", 15, grow=20),
+    Column("Score lag", 10, ">"),
     Column("Warning", 24, rank=1, grow=40),
 )
 MOST_DAMAGE: Final = 8
 
 
 class FeedsPage(Page):
+    """The cursor is on the games."""
+
     def draw(self, width: int, height: int) -> list[Line]:
         inner = inside(width, height)[0]
         drawn: list[Line] = []
@@ -73,8 +76,8 @@ class FeedsPage(Page):
 
     def _feeds(self, width: int) -> Panel:
         view, table = self.view, Table(_FEEDS, width)
-        lines = [table.header()] if view.state.engine.feeds else []
-        for name, status in view.state.engine.feeds.items():
+        lines = [table.header()] if view.state.snapshot.feeds else []
+        for name, status in view.state.snapshot.feeds.items():
             samples = list(view.state.feeds.get(name, ()))
             rates = _rates(samples)
             cells: dict[str, Cell] = {
@@ -88,37 +91,39 @@ class FeedsPage(Page):
                 "Reported": Span(f"{words.duration((view.now_ns - status.ts_ns) / SECOND_NS)} ago", "dim"),
             }
             lines.append(table.row(cells))
+            if status.notice:
+                lines += [[Span("  "), *line] for line in wrap(status.notice, width - 2, "warn")[:2]]
             if failed := view.state.errors.get(name):
                 text = f"Last error, {words.local_time(failed.ts_ns)}: {failed.error}"
                 lines += [[Span("  "), *line] for line in wrap(text, width - 2, "bad" if status.error else "dim")[:3]]
         if playback := view.playback:
-            read = f"{playback.buffer.end:,}{'' if playback.buffer.ended else ' read so far'}"
-            lines += wrap(f"Playing {view.label}: at tick {playback.position:,} of {read}.", width)
+            played, read = playback.ticks
+            lines += wrap(
+                f"Playing {view.label}: at tick {played:,} of {read:,}{'' if playback.all_read else ' read so far'}.",
+                width,
+            )
         elif not lines:
             lines = [[Span("Connecting…", "dim")]]
-        if hook := view.webhook:
-            failures = f", {hook.failed} failed (last: {hook.error})" * bool(hook.failed)
-            quiet = " A replay sends it no signals." * bool(playback)
-            lines += wrap(f"Webhook: {hook.sent} sent{failures}.{quiet}", width, "bad" if hook.failed else "dim")
         return Panel("Feeds", lines)
 
     def _venues(self, width: int) -> Panel:
         view, table = self.view, Table(_VENUES, width)
-        venues: dict[str, list[MarketBook]] = defaultdict(list)
-        for game in view.state.engine.games.values():
-            for book in game.books.values():
-                venues[book.venue].append(book)
+        venues: dict[str, list[MarketView]] = defaultdict(list)
+        for game in view.state.snapshot.games.values():
+            for venue in {venue for venue, _ in game.market.books}:
+                venues[venue].append(game.market)
         lines = [table.header()]
-        for venue, books in sorted(venues.items()):
-            latest = max(books, key=lambda book: book.pace.heard_ns)
-            terms, heard_ns = view.staking.terms(latest.terms), latest.pace.heard_ns
+        for venue, markets in sorted(venues.items()):
+            latest = max(markets, key=lambda market: market.paces[venue].heard_ns)
+            pace, book = latest.paces[venue], next(book for book in latest.books.values() if book.venue == venue)
+            terms, heard_ns = book.terms, pace.heard_ns
             fees = f"{terms.commission:.1%}" if terms.commission else "per trade" if terms.fee_rate else "none"
             cells: dict[str, Cell] = {
                 "Venue": Span(venue, "bold"),
-                "Games": str(len({id(book.pace) for book in books})),
-                "Markets": str(len(books)),
+                "Games": str(len(markets)),
+                "Markets": str(sum(name == venue for market in markets for name, _ in market.books)),
                 "Heard": f"{words.duration((view.now_ns - heard_ns) / SECOND_NS)} ago" if heard_ns else "never",
-                "Stale at": words.duration(latest.limit_s),
+                "Stale at": words.duration(book.limit_s(pace)),
                 "Delay": f"{terms.delay_s:g}s",
                 "Fees": fees,
                 "Yours": "yes" if view.staking.allows(venue) else Span("no", "dim"),
@@ -128,11 +133,13 @@ class FeedsPage(Page):
 
     def _damage(self) -> Panel | None:
         lines = []
-        for damaged in sorted(self.view.state.engine.damage.values(), key=lambda damaged: -damaged.count)[:MOST_DAMAGE]:
+        for damaged in sorted(self.view.state.snapshot.damage.values(), key=lambda damaged: -damaged.count)[
+            :MOST_DAMAGE
+        ]:
             first = damaged.first
             place = f"{first.source}{f', line {first.line}' * (first.line is not None)}  {first.detail}"
             lines.append([Span(f"{damaged.count:,} × ", "warn"), Span(f"{first.cause}  "), Span(place, "dim")])
-        more = len(self.view.state.engine.damage) - len(lines)
+        more = len(self.view.state.snapshot.damage) - len(lines)
         return Panel("Skipped input", lines, [f"{more} more kinds" * bool(more)]) if lines else None
 
     def _traffic(self, width: int, height: int) -> Panel:
@@ -149,17 +156,18 @@ class FeedsPage(Page):
 
     def _games(self, width: int, height: int) -> Panel:
         """Who last spoke of each game, and when."""
-        view, games, table = self.view, self.view.state.engine.games, Table(_GAMES, width - 1)
+        view, games, table = self.view, self.view.state.snapshot.games, Table(_GAMES, width - 1)
         lines = [[Span(" "), *table.header()]]
         for name in self.cursor.window([name for name in view.order if name in games] or list(games), height - 1):
-            game, warning = games[name], GameDisplay(view, games[name]).warning
-            heard = {venue: pace.heard_ns for venue, pace in game.paces.items() if pace.heard_ns}
-            reported = {source or "recording": state.ts_ns for source, state in game.scoreboard.reports.items()}
+            game, display = games[name], GameDisplay(view, games[name])
+            heard = {venue: pace.heard_ns for venue, pace in game.market.paces.items() if pace.heard_ns}
+            reported = {source or "recording": state.ts_ns for source, state in game.reports.items()}
             cells: dict[str, Cell] = {
-                "Game": words.title(name, words.teams(game.listing), table.widths["Game"]),
+                "Game": words.title(name, game.teams, table.widths["Game"]),
                 "Prices from": self._ages(heard),
                 "Score from": self._ages(reported),
-                "Warning": Span(warning, "bad"),
+                "Score lag": display.score_lag or Span(words.NOTHING, "faint"),
+                "Warning": Span(display.warning, "bad"),
             }
             lines.append(
                 [self.cursor.mark(name), *table.row(cells, self.cursor.style(name), partial(self.click, name))]

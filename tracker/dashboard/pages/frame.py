@@ -9,8 +9,8 @@ from tracker.dashboard.commands import COMMANDS, PAGES, applies
 from tracker.dashboard.drawing.text import Cell, Line, Span, block, ends, fit, joined, notice, under, width_of, wrap
 from tracker.dashboard.pages.feeds import STATES
 from tracker.dashboard.pages.page import Page
+from tracker.dashboard.source import Replay
 from tracker.dashboard.view import View
-from tracker.viewing.playback import Playback
 
 LEAST_WIDTH: Final = 70
 LEAST_HEIGHT: Final = 14
@@ -35,24 +35,27 @@ def framed(view: View, page: Page, width: int, height: int) -> list[Line]:
 
 
 def _tabs(view: View, width: int) -> Line:
-    tabs = [Span(" inplay ", "key")] if width >= 100 else []
+    """In a narrow terminal the tabs close up, and the facts that matter least are left out."""
+    tabs, gap = [Span(" inplay ", "key")] if width >= 140 else [], " " * (width >= 110)
     for number, name in enumerate(PAGES, 1):
         style = "bold ground on_accent" if name == view.page else "dim"
-        text = f"▸{number} {name.capitalize()} " if name == view.page else f" {number} {name.capitalize()} "
+        text = f"▸{number} {name.capitalize()}{gap}" if name == view.page else f" {number} {name.capitalize()}{gap}"
         tabs.append(Span(text, style, f"page('{name}')"))
     staking, room = view.staking, width - width_of(tabs) - 2
     if view.generated:
         mode = Span(" DEMO: generated games " if room >= 23 else " DEMO ", "bold ground on_warn")
-    elif view.playback:
-        mode = Span(" REPLAY ", "bold ground on_market")
+    elif view.stopped:
+        mode = Span(" STOPPED ", "bold ground on_bad")
     else:
-        mode = Span(" STOPPED ", "bold ground on_bad") if view.failure else Span(" LIVE ", "bold ground on_good")
+        mode = Span(f" {view.source.mode} ", f"bold ground on_{'market' if view.playback else 'good'}")
+    own_weight = f"◈ {'own weight ' * (room >= 40)}{staking.model_weight or 0:g}" * (staking.model_weight is not None)
     feeds = [
         Span(f"{STATES[status.state].text[0]} {name}", STATES[status.state].style, "page('feeds')")
-        for name, status in view.state.engine.feeds.items()
+        for name, status in view.state.snapshot.feeds.items()
     ]
     facts: list[Cell] = [
-        Span("alerts off" * view.muted, "warn", "mute"),
+        Span("muted" * view.muted, "warn", "mute"),
+        Span(own_weight, "accent", "page('evidence')"),
         Span("" if view.playback else words.local_time(view.now_ns), "dim"),
         Span(f"{words.money(staking.bankroll)} × {staking.kelly_fraction:g} Kelly", "dim", "staking"),
         *feeds,
@@ -62,7 +65,7 @@ def _tabs(view: View, width: int) -> Line:
 
 
 def _warning(view: View, width: int) -> list[Line]:
-    feeds, text = list(view.state.engine.feeds.values()), view.failure
+    feeds, text = list(view.state.snapshot.feeds.values()), view.source.problem
     failing = [feed for feed in feeds if feed.state in ("down", "stopped")]
     if not text and failing and not view.playback:
         unreachable = len(failing) == len(feeds) and all("cannot connect" in feed.error for feed in feeds)
@@ -72,7 +75,7 @@ def _warning(view: View, width: int) -> list[Line]:
     return [under(fit([Span(" "), *line], width), "bold on_bad_4", "page('feeds')") for line in lines]
 
 
-def _timeline(view: View, playback: Playback, width: int) -> Line:
+def _timeline(view: View, playback: Replay, width: int) -> Line:
     """How far the replay has come, with the chosen game's start, goals and staked signals marked."""
     speed = "max" if playback.speed == math.inf else f"{playback.speed:g}×"
     state = "■ end" if playback.at_end else "‖ paused" if playback.paused else f"▶ {speed}"
@@ -86,7 +89,7 @@ def _timeline(view: View, playback: Playback, width: int) -> Line:
     size = width - width_of(head) - 2
     here = round(playback.share_at(playback.now_ns) * (size - 1))
     cells = [Span("━", "accent") if cell < here else Span("─", "border") for cell in range(size)]
-    marks = [mark for mark in playback.buffer.landmarks if mark.game == view.chosen.key]
+    marks = [mark for mark in playback.landmarks if mark.game == view.chosen.key]
     for kind, sign in _LANDMARKS.items():
         for mark in marks:
             if mark.kind == kind:
@@ -95,7 +98,7 @@ def _timeline(view: View, playback: Playback, width: int) -> Line:
     track = [
         Span(span.text, span.style, partial(playback.seek_share, cell / (size - 1))) for cell, span in enumerate(cells)
     ]
-    return [*head, *track, Span("  " if playback.buffer.ended else "… ", "dim")]
+    return [*head, *track, Span("  " if playback.all_read else "… ", "dim")]
 
 
 def _key_bar(view: View, width: int) -> Line:

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from typing import Final
 
-from models.signals import gates
+from models.checks import CHECKS
 from tracker.dashboard.commands import COMMANDS, REPLAY
+from tracker.dashboard.drawing.table import Scroll
 from tracker.dashboard.drawing.text import Line, Panel, Span, beside, block, box, fit, inside, wrap
 from tracker.dashboard.pages.page import Page
 from tracker.dashboard.view import View
@@ -14,16 +15,18 @@ NUMBERS: Final = {
     "Market": "The chance that the prices imply, with the overround removed and the venues combined.",
     "Model": "The chance from the state of the game and the closing prices (or the first ones seen, if joined late).",
     "Trend": "The market's chance of a home win since the start, from 0 to 100%.",
-    "Vol": "Implied volatility: how far the market thinks the margin can swing. Points over a whole game, or in "
-    "soccer the square root of the goals still expected.",
+    "Vol": "Implied volatility: how far the market thinks the margin can swing, ± one standard error. Points over a "
+    "whole game, or in soccer the square root of the goals still expected.",
     "Realised": "How much the market's expected margin has really swung so far, scaled to the time that is left.",
     "Decay": "What the volatility to come would be if the pre-game figure had held. Soccer shows constant rates.",
     "Goals to come": "Each side's goals still expected (λ), fitted to all of the game's markets at once.",
     "Skellam": "The goal difference if each side scored independently at those rates.",
     "Fit": "The chance of covering a line, from one curve through all of the spreads and the moneyline.",
-    "View": "The chance according to a signal's ground: the model, the other markets or the other venues.",
-    "Edge": "Expected profit per unit risked after fees, at a probability moved only part of the way from the market "
-    "toward that view.",
+    "Edge": "Expected profit per unit risked after fees, at the fair chance: the market's, moved toward an opinion by "
+    "that opinion's weight.",
+    "If believed": "The edge and the Kelly stake that a flag would have at a weight of 1. It is not advice.",
+    "Weight": "How far an opinion is believed, from 0 to 1. It is tested once games have shown it to be above 0.",
+    "Score lag": "How far the score runs behind the prices, measured from when each moves.",
     "Take": "The worst price still worth taking, at that venue's fees. Press o to try your own bookmaker's price.",
     "Stake": "A fraction of the Kelly stake, given the open bets and the caps. For a lay it is the liability.",
     "Age": "How long ago the prices on who wins were last confirmed.",
@@ -35,11 +38,13 @@ NUMBERS: Final = {
 }
 SIGNS: Final = {
     "●": "A staked signal: an arbitrage, or a ground that has earned its weight on past games.",
-    "◐": "Paper only: nothing has yet shown that this ground beats this venue.",
-    "○": "A refused signal. Its edge is in brackets, or hidden if the data is in doubt.",
+    "◈": "Staked at your own model_weight, which the evidence has no part in.",
+    "◐": "Staked on paper at an untested weight: nothing has yet shown that this ground beats this venue.",
+    "○": "Flagged with no stake. The edge in brackets is what it would be if the opinion were believed.",
+    "⊘": "Refused, because the data is in doubt.",
     "?": "Stale: too old to bet on, older than the score, or stuck while the clock runs.",
     "×": "Suspended.",
-    "≈": "From last traded prices, with nothing known to be on offer.",
+    "≈": "No firm price: only a last trade, or a book that is crossed.",
     "~": "Inferred from the prices or the time of day, not reported or quoted.",
     "▲ ▼": "The decimal price has just lengthened or shortened.",
     "★": "The best price after fees, or a pinned game.",
@@ -49,12 +54,14 @@ _COLUMN: Final = 56
 
 
 class HelpPage(Page):
+    """One long page, in as many columns as fit."""
+
     def __init__(self, view: View) -> None:
         super().__init__(view)
-        self._top = 0
+        self._scroll = Scroll()
 
     def move(self, rows: int) -> None:
-        self._top = max(self._top + rows, 0)
+        self._scroll.move(rows)
 
     def draw(self, width: int, height: int) -> list[Line]:
         inner, rows = inside(width, height)
@@ -66,7 +73,7 @@ class HelpPage(Page):
             _section("Keys", keys, 9, room),
             _section("Signs", SIGNS.items(), 4, room),
             _section("Numbers", NUMBERS.items(), 14, room),
-            _section("Why a stake is refused", gates.MEANINGS.items(), 20, room),
+            _section("Why a stake is refused", [(check.name, check.meaning) for check in CHECKS], 20, room),
         ]
         groups = {
             1: [sections],
@@ -76,9 +83,9 @@ class HelpPage(Page):
         columns = [[line for section in group for line in section] for group in groups[count]]
         length = max(map(len, columns))
         lines = beside([block(column, each, length) for column in columns])
-        self._top, self.cursor.page = min(self._top, max(length - rows, 0)), rows
-        place = f"{min(self._top + rows, length)}/{length} ↕" * (length > rows)
-        return box(Panel("Help", lines[self._top :], [place], ["inplay never places an order"]), width, height)
+        top, self.cursor.page = self._scroll.top(length - rows), rows
+        place = f"{min(top + rows, length)}/{length} ↕" * (length > rows)
+        return box(Panel("Help", lines[top:], [place], ["inplay never places an order"]), width, height)
 
 
 def _section(title: str, entries: Iterable[tuple[str, str]], gutter: int, width: int) -> list[Line]:

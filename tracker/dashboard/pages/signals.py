@@ -1,84 +1,97 @@
-"""Every game's signals, current and past, with the chosen one explained."""
+"""Every game's signals, those worth acting on first, with the chosen one explained."""
 
 from functools import partial
 from typing import Final
 
-from models.markets import Pick, market_of
-from models.rows import SignalKey, SignalRow, signal_key
+from models.ideas import Standing
+from models.markets import Pick
+from models.names import market_in
 from tracker.dashboard import words
 from tracker.dashboard.display import GameDisplay
-from tracker.dashboard.drawing.text import Cell, Line, Panel, Span, beside, box, inside, notice
-from tracker.dashboard.marks import signal_rank
+from tracker.dashboard.drawing.text import (
+    Cell,
+    Line,
+    Panel,
+    Span,
+    beside,
+    box,
+    ends,
+    fit,
+    inside,
+    notice,
+    under,
+    width_of,
+)
+from tracker.dashboard.marks import signal_legend
 from tracker.dashboard.pages.page import Page, Subject
 from tracker.dashboard.pages.tiles import tile
-from tracker.dashboard.panels.signals import SIGNAL_LEGEND, explanation, past_signals, signal_cells, signal_table
+from tracker.dashboard.panels.signals import Listed, counts, past_ideas
 from tracker.dashboard.view import View
 
-FILTERS: Final = ("all", "current", "staked")
+FILTERS: Final = {"sound": Standing.FLAGGED, "staked": Standing.STAKED, "all": Standing.REFUSED}  # the worst shown
+_ONE_LINE: Final = 125  # columns from which an idea needs no second line
+_GAME: Final = 26  # columns for a game's name, where it has a column
 
 
 class SignalsPage(Page):
+    """It opens on the ideas whose data is sound. Refused and past ones are a key away."""
+
     def __init__(self, view: View) -> None:
         super().__init__(view)
-        self.filter = "all"
-        self._rows: dict[tuple[SignalKey, str], SignalRow] = {}  # the second part of a key is empty for a current one
-        self._picks: dict[SignalKey, Pick] = {}
+        self.filter = "sound"
+        self._listed: dict[object, Listed] = {}
 
     def draw(self, width: int, height: int) -> list[Line]:
         view = self.view
-        self._collect()
-        listed = (
-            height - min(max(height * 3 // 10, 9 if width >= 100 else 11), 16, height - 6)
-            if self._rows and height >= 12
-            else height
-        )
-        inner, rows = inside(width, listed)
-        table = signal_table(view, inner - 1, games=len(view.state.games) > 1)
-        lines = [[Span(" "), *table.header()]]
-        for key in self.cursor.window(list(self._rows), rows - 1):
-            cells = signal_cells(view, self._rows[key], table, past=bool(key[1]))
-            lines.append([self.cursor.mark(key), *table.row(cells, self.cursor.style(key), partial(self.click, key))])
-        if not self._rows:
-            what = "No signal yet" if self.filter == "all" else f"No {self.filter} signal"
-            lines = notice(f"{what}. Most of the time the market is right, and there is nothing to bet.", inner, rows)
-        current = [row for key, row in self._rows.items() if not key[1]]
-        staked = sum(row.reason is None for row in current)
-        notes: list[Cell] = [self.cursor.place, Span(f"show {self.filter}", "warn" * (self.filter != "all"), "filter")]
-        title = f"Signals: {staked} staked, {len(current) - staked} refused, {len(self._rows) - len(current)} past"
-        drawn = box(Panel(title, lines, notes, SIGNAL_LEGEND), width, listed)
-        return drawn + self._detail(width, height - listed) if listed < height else drawn
+        ideas = [idea for game in view.state.snapshot.games.values() for idea in GameDisplay(view, game).ideas]
+        standing = [Listed(view, idea.rows, idea) for idea in sorted(ideas, key=lambda idea: idea.rank)]
+        shown = [item for item in standing if item.idea and item.idea.standing <= FILTERS[self.filter]]
+        self._listed = {item.key: item for item in shown + (past_ideas(view, standing) if self.filter == "all" else [])}
+        detail = min(max(height * 3 // 10, 9), 16, height - 6) if self._listed and height >= 12 else 0
+        inner, rows = inside(width, height - detail)
+        wide = inner - 1 >= _ONE_LINE + _GAME
+        lines = []
+        for key in self.cursor.window(list(self._listed), rows if wide else rows // 2):
+            for line in self._lines(self._listed[key], inner - 1, wide):
+                lines.append([self.cursor.mark(key), *under(line, self.cursor.style(key), partial(self.click, key))])
+        if not self._listed:
+            hidden = " Press f for the refused and the past." * (self.filter != "all")
+            why = f"Nothing to act on. Most of the time the market is right, and there is nothing to bet.{hidden}"
+            lines = notice(why, inner, rows)
+        notes: list[Cell] = [
+            self.cursor.place,
+            Span(f"show {self.filter}", "warn" * (self.filter != "sound"), "filter"),
+        ]
+        legend = [*signal_legend(view), *["⊘ refused", "· past"] * (self.filter == "all")]
+        drawn = box(Panel(f"Signals: {counts(ideas)}", lines, notes, legend), width, height - detail)
+        return drawn + self._detail(width, detail) if detail else drawn
 
     def subject(self) -> Subject | None:
-        if self.cursor.key not in self._rows:
-            return None
-        key, past = self.cursor.key
-        row = self._rows[key, past]
-        pick = self._picks.get(key) or Pick(
-            market_of(row.market, row.selection, row.line, row.three_way), row.selection
-        )
-        return Subject(row.game, pick, None if past else row)
+        item = self._listed.get(self.cursor.key)
+        if item is None:
+            return super().subject()
+        if item.idea:
+            return Subject(item.best.game, item.idea.signals[0].offer.pick, item.best)
+        return Subject(item.best.game, Pick(market_in(item.best), item.best.selection))
 
-    def _collect(self) -> None:
-        view = self.view
-        standing = [
-            item for game in view.state.engine.games.values() for item in GameDisplay(view, game).signals.items()
-        ]
-        standing.sort(key=lambda item: signal_rank(item[1]))
-        self._picks = {signal_key(row): key.pick for key, row in standing}
-        rows = {(signal_key(row), ""): row for _, row in standing}
-        if self.filter != "current":
-            past = past_signals(view, list(rows.values()))
-            rows |= {(signal_key(row), "refused" if row.reason else "staked"): row for row in past}
-        self._rows = {key: row for key, row in rows.items() if self.filter != "staked" or row.reason is None}
+    def _lines(self, item: Listed, width: int, wide: bool) -> list[Line]:
+        """The game's name has a column, or else goes at the end of the bet's line if there is room."""
+        game, teams = item.best.game, self.view.teams(item.best.game)
+        if wide:
+            name = fit(Span(words.title(game, teams, _GAME - 1), "dim"), _GAME)
+            return [[*name, *fit(item.one_line(), width - _GAME)]]
+        bet, case = item.two_lines(width)
+        room = width - width_of(bet) - 2
+        name = [Span(words.title(game, teams, room), "dim")] if room >= 11 else []
+        return [ends(bet, name, width), fit(case, width)]
 
     def _detail(self, width: int, height: int) -> list[Line]:
-        key, past = self.cursor.key or next(iter(self._rows))
-        row = self._rows[key, past]
-        game = self.view.state.games.get(row.game)
+        item = self._listed[self.cursor.key]
+        row, game = item.best, self.view.state.games.get(item.best.game)
         left = width // 2 if game and width >= 150 else width
-        lines = explanation(self.view, row, inside(left, height)[0], past=bool(past))
+        title = words.title(row.game, self.view.teams(row.game))
         notes = [f"{row.ground}, {words.local_time(row.ts_ns)}"]
-        drawn = box(Panel(words.title(row.game, self.view.teams(row.game)), lines, notes), left, height)
+        drawn = box(Panel(title, item.explanation(inside(left, height)[0]), notes), left, height)
         if game is None or left == width:
             return drawn
         return beside([drawn, tile(GameDisplay(self.view, game), "probability", width - left, height, {})])

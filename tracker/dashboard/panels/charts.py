@@ -117,10 +117,14 @@ def probability(display: GameDisplay, width: int, height: int) -> Panel:
         series.insert(0, course.series("model", "model_home", "model", dashed=True))
     marks = course.marks(signals=True)
     legend: list[Cell] = [one.key for one in reversed(series)]
+    signs = " ".join(sorted({mark.label for mark in marks if not mark.rule}))
     legend += ["■ red card"] * any(mark.label.startswith("■") for mark in marks)
-    legend += ["● ◐ staked"] * bool(display.history.staked)
+    legend += [f"{signs} staked"] * bool(signs)
     lines = plot(series, course.axis, _percent_axis(series, height), width, height, marks=marks, level=0.5)
-    return Panel(title, lines, ["≈ from last trades"] * course.rows[-1].indicative, legend)
+    notes = ["≈ from last trades"] * course.rows[-1].indicative
+    if figure := display.volatility(with_error=True):
+        notes.append(f"implied vol {figure} {display.sport.unit}")
+    return Panel(title, lines, notes, legend)
 
 
 def _chance(row: QuoteRow) -> float:

@@ -18,27 +18,28 @@ REACH: Final = 3.2  # standard deviations drawn on each side
 
 
 def _opinions(display: GameDisplay) -> tuple[MarginFit | None, Outcomes | None]:
-    fit = display.analyst.estimator.fit if display.analyst else None
+    fit = display.fit
     return fit if isinstance(fit, MarginFit) else None, display.model
 
 
 def _why_no_fit(display: GameDisplay) -> str:
     if display.over:
         return "The game is over."
-    if display.in_play and display.game.state.elapsed_s is None:
+    if display.in_play and not display.sport.playable(display.game.state):
         return "A margin can be fitted only with the score and the clock."
     return "No sound prices to fit just now."
 
 
 def _quoted_spreads(display: GameDisplay) -> list[Market]:
-    books = (book for books in display.markets.values() for book in books if book.probabilities)
-    return list({book.market: None for book in books if book.market.kind == "spread" and book.market.modelled})
+    return list(
+        {priced.pick.market: None for priced in display.game.market.priced if priced.pick.market.kind == "spread"}
+    )
 
 
 def ladder(display: GameDisplay, width: int, height: int) -> Panel:
     """The quoted lines, with fitted ones between them as far as there is room."""
-    title, (fit, model), analyst = "Spread ladder", _opinions(display), display.analyst
-    if fit is None or analyst is None:
+    title, (fit, model) = "Spread ladder", _opinions(display)
+    if fit is None:
         return Panel(title, notice(_why_no_fit(display), width, height))
     rows = max(height - 1, 1)
     quoted = sorted(_quoted_spreads(display), key=lambda market: abs((market.line or 0) + fit.mean))[:rows]
@@ -65,10 +66,10 @@ def ladder(display: GameDisplay, width: int, height: int) -> Panel:
     lines = [table.header({"Home": "Home ", "Away": "Away "})]
     for market in sorted(markets, key=lambda market: market.line or 0):
         pick, flaw = Pick(market, "home"), display.market[1]
-        fitted, priced = fair_probability(fit.outcomes, pick), analyst.survey.probability(pick)
+        fitted, priced = fair_probability(fit.outcomes, pick), display.game.market.probability(pick)
         cells: dict[str, Cell] = {
             "Line": Span(f"{market.line:+g}", "bold" if market in quoted else "dim"),
-            "Quoted": flawed(words.percent(priced[0]), flaw, "market") if priced else "",
+            "Quoted": flawed(words.percent(priced.probability), flaw, "market") if priced else "",
             "Fit": flawed(words.percent(fitted), flaw),
             "Model": Span(words.percent(fair_probability(model, pick) if model else None), "model"),
             "Home covers": Span(

@@ -3,14 +3,14 @@
 from math import ceil
 from typing import Final
 
+from models.books import Offer, Problem
 from models.markets import FULL_TIME, Market, Pick, parse_score, pick_of
-from models.outcomes import fair_probability
-from models.signals import gates
 from tracker.dashboard import words
-from tracker.dashboard.display import GameDisplay, Price, results
+from tracker.dashboard.display import GameDisplay
 from tracker.dashboard.drawing.table import Column, Cursor, Table
 from tracker.dashboard.drawing.text import Cell, Line, Panel, Span, fit, notice, text_width
-from tracker.dashboard.marks import LEGEND, SOUND, believed, flashing, flawed, signal_edge, signal_mark
+from tracker.dashboard.marks import LEGEND, flashing, flawed, signal_edge, signal_mark
+from tracker.describe.prices import market_chance
 
 _KINDS: Final = ("moneyline", "total", "btts", "score", "spread", "other")
 _PRICE: Final = 9  # columns for a price with its signs
@@ -20,7 +20,7 @@ MOST_VENUES: Final = 12
 def picks_of(display: GameDisplay) -> list[Pick]:
     """What has a price and can still go either way: the main markets first, and runners by their odds."""
     main = (display.headline, display.main_line("spread"), display.main_line("total"))
-    now = (display.game.state.home_score or 0, display.game.state.away_score or 0)
+    now = display.sport.market_score(display.game.state) or (0, 0)
     picks, points = [], sum(now)
     order = {market: place for place, market in enumerate(main)}
     for market in sorted(display.markets, key=lambda m: (order.get(m, len(main)), display.dormant(m), *_place(m))):
@@ -44,20 +44,6 @@ def picks_of(display: GameDisplay) -> list[Pick]:
 
 def _place(market: Market) -> tuple[bool, int, str, float]:
     return market.period != FULL_TIME, _KINDS.index(market.kind), market.period, market.line or 0.0
-
-
-def market_chance(display: GameDisplay, pick: Pick) -> float | None:
-    """From the pick's own prices."""
-    if (analyst := display.analyst) and pick.market.modelled:
-        quoted = analyst.survey.probability(pick)
-        if quoted and pick.market.kind == "moneyline" and (result := analyst.survey.result(analyst.sport)):
-            whole = result[0] if pick.market.three_way else result[0].without_draw()
-            return float(getattr(whole, pick.selection, quoted[0]))  # they sum to one, as on the board
-        return quoted[0] if quoted else None
-    if pick.market == display.headline and (row := display.game.estimate) and row.market_home is not None:
-        return results(row, "market").get(pick.selection)
-    offered = display.prices(pick.market, pick.selection)
-    return offered[0].book.probabilities.get(pick.selection) if offered else None
 
 
 def prices(display: GameDisplay, width: int, height: int, cursor: Cursor[Pick] | None = None) -> Panel:
@@ -94,36 +80,35 @@ def prices(display: GameDisplay, width: int, height: int, cursor: Cursor[Pick] |
 
 def _cells(display: GameDisplay, pick: Pick, name_width: int) -> dict[str, Cell]:
     view, (market, selection, _) = display.view, pick
-    offered = display.prices(market, selection)
-    flaw = offered[0].flaw if offered else SOUND
+    offered = display.offers(market, selection)
+    flaw = display.flaw(offered[0].problem if offered else None)
+    name = words.selection_name(market, selection, display.teams, name_width)
     cells: dict[str, Cell] = {
-        "Selection": Span(
-            words.selection_name(market, selection, display.teams, name_width), "dim" * (flaw == gates.STALE)
-        ),
-        "Market": flawed(words.percent(market_chance(display, pick)), flaw, "market"),
+        "Selection": Span(name, "dim" * (flaw is Problem.STALE)),
+        "Market": flawed(words.percent(market_chance(display.game.market, pick)), flaw, "market"),
     }
-    for price in offered:
-        starred = price is offered[0] and len(offered) > 1 and not flaw and view.staking.allows(price.book.venue)
-        cells[f"back {price.book.venue}"] = _price(display, price, starred)
-        if price.quote.back_size:
-            cells[f"size {price.book.venue}"] = Span(f"{_short(price.quote.back_size)} ", "dim")
+    for offer in offered:
+        starred = offer is offered[0] and len(offered) > 1 and not flaw and view.staking.allows(offer.venue)
+        cells[f"back {offer.venue}"] = _price(display, offer, starred)
+        if offer.quote.back_size:
+            cells[f"size {offer.venue}"] = Span(f"{_short(offer.quote.back_size)} ", "dim")
     if offered:
-        cells |= {"Best": cells[f"back {offered[0].book.venue}"], "At": Span(offered[0].book.venue, "dim")}
+        cells |= {"Best": cells[f"back {offered[0].venue}"], "At": Span(offered[0].venue, "dim")}
     for book in display.markets[market]:
-        if (quote := book.quotes.get(selection)) and quote.lay:
-            cells[f"lay {book.venue}"] = [flawed(view.odds(quote.lay), display.flaw_of(book, quote), "dim"), Span(" ")]
-    if display.model and market.modelled:
-        cells["Model"] = flawed(words.percent(fair_probability(display.model, pick)), display.model_flaw, "model")
-    if (signal := display.signal_on(pick)) and signal.edge > 0 and believed(signal):
+        if (laid := display.game.market.offers_of(book).get(selection)) and laid.quote.lay:
+            price = flawed(view.odds(laid.quote.lay), display.flaw(laid.problem), "dim")
+            cells[f"lay {book.venue}"] = [price, Span(" ")]
+    if display.valuation and display.modelled:
+        cells["Model"] = flawed(words.percent(display.valuation.model_probability(pick)), display.model_flaw, "model")
+    if signal := display.signal_on(pick):
         edge = signal_edge(signal)
         cells["Edge"] = [Span("lay " * (signal.side == "lay"), edge.style), edge, Span(" "), signal_mark(signal)]
     return cells
 
 
-def _price(display: GameDisplay, price: Price, starred: bool) -> Line:
-    key = (display.game.id, price.book.venue, price.book.market, price.quote.selection)
-    span = flawed(display.view.odds(price.odds), price.flaw, "bold" * starred)
-    return [Span("★" * starred, "accent"), *flashing(display.view, key, price.odds, span)]
+def _price(display: GameDisplay, offer: Offer, starred: bool) -> Line:
+    key, span = (display.game.id, offer.venue, offer.pick), display.price(offer, "bold" * starred)
+    return [Span("★" * starred, "accent"), *flashing(display.view, key, offer.odds(lay=False) or 0.0, span)]
 
 
 def _short(amount: float) -> str:

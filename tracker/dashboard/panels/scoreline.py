@@ -20,6 +20,8 @@ def team_name(display: GameDisplay, side: str, width: int) -> Line:
 def scoreline(display: GameDisplay, width: int) -> list[Line]:
     game, (home, away), (age, flaw) = display.game, display.scores, display.data
     facts: list[Cell] = [flaw, [Span("prices ", "dim"), age] if display.markets and not display.over else ""]
+    if display.score_lag and display.in_play:
+        facts.insert(0, [Span("score ", "dim"), Span(display.score_lag, "dim")])
     if width >= 110:
         facts = [Span(display.situation, "dim"), Span(game.listing.league or game.listing.sport, "dim"), *facts]
     room = max((width - width_of(joined(facts)) - 28) // 2, 8)

@@ -7,7 +7,6 @@ import numpy as np
 
 from models.markets import SCORE, Pick
 from models.outcomes import ScoreGrid
-from models.prices.fees import net_odds
 from models.rules import SIDES
 from models.skellam import GoalFit
 from tracker.dashboard import words
@@ -16,7 +15,7 @@ from tracker.dashboard.drawing.plot import bar
 from tracker.dashboard.drawing.table import Column, Table
 from tracker.dashboard.drawing.text import Cell, Line, Panel, Span, beside, block, fit, notice
 from tracker.dashboard.drawing.theme import shade
-from tracker.dashboard.marks import INFERRED, SOUND, believed, flawed, signal_mark
+from tracker.dashboard.marks import INFERRED, SOUND, colour_of, flawed, signal_mark
 from tracker.describe import outlook
 
 MATRICES: Final = ("market", "model", "edge")
@@ -33,13 +32,11 @@ class _Market(NamedTuple):
 
 
 def _market(display: GameDisplay) -> _Market | None:
-    analyst = display.analyst
-    fitted = analyst.estimator.fit if analyst else None
-    if analyst is None or not isinstance(fitted, GoalFit):
+    fitted = display.fit
+    if not isinstance(fitted, GoalFit):
         return None
-    picks = {priced.pick for priced in analyst.survey.priced if priced.pick.market == SCORE}
-    quoted = {pick.selection: analyst.market_probability(pick) or 0.0 for pick in picks}
-    return _Market(*fitted.outcomes.with_quoted(quoted), fitted)
+    scores = (priced for priced in display.game.market.priced if priced.pick.market == SCORE)
+    return _Market(*fitted.outcomes.with_quoted({p.pick.selection: p.probability for p in scores}), fitted)
 
 
 def _model(display: GameDisplay) -> ScoreGrid | None:
@@ -102,16 +99,13 @@ def _cell(
 def _edge_cell(display: GameDisplay, pick: Pick) -> Span:
     """Only a staked signal is tinted as a gain. Any other figure is the edge of backing at the best sound price."""
     signal = display.signal_on(pick)
-    if signal and signal.reason is None:
+    if signal and signal.stake:
         mark = signal_mark(signal)
         text = f"{mark.text}{'L' if signal.side == 'lay' else '+'}{100 * signal.edge:.0f}"
-        return Span(text, f"text bold {shade(mark.style.split()[0], 0.5 + signal.edge / FULL_EDGE)}")
-    best = next((price for price in display.prices(SCORE, pick.selection) if price.flaw == SOUND), None)
-    if best is None or display.warning:
-        return Span("·", "faint")
-    engine = display.view.state.engine
-    row = engine.appraise(display.game, pick, net_odds(best.odds, engine.staking.terms(best.book.terms)))
-    if row is None or (row.edge > 0 and not believed(signal or row)):
+        return Span(text, f"text bold {shade(colour_of(mark), 0.5 + signal.edge / FULL_EDGE)}")
+    best = next((offer for offer in display.offers(SCORE, pick.selection) if offer.problem is None), None)
+    row = display.game.appraise(pick, best.back_net) if best and best.back_net and not display.warning else None
+    if row is None or (row.edge > 0 and row.worst_odds is None):  # a signal on doubtful data is given no limit
         return Span("·", "faint")
     if row.edge > 0:
         return Span(f"(+{100 * row.edge:.0f})", "dim")

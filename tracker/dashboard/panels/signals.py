@@ -1,97 +1,110 @@
-"""Signals as the rows of a table, and one signal explained."""
+"""Signals on screen: one line for one idea, and an idea explained."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Final
 
-from models.rows import SignalRow, signal_key
+from models.ideas import Idea, Standing
+from models.rows import SignalRow
 from tracker.dashboard import words
 from tracker.dashboard.display import GameDisplay
-from tracker.dashboard.drawing.table import Column, Table
-from tracker.dashboard.drawing.text import Cell, Line, Panel, Span, notice, wrap
-from tracker.dashboard.marks import signal_edge, signal_mark
+from tracker.dashboard.drawing.text import Line, Panel, Span, notice, text_width, under, wrap
+from tracker.dashboard.marks import PAST, REFUSED, colour_of, signal_legend, signal_mark
 from tracker.dashboard.view import View
 
-SIGNAL_LEGEND = (Span("● staked", "good"), Span("◐ paper only", "warn"), "○ refused", "· past")
+_LEG: Final = " + "
+_PART: Final = " · "  # between the bet and the case for it
 
 
-def signal_table(view: View, width: int, *, games: bool) -> Table:
-    price = 7 if view.odds_format == "fractional" else 5
-    return Table(
-        [
-            Column("", 1),
-            Column("Time", 5, rank=5),
-            *[Column("Game", 14, rank=2, grow=26)] * games,
-            Column("Bet", 18, grow=20),
-            Column("Venue", 10, rank=3, grow=2),
-            Column("Odds", price, ">", grow=1),
-            Column("Take", price + 1, ">", rank=1, grow=1),
-            Column("Edge", 7, ">", grow=2),
-            *[Column("Market", 6, ">", rank=6), Column("View", 6, ">", rank=6)] * (width > 115),
-            Column("Ground", 12, rank=4),
-            Column("Stake", 18, grow=11),
-        ],
-        width,
-    )
+class Listed:
+    """An idea in a list: one that stands, or the rows that one last had."""
+
+    def __init__(self, view: View, rows: Sequence[SignalRow], idea: Idea | None = None) -> None:
+        self._view, self.rows, self.idea = view, rows, idea
+        self.best = rows[0]
+        self.key = (self.best.game, self.best.idea, idea is None)
+
+    @property
+    def mark(self) -> Span:
+        if self.idea is None:
+            return PAST
+        return REFUSED if self.idea.standing is Standing.REFUSED else signal_mark(self.best)
+
+    @cached_property
+    def text(self) -> str:
+        view, best = self._view, self.best
+        if self.idea:
+            line = self.idea.line(view.odds_format)
+            refused = self.idea.standing is Standing.REFUSED  # an edge that rests on doubtful data is not shown
+            return f"{line.partition(_PART)[0]}{_PART}{best.failed or best.reason}" if refused else line
+        teams = view.teams(best.game)
+        bets = _LEG.join(f"{words.bet_name(row, teams)} at {view.odds(row.odds)} with {row.venue}" for row in self.rows)
+        stake = words.money(sum(row.stake for row in self.rows) * view.staking.bankroll)
+        outcome = f"was staked {stake} at {best.edge:+.1%}" if best.stake else best.reason
+        return f"{bets}{_PART}{words.local_time(best.ts_ns, '%H:%M')}{_PART}{outcome}"
+
+    def two_lines(self, width: int = 1000) -> tuple[Line, Line]:
+        """The bet, and the case for it. An arbitrage's last leg goes on the second line, if it must."""
+        bet, _, case = self.text.partition(_PART)
+        if text_width(bet) + 2 > width and _LEG in bet:
+            bet, _, leg = bet.rpartition(_LEG)
+            case = f"+ {leg}{_PART}{case}"
+        staked = self.idea is not None and bool(self.best.stake)
+        faded = self.idea is None or self.idea.standing is Standing.REFUSED
+        first = [self.mark, Span(f" {bet}", "bold" if staked else "dim" if faded else "")]
+        return first, [Span("  "), Span(case, colour_of(self.mark) if staked else "dim")]
+
+    def one_line(self) -> Line:
+        bet, (_, case) = self.two_lines()
+        return [*bet, Span(_PART, "faint"), case]
+
+    def explanation(self, width: int) -> list[Line]:
+        mark, best = self.mark, self.best
+        lines = wrap(self.text, width, mark.style if self.idea and best.stake else "bold")
+        if self.idea is None:
+            lines = wrap(f"Past, as it stood at {words.local_time(best.ts_ns)}.", width, "bold")
+        why = best.explanation.partition(f" with {best.venue}. ")[2] if self.idea else best.explanation
+        lines += wrap(why or best.explanation, width, "" if self.idea else "dim")
+        if self.idea and self.idea.standing is not Standing.REFUSED and not self.idea.signals[0].is_leg:
+            lines += [line for row in self.rows[1:] for line in wrap(self._like_it(row), width, "dim")]
+        return lines
+
+    def _like_it(self, row: SignalRow) -> str:
+        view = self._view
+        outcome = row.reason or f"stake {words.money(row.stake * view.staking.bankroll)} at {row.edge:+.1%}"
+        bet = f"{words.bet_name(row, view.teams(row.game))} at {view.odds(row.odds)} with {row.venue}"
+        return f"Like it: {bet} ({row.ground}): {outcome}"
 
 
-def signal_cells(view: View, row: SignalRow, table: Table, *, past: bool = False) -> dict[str, Cell]:
-    teams, mark = view.teams(row.game), signal_mark(row)
-    style = "dim" if past or row.reason else ""
-    stake = f"{words.money(row.stake * view.staking.bankroll)}{'' if row.tested else ' paper only'}"
-    edge = signal_edge(row)
-    return {
-        "": Span("·", "dim") if past else mark,
-        "Time": Span(words.local_time(row.ts_ns, "%H:%M"), "dim"),
-        "Game": Span(words.title(row.game, teams, table.widths.get("Game", 100)), style),
-        "Bet": Span(words.bet_name(row, teams, table.widths["Bet"]), style or "bold"),
-        "Venue": Span(row.venue, style),
-        "Odds": Span(view.odds(row.odds), style or "bold"),
-        "Take": "" if style else words.limit(row, view.odds_format),
-        "Edge": Span(edge.text, "dim") if past else edge,
-        "Market": Span(words.percent(row.market_prob), style or "market"),
-        "View": Span(words.percent(row.model_prob), style or "model"),
-        "Ground": Span(row.ground, "dim"),
-        "Stake": Span(row.reason or (f"was {stake.removesuffix(' only')}" if past else stake), style or mark.style),
-    }
-
-
-def past_signals(view: View, standing: Sequence[SignalRow], game: str | None = None) -> list[SignalRow]:
-    """Those that no longer stand as they did: the staked and then the refused, the latest first."""
+def past_ideas(view: View, standing: Iterable[Listed], game: str | None = None) -> list[Listed]:
+    """Those that no longer stand as they did: the staked and then the others, the latest first."""
+    now = {(item.best.game, item.best.idea): bool(item.best.stake) for item in standing}
     state = view.state
-    staked_now = {signal_key(row) for row in standing if row.reason is None}
-    shown = {signal_key(row) for row in standing}
-    past = [row for key, row in reversed(state.staked.items()) if game in (None, row.game) and key not in staked_now]
-    return past + [row for key, row in reversed(state.refused.items()) if game in (None, row.game) and key not in shown]
+    past = [rows for key, rows in reversed(state.staked.items()) if game in (None, key[0]) and not now.get(key)]
+    past += [
+        (row,)
+        for key, row in reversed(state.unstaked.items())
+        if game in (None, key[0]) and key not in now and key not in state.staked
+    ]
+    return [Listed(view, rows) for rows in past]
 
 
-def explanation(view: View, row: SignalRow, width: int, *, past: bool = False) -> list[Line]:
-    if row.reason is None and not past:
-        advice = words.advice(row, view.teams(row.game), view.staking.bankroll, view.odds_format)
-        why = row.explanation.partition(f" with {row.venue}. ")[2] or row.explanation  # the advice names the bet
-        return wrap(advice, width, signal_mark(row).style) + wrap(why, width)
-    verdict = f"Refused: {row.reason}." if row.reason else "It was staked."
-    lead = f"Past, as it stood at {words.local_time(row.ts_ns)}. {verdict}" if past else verdict
-    return wrap(lead, width, "bold") + wrap(row.explanation, width, "dim")
+def counts(ideas: Iterable[Idea]) -> str:
+    standings = [idea.standing for idea in ideas]
+    return ", ".join(f"{standings.count(standing)} {standing.name.lower()}" for standing in Standing)
 
 
 def game_signals(display: GameDisplay, width: int, height: int) -> Panel:
-    view, standing = display.view, list(display.signals.values())
-    past = past_signals(view, standing, display.game.id)
-    if not standing and not past:
+    view = display.view
+    standing = [Listed(view, idea.rows, idea) for idea in display.ideas]
+    listed = standing + past_ideas(view, standing, display.game.id)
+    if not listed:
         why = "No price disagrees enough with the model, the other markets or the other venues."
         return Panel("Signals", notice(why, width, height))
-    rows = [(row, False) for row in standing] + [(row, True) for row in past]
-    explained = (
-        explanation(view, standing[0], width)[: height // 2]
-        if standing and height >= 12 and (height >= 20 or not standing[0].reason)
-        else []
-    )
-    table = signal_table(view, width, games=False)
-    room = height - 1 - len(explained) - bool(explained)
-    lines = [
-        table.header(),
-        *(table.row(signal_cells(view, row, table, past=old), click="page('signals')") for row, old in rows[:room]),
-    ]
-    if explained:
-        lines = [*explained, [], *lines]
-    staked = sum(row.reason is None for row in standing)
-    return Panel("Signals", lines, [f"{staked} staked, {len(standing) - staked} refused"], SIGNAL_LEGEND)
+    lines: list[Line] = []
+    for item in listed[:height]:
+        lines += [item.one_line()] if text_width(item.text) + 2 <= width else item.two_lines(width)
+    lines = [under(line, "", "page('signals')") for line in lines]
+    if standing and height - len(lines) > 3:
+        lines += [[], *wrap(standing[0].best.explanation, width, "dim")]
+    return Panel("Signals", lines, [counts(display.ideas)], [*signal_legend(view), "⊘ refused", "· past"])

@@ -21,7 +21,7 @@ _MARGIN: Final = 11 + _CLOCK  # the time, the clock and the sign
 
 def game_tape(display: GameDisplay, width: int, height: int, scroll: Scroll | None = None) -> Panel:
     title, history = "Why did it move", display.history
-    entries = tape(history.states, history.prices, display.sport, display.teams)
+    entries = tape(history.states, history.prices, display.sport, display.teams, history.during.rows)
     if not entries:
         return Panel(title, notice("No score, suspension or large move yet.", width, height))
     skipped = scroll.top(len(entries) - height // 2) if scroll else 0

@@ -12,7 +12,7 @@ from tracker.dashboard.marks import flawed
 
 def what_if(display: GameDisplay, width: int, height: int) -> Panel:
     game, view, title = display.game, display.view, "What if"
-    if game.sport is None or display.analyst is None or display.model is None:
+    if display.valuation is None or display.model is None:
         why = "The game is over." if display.over else "The model needs a score, a clock and prices to start from."
         return Panel(title, notice(why, width, height))
     if display.warning:
@@ -26,7 +26,7 @@ def what_if(display: GameDisplay, width: int, height: int) -> Panel:
     table = Table([Column("If", 10, grow=22), *(Column(name, max(size, len(name)), ">") for name in picks)], width)
     lines: list[Line] = [table.header({"If": ""})]
     for number, case in enumerate([WhatIf(None, "Now", game.state), *display.sport.what_ifs(game.state)][: height - 1]):
-        outcomes, label = display.analyst.estimator.predict(case.state).outcomes, case.label
+        outcomes, label = display.valuation.predict(case.state).outcomes, case.label
         if case.side:
             label = f"{words.short_name(display.teams.name_of(case.side), table.widths['If'] - len(label) - 1)} {label}"
         cells: dict[str, Cell] = {"If": label}
