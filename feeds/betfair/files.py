@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain
-from operator import itemgetter
+from itertools import accumulate, chain, compress, count
+from operator import add, itemgetter
 from typing import Final
 
 import msgspec
@@ -21,6 +21,8 @@ from models.times import MILLISECOND_NS
 
 _SIGNATURE: Final = re.compile(rb'^\s*\{.{0,400}?"(op"\s*:\s*"(mc|connection|status)|mc"\s*:\s*\[)', re.MULTILINE)
 _BOM: Final = b"\xef\xbb\xbf"
+
+_Line = tuple[int, int, bytes]  # its number, the offset of its first byte, and its text
 
 
 class BetfairFile(Struct, frozen=True):
@@ -67,7 +69,7 @@ def survey(source: Source, scratch: Scratch, head: bytes = b"") -> list[BetfairF
     its first message, which may be in `head`.
     """
     named = set(re.findall(r"(?:1\.)?\d{6,}", os.path.basename(source.name)))
-    runs, as_named = _runs(head.split(b"\n")[:1], named)
+    runs, as_named = _runs([(1, 0, head.partition(b"\n")[0])], named)
     if not as_named:
         runs, _ = _runs(_lines(source), named)
     if len(runs) < 2:
@@ -80,13 +82,12 @@ def survey(source: Source, scratch: Scratch, head: bytes = b"") -> list[BetfairF
     ]
 
 
-def _runs(lines: Iterable[bytes], named: set[str]) -> tuple[list[_Run], bool]:
+def _runs(lines: Iterable[_Line], named: set[str]) -> tuple[list[_Run], bool]:
     """The stretches that are in time order, and whether the first message bears out the file's name."""
     runs: list[_Run] = []
-    end = latest = 0
+    latest = 0
     with suppress(Unreadable):  # reported when the file is played
-        for number, line in enumerate(lines, 1):
-            start, end = end, end + len(line) + 1
+        for number, start, line in lines:
             try:
                 message = _decode_outline(line)
             except BAD_MESSAGE:
@@ -137,13 +138,12 @@ def _messages(file: BetfairFile, exchange: Exchange) -> Iterator[tuple[int, Betf
     decoder = BetfairDecoder(name, exchange)
     now_ns, number = file.start_ns, file.first_line - 1
     try:
-        for number, line in enumerate(_lines(file.source), file.first_line):
+        for number, _, line in _lines(file.source, file.first_line):
             try:
                 message = decode_message(line)
             except BAD_MESSAGE as error:
-                if line.strip():
-                    cause = "a line is cut short" if "truncated" in str(error) else "not a Betfair message"
-                    yield now_ns, decoder, number, Damage(now_ns, name, number, cause, str(error))
+                cause = "a line is cut short" if "truncated" in str(error) else "not a Betfair message"
+                yield now_ns, decoder, number, Damage(now_ns, name, number, cause, str(error))
                 continue
             if message.pt:
                 ts_ns = message.pt * MILLISECOND_NS
@@ -160,22 +160,22 @@ def _messages(file: BetfairFile, exchange: Exchange) -> Iterator[tuple[int, Betf
     decoder.ended = True
 
 
-def _lines(source: Source) -> Iterator[bytes]:
-    return chain.from_iterable(_line_batches(source))
+def _lines(source: Source, first_number: int = 1) -> Iterator[_Line]:
+    return chain.from_iterable(_line_batches(source, first_number))
 
 
-def _line_batches(source: Source) -> Iterator[list[bytes]]:
-    tail = bytearray()
+def _line_batches(source: Source, number: int) -> Iterator[Iterable[_Line]]:
+    """Blank lines are left out, a whole block of them at once."""
+    tail, offset = b"", 0
     for block in read_blocks(source):
-        *lines, rest = block.split(b"\n")
-        if lines:
-            lines[0] = bytes(tail) + lines[0]
-            if lines[0].startswith(_BOM):  # blanked rather than cut, to keep the byte offsets
-                lines[0] = lines[0].replace(_BOM, b"   ", 1)
-            tail.clear()
-            yield lines
-        tail += rest
+        text, end, tail = (tail + block).rpartition(b"\n")
+        text = text.replace(_BOM, b"   ", 1) if text.startswith(_BOM) else text  # blanked, to keep the byte offsets
+        if text.strip():
+            lines = text.split(b"\n")
+            starts = map(add, accumulate(map(len, lines), initial=offset), count())
+            yield compress(zip(count(number), starts, lines), map(bytes.strip, lines))
+        number, offset = number + text.count(b"\n") + len(end), offset + len(text) + len(end)
         if len(tail) > MAX_LINE_BYTES:
             raise Unreadable(source.name, f"a line is longer than {MAX_LINE_BYTES >> 20} MB")
-    if tail:
-        yield [bytes(tail)]
+    if tail.strip():
+        yield [(number, offset, tail.removeprefix(_BOM))]

@@ -4,8 +4,8 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
-from datetime import UTC, date, datetime, time, timedelta
-from functools import cached_property
+from datetime import UTC, date, datetime, time, timedelta, timezone
+from functools import cached_property, lru_cache
 from typing import Final
 
 from models.errors import InputError
@@ -13,19 +13,20 @@ from models.times import EPOCH, to_ns
 
 _SERIAL_EPOCH: Final = datetime(1899, 12, 30, tzinfo=UTC)
 _MISSING: Final = frozenset(("", "-", "na", "n/a", "#n/a", "nan", "null", "none"))
-_MONTHS: Final = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+
 
 _TWO_READINGS: Final = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _DECIMAL: Final = {
     ".": re.compile(r"[+-]?(\d{1,3}([, ']\d{3})+|\d*)(\.\d*)?([eE][+-]?\d+)?"),
     ",": re.compile(r"[+-]?(\d{1,3}([. ']\d{3})+|\d*)(,\d*)?([eE][+-]?\d+)?"),
 }
-_DAY_AND_MONTH: Final = re.compile(r"\s*(\d\d?)[/-](\d\d?)[/-]\d\d")
-_MOMENT: Final = re.compile(
-    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-    r"(\d+|[a-z]+)(?:st|nd|rd|th)?([-/., ]+)(\d+|[a-z]+)(?:st|nd|rd|th)?[-/., ]+(\d+)"
-    r"(?:[t, ]+(\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?) ?([ap]m)? ?(z|utc|gmt|[+-]\d\d(?::?\d\d)?)?)?"
-)
+_UNLIKE_DAYS: Final = (datetime(1904, 1, 1), datetime(1908, 3, 2))
+_YEAR_FIRST: Final = re.compile(r"\d{4}\D+(\d\d?)\D+(\d\d?)")
+_COUNT: Final = re.compile(r"\d+([.,]\d+)?(e\+?\d+)?")
+_DAY_AND_MONTH: Final = re.compile(r"\s*(?:[A-Za-z]+,? )?(\d\d?)[/ -](\d\d?)[/ -]\d\d")
+_DOTTED: Final = re.compile(r"(?:[a-z]+,? )?(\d\d?)\. ?(\d\d?)\.")  # as only those who put the day first write it
+_CLOCK: Final = re.compile(r"[t, ]+(\d\d?:\d\d.*|\d\d? ?[ap]\.?m.*)")
+_UTC_CLOCK: Final = re.compile(r"\d\d?(:\d\d(?::\d\d(?:\.\d+)?)?) ?(?:z|utc|gmt)?")
 
 
 class Ambiguous(InputError):
@@ -120,25 +121,12 @@ class CellParser:
         text = clean(text).lower()
         if re.fullmatch(r"\d{8}(t.*)?", text):
             return datetime.fromisoformat(text.upper())
-        if not (match := _MOMENT.fullmatch(text)):
+        if _COUNT.fullmatch(text):
             return _counted_moment(float(text.replace(",", ".")))
-        first, between, second, third, hour, minutes, half, zone = match.groups()
-        day = self._spelt_day(text, first, second, third, dotted="." in between)
-        if hour is None:
-            return datetime.combine(day, time())
-        hours = int(hour) % 12 + 12 * (half == "pm") if half else int(hour)
-        offset = zone if zone and zone[0] in "+-" else ""
-        return datetime.combine(day, time.fromisoformat(f"{hours:02}{minutes}{offset}"))
-
-    def _spelt_day(self, text: str, first: str, second: str, third: str, *, dotted: bool) -> date:
-        if len(first) == 4 and first.isdecimal():
-            year, month, day = first, second, third
-        elif second.isalpha() or (first.isdecimal() and (dotted or self._is_day_first(text, first, second))):
-            day, month, year = first, second, third
-        else:
-            month, day, year = first, second, third
-        century = 0 if len(year) > 2 else 2000 if int(year) < 69 else 1900
-        return date(century + int(year), int(month) if month.isdecimal() else _MONTHS.index(month[:3]) + 1, int(day))
+        day_text, *clock = _CLOCK.split(text, maxsplit=1)
+        numbered = _DAY_AND_MONTH.match(day_text)
+        day_first = self._is_day_first(text, *numbered.groups()) if numbered else bool(_DOTTED.match(day_text))
+        return datetime.combine(_spelt_day(day_text, day_first), _spelt_clock(clock[0]) if clock else time())
 
     def _is_day_first(self, text: str, first: str, second: str) -> bool:
         if self._day_first is not None:
@@ -168,6 +156,37 @@ class CellParser:
         if "." in text or self._separator == ";":
             return "." if "." in text else ","
         raise Ambiguous(f"the comma in {text!r} could mark decimals or thousands: write it with a point or without")
+
+
+@lru_cache(4096)
+def _spelt_day(text: str, day_first: bool) -> date:
+    """Raises `ValueError` unless the text gives a day, a month and a year, and nothing else."""
+    from dateutil.parser import parse
+
+    # dateutil fills in what is missing, and swaps a day and month that can't be the way round that was asked for.
+    one, other = (parse(text, default=default, dayfirst=day_first, ignoretz=True) for default in _UNLIKE_DAYS)
+    numbered = _DAY_AND_MONTH.match(text) or _DOTTED.match(text) or _YEAR_FIRST.match(text)
+    if one != other or one.time() != time() or (numbered and int(numbered[1 if day_first else 2]) != one.day):
+        raise ValueError(text)
+    two_digits = str(one.year) not in text
+    return one.date().replace(year=1969 + (one.year - 1969) % 100) if two_digits else one.date()
+
+
+def _spelt_clock(text: str) -> time:
+    """A zone is UTC or an offset. Names such as CST or IST mean several, so are refused."""
+    if plain := _UTC_CLOCK.fullmatch(text):  # by far the commonest, and too many for dateutil's pace
+        return time.fromisoformat(f"{int(text.partition(':')[0]):02}{plain[1]}")
+    from dateutil.parser import parse
+
+    def zone(name: str | None, offset_s: int | None) -> timezone:
+        if name not in (None, "UTC", "GMT", "Z"):
+            raise ValueError(name)
+        return timezone(timedelta(seconds=offset_s or 0))
+
+    moment = parse(re.sub(r"(UTC|GMT)(?=[+-])", "", text.upper()), default=_UNLIKE_DAYS[0], tzinfos=zone)
+    if moment.date() != _UNLIKE_DAYS[0].date():
+        raise ValueError(text)
+    return moment.timetz()
 
 
 def _possible_marks(text: str) -> list[str]:

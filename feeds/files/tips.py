@@ -15,15 +15,15 @@ import numpy as np
 
 from feeds.files.cells import CellParser, clean, is_missing
 from feeds.files.tables import Table, column_key
+from feeds.files.units import TIPPED_BOOK, makes_sense, parse_price, unit_advice
 from models.errors import InputError
-from models.prices.odds import parse_odds
 from models.tipsters.tips import Tips
 
 COLUMNS: Final = ("date", "game", "tipster", "pick", "winner", "odds_home", "odds_away")
 MAX_TIPS: Final = 5_000_000
 _DRAWN: Final = 2
 _SIDES: Final = {"home": 1, "away": -1, "h": 1, "a": -1, **dict.fromkeys(("draw", "d", "tie", "void"), _DRAWN)}
-_BOOK_SUMS: Final = (0.8, 1.5)  # outside these, the two prices are not one book on a game with two sides
+
 
 # What stands in for a column that a Parquet file lacks: the columns needed, and the SQL.
 _DERIVED: Final = {
@@ -40,16 +40,29 @@ class TipsFile(NamedTuple):
     left_out: Counter[str]  # rows, by reason
 
 
-def read_tips(path: str | os.PathLike[str], exclude: Collection[str] = (), day_first: bool | None = None) -> TipsFile:
+def read_tips(
+    path: str | os.PathLike[str],
+    exclude: Collection[str] = (),
+    day_first: bool | None = None,
+    price_format: str | None = None,
+) -> TipsFile:
     """A game is known by its date and name together. One with no `winner` has not been played yet."""
     if Path(path).suffix.lower() == ".parquet":
         return _gather(
-            f"{path}, row", enumerate(_parquet_rows(Path(path)), 1), CellParser(day_first=day_first), exclude
+            f"{path}, row",
+            enumerate(_parquet_rows(Path(path)), 1),
+            CellParser(day_first=day_first),
+            exclude,
+            price_format,
         )
     table = Table(path, COLUMNS, day_first=day_first)
     wanted = itemgetter(*(table.columns[name] for name in COLUMNS))
     return _gather(
-        f"{table.name}, line", ((line, wanted(cells)) for line, cells in table.cells()), table.parse, exclude
+        f"{table.name}, line",
+        ((line, wanted(cells)) for line, cells in table.cells()),
+        table.parse,
+        exclude,
+        price_format,
     )
 
 
@@ -82,8 +95,8 @@ class _Gathered:
             return "drawn or void"
         if not home or not away:
             return "no odds"
-        if not _BOOK_SUMS[0] <= 1 / home + 1 / away <= _BOOK_SUMS[1]:
-            raise InputError(f"odds of {home:g} and {away:g} imply {1 / home + 1 / away:.0%}: not a book on two sides")
+        if not makes_sense(1 / home + 1 / away, TIPPED_BOOK):
+            raise InputError(f"not a book on two sides: {unit_advice([home, away])}")
         tip = (pick, home, away)
         if (first := self.tips.setdefault((game, tipster), tip))[0] != pick:
             raise InputError(f"{tipster!r} has tipped both sides of {game[1]!r}")
@@ -109,7 +122,11 @@ class _Gathered:
 
 
 def _gather(
-    place: str, rows: Iterable[tuple[int, Sequence[str]]], parser: CellParser, exclude: Collection[str]
+    place: str,
+    rows: Iterable[tuple[int, Sequence[str]]],
+    parser: CellParser,
+    exclude: Collection[str],
+    price_format: str | None,
 ) -> TipsFile:
     def ordinal(text: str) -> int:
         if (day := parser.day(clean(text))) is None:
@@ -117,7 +134,7 @@ def _gather(
         return day.toordinal()
 
     def odds(text: str) -> float:
-        return 0.0 if is_missing(text) else parse_odds(parser.with_point(text))
+        return 0.0 if is_missing(text) else parse_price(parser.with_point(text), price_format)
 
     readers = (ordinal, _name, _name, _side, _side, odds, odds)
     read_day, read_game, read_tipster, read_pick, read_winner, read_home, read_away = map(_reader, COLUMNS, readers)

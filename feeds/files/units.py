@@ -1,5 +1,6 @@
 """The units that prices are written in, and the one check that a file's prices make sense as odds."""
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Final
@@ -14,8 +15,12 @@ PRICE_FORMATS: Final[dict[str, Callable[[float], float]]] = {
     "cents": lambda number: 100 / number,
     "hong-kong": lambda number: 1 + number,
 }
-LEAST_SUM: Final = 0.5  # of one over the odds of a whole book. A bookmaker's is a little over 1
-MOST_SUM: Final = 1.6  # an exchange's thin book can be more
+# What one over the odds of a whole book may add up to. The best prices of many bookmakers come to a little under 1, and
+# the meanest to about 1.2. In a tick file a book's sides may be quoted at different times, and an exchange's be thin.
+CLOSING_BOOK: Final = (0.9, 1.35)
+TIPPED_BOOK: Final = (0.8, 1.5)
+TICKED_BOOK: Final = (0.5, 1.6)
+EXCHANGE_BOOK: Final = (0.5, math.inf)
 
 
 def parse_price(text: str, price_format: str | None = None) -> float:
@@ -28,9 +33,9 @@ def parse_price(text: str, price_format: str | None = None) -> float:
     raise InputError(f"{text[:40]!r} is not a price in the format {price_format}")
 
 
-def makes_sense(book_sum: Any, *, exchange: bool = False) -> Any:
+def makes_sense(book_sum: Any, limits: tuple[float, float]) -> Any:
     """Whether a whole book with this sum of one over its odds could have been offered. Numbers or numpy arrays."""
-    return (book_sum >= LEAST_SUM) & (exchange | (book_sum <= MOST_SUM))
+    return (book_sum >= limits[0]) & (book_sum <= limits[1])
 
 
 def unit_advice(odds: list[float]) -> str:
@@ -40,6 +45,6 @@ def unit_advice(odds: list[float]) -> str:
     for name, to_odds in PRICE_FORMATS.items():
         with suppress(InputError):
             numbers = [1 / price for price in odds] if name == "hong-kong" else odds
-            if 0.9 <= sum(1 / to_odds(number) for number in numbers) <= 1.25:
+            if makes_sense(sum(1 / to_odds(number) for number in numbers), CLOSING_BOOK):
                 return f"{said}. If they are {name} prices, give --price-format {name}"
     return f"{said}. If they are in another unit, give --price-format {'|'.join(PRICE_FORMATS)}"

@@ -27,12 +27,6 @@ def parse_odds(text: str) -> float:
     return odds
 
 
-def parse_signless(text: str) -> float:
-    """Read a price from among American odds whose plus signs were lost, as in a spreadsheet: `155` is `+155`."""
-    digits = text.partition(".")[0]
-    return parse_odds(f"+{text}" if digits.isdecimal() and len(digits) > 2 else text)
-
-
 def _read(word: str) -> float:
     if "/" in word:
         profit, stake = word.split("/")

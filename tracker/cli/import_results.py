@@ -5,7 +5,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from models.errors import InputError
-from tracker.cli.options import add_data_dir_option, add_date_order_option, add_format_option, day_first
+from tracker.cli.options import (
+    add_data_dir_option,
+    add_date_order_option,
+    add_format_option,
+    add_price_format_option,
+    day_first,
+)
 from tracker.output import print_rows, progress, warn
 from tracker.settings import load_settings
 
@@ -23,6 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--league", help="the league of every game (default: from the file or its name)")
     parser.add_argument("--sport", type=str.lower, help="soccer, nfl, nba, afl or another name (default: likewise)")
     add_date_order_option(parser)
+    add_price_format_option(parser)
     parser.add_argument("--early-odds", action="store_true", help="the file's odds are from before the close")
     add_format_option(parser)
     add_data_dir_option(parser)
@@ -33,7 +40,13 @@ def run(args: argparse.Namespace) -> int:
     from tracker.fitting.prematch.importing import tables_in
 
     data_dir = load_settings(args).data_path
-    options = Options(sport=args.sport, league=args.league, day_first=day_first(args), early_odds=args.early_odds)
+    options = Options(
+        sport=args.sport,
+        league=args.league,
+        day_first=day_first(args),
+        price_format=args.price_format,
+        early_odds=args.early_odds,
+    )
     batches, failures = [], []
     for path in progress(list(tables_in(args.paths, warn)), "Reading"):
         try:

@@ -16,6 +16,7 @@ from tracker.cli.options import (
     add_data_dir_option,
     add_date_order_option,
     add_format_option,
+    add_price_format_option,
     check_limits,
     check_report_path,
     day_first,
@@ -45,6 +46,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--sport", type=str.lower, help="with no file: only this sport's games")
     add("--report", metavar="FILE", help="also write an HTML page of charts")
     add_date_order_option(parser)
+    add_price_format_option(parser)
     add_format_option(parser)
     add_data_dir_option(parser)
 
@@ -65,7 +67,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _file(args: argparse.Namespace, rules: Rules) -> None:
-    tips, left_out = read_tips(args.file, args.exclude, day_first(args))
+    tips, left_out = read_tips(args.file, args.exclude, day_first(args), args.price_format)
     if left_out:
         warn("left out " + ", ".join(f"{count(rows, 'row')} ({reason})" for reason, rows in sorted(left_out.items())))
     assessments = assess(tips, rules)

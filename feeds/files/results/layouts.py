@@ -62,6 +62,7 @@ class Options:
     sport: str | None = None
     league: str | None = None
     day_first: bool | None = None
+    price_format: str | None = None  # one of `feeds.files.units.PRICE_FORMATS`
     early_odds: bool = False  # the plain odds columns are not closing prices
 
 
@@ -162,7 +163,9 @@ def _odds(columns: Columns, layout: str, options: Options) -> dict[str, Array]:
         early += plain
     else:
         close += plain
-    prices = {"odds": first_book(columns, close), "early": first_book(columns, early)}
+    prices = {
+        kind: first_book(columns, books, options.price_format) for kind, books in (("odds", close), ("early", early))
+    }
     return {f"{kind}_{way}": book[:, place] for kind, book in prices.items() for place, way in enumerate(ways)}
 
 

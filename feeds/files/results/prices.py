@@ -1,20 +1,17 @@
 """The odds columns of a results file."""
 
 from functools import partial
-from typing import Final
 
 import numpy as np
 
 from feeds.files.cells import CellParser, is_missing
 from feeds.files.results.columns import Columns
 from feeds.files.tables import column_key
+from feeds.files.units import CLOSING_BOOK, makes_sense, parse_price, unit_advice
 from models.outcomes import Array
-from models.prices.odds import parse_odds, parse_signless
-
-BOOK_SUMS: Final = (0.9, 1.35)  # the best prices of many bookmakers sum to a little under 1, the meanest to about 1.2
 
 
-def first_book(columns: Columns, books: list[list[str]]) -> Array:
+def first_book(columns: Columns, books: list[list[str]], price_format: str | None = None) -> Array:
     """Each row's decimal odds for home, draw and away, from the first of these sets of columns that is sound."""
     odds = np.full((len(columns), 3), np.nan)
     for names in books:
@@ -27,20 +24,23 @@ def first_book(columns: Columns, books: list[list[str]]) -> Array:
             for name in (names[0], names[2])
             for cell in set(columns.cells(name))
         )
-        parse = partial(_price, columns.table.parse, signed or "moneyline" in column_key(header))
+        american = signed or "moneyline" in column_key(header)
+        parse = partial(_price, columns.table.parse, price_format, american)
         book = np.column_stack([columns.numbers(name, parse) for name in names])
         whole = wanted & ~np.isnan(book[:, [0, 2]]).any(axis=1)
-        total = np.nansum(1 / book, axis=1)
-        sound = whole & (total >= BOOK_SUMS[0]) & (total <= BOOK_SUMS[1])
-        columns.note(
-            whole & ~sound, f"column {header}: these odds don't make a whole book; the row is kept without them"
-        )
+        sound = whole & makes_sense(np.nansum(1 / book, axis=1), CLOSING_BOOK)
+        cause = f"column {header}: these odds don't make a whole book; the row is kept without them"
+        if whole.any() and not sound.any():
+            cause += f" ({unit_advice([price for price in book[whole][0].tolist() if price > 1])})"
+        columns.note(whole & ~sound, cause)
         odds[sound] = book[sound]
     return odds
 
 
-def _price(parser: CellParser, american: bool, cell: str) -> float | None:
+def _price(parser: CellParser, price_format: str | None, american: bool, cell: str) -> float | None:
     """In a column of American odds, the plus sign may be missing."""
     if is_missing(cell):
         return None
-    return (parse_signless if american else parse_odds)(parser.with_point(cell))
+    text = parser.with_point(cell)
+    lost_plus = american and len(text.partition(".")[0]) > 2
+    return parse_price(text, price_format or ("american" if lost_plus else None))

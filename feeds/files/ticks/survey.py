@@ -9,7 +9,7 @@ import numpy as np
 from feeds.files.cells import Ambiguous
 from feeds.files.ticks.columns import PickCells
 from feeds.files.ticks.loading import RowArray
-from feeds.files.units import makes_sense, unit_advice
+from feeds.files.units import EXCHANGE_BOOK, TICKED_BOOK, makes_sense, unit_advice
 from models.events import SECOND_NS
 from models.times import MINUTE_NS
 
@@ -80,7 +80,7 @@ class PriceSurvey:
             if not (odds := _whole_book(list(quoted.values()), size)):
                 continue
             self._books[venue] += 1
-            if makes_sense(sum(1 / price for price in odds), exchange=venue in self.exchanges):
+            if makes_sense(sum(1 / price for price in odds), EXCHANGE_BOOK if venue in self.exchanges else TICKED_BOOK):
                 sound.add(venue)
                 continue
             self._senseless[venue] += 1

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from feeds.files.cells import Ambiguous, CellParser
 from feeds.files.records import MAX_LINE_CHARS
-from feeds.files.sources import BLOCK_BYTES
+from feeds.files.sources import TEXT_BLOCK_BYTES
 from feeds.files.tables import Table
 from models.errors import InputError
 
@@ -66,16 +66,17 @@ def test_every_dress_gives_the_clean_rows(table, dress):
     assert [(row.read("date", rows.parse.day), row.text("home_team"), row.number("odds")) for row in rows] == ROWS
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
-def test_an_accent_far_into_a_long_file(table, encoding):
-    filler = "2021-04-03,Leeds,2.0\n" * (BLOCK_BYTES // 20)
-    text = "date,home_team,odds\n" + filler + "2021-04-03,Köln,2.0\n" * (BLOCK_BYTES // 15)
+@pytest.mark.parametrize(("encoding", "plain_rows"), [("utf-8", 60_000), ("utf-16", 60_000), ("cp1252", 20_000)])
+def test_an_accent_far_into_a_long_file(table, encoding, plain_rows):
+    text = "date,home_team,odds\n" + "2021-04-03,Leeds,2.0\n" * plain_rows + "2021-04-03,Köln,2.0\n" * 60_000
     assert {cells[1] for _, cells in table(text.encode(encoding)).cells()} == {"Leeds", "Köln"}
 
 
 @pytest.mark.parametrize("name", ["钩链胳悲" * 9, "São Paulo ✅", "Мена", "é"])
-@pytest.mark.parametrize("rows", [1, BLOCK_BYTES // 4])
+@pytest.mark.parametrize("rows", [1, 0])
 def test_valid_utf_8_is_read_as_utf_8(table, name, rows):
+    name *= 1 if rows else 40
+    rows = rows or TEXT_BLOCK_BYTES // len(name.encode())
     assert {cells[1] for _, cells in table("date,team\n" + f"1,{name}\n" * rows).cells()} == {name}
 
 
@@ -89,9 +90,18 @@ def test_dates_that_could_be_either_way_round_are_refused_unless_the_caller_says
 @pytest.mark.parametrize("text", [
     "2024-01-31T15:00:00Z", "2024-01-31 20:30:00+05:30", "2024/01/31 15:00", "31/01/2024 15:00:00", "1/31/24 3:00 PM",
     "Wed, 31 Jan 2024 15:00:00 GMT", " 2024-01-31T15:00:00Z ", "1706713200", "1706713200000", "45322.625",
+    "January 31st, 2024 3pm", "31 Jan 2024 17:00 GMT+2", "31.01.2024 10:00:00 -0500",
 ])  # fmt: skip
 def test_spellings_of_a_time(text):
     assert CellParser().moment(text) == datetime(2024, 1, 31, 15, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    "text", ["31 Jan", "January 2024", "15:00", "2024/13/01", "1.31.2024", "31 Jan 2024 15:00 CST"]
+)
+def test_no_part_of_a_time_is_guessed(text):
+    with pytest.raises(InputError, match="not a date"):
+        CellParser().moment(text)
 
 
 @pytest.mark.parametrize(("text", "others", "value"), [
@@ -129,6 +139,34 @@ def test_a_malformed_row_is_refused_or_reported_by_line(table, tail, cause):
     damage = []
     assert [line for line, _ in table(CLEAN + tail).cells(lambda *told: damage.append(told))] == [2, 3]
     assert [line for line, *_ in damage] == [4]
+
+
+@pytest.mark.parametrize("filler", [0, TEXT_BLOCK_BYTES // 30], ids=["short", "over a block"])
+@pytest.mark.parametrize("later", ["", '"fine"', '6 ft 2"'], ids=["alone", "then a quoted cell", "then a second stray"])
+def test_a_quotation_mark_left_open_in_the_last_column_costs_one_line(table, later, filler):
+    notes = ["", '"late start', "", later, *["a note of some length"] * filler, "last"]
+    rows = table("date,odds,note\n" + "".join(f"2021-05-01,{number},{note}\n" for number, note in enumerate(notes, 2)))
+    damage = []
+    read = [(line, int(cells[1])) for line, cells in rows.cells(lambda *told: damage.append(told))]
+    assert read == [(line, line) for line in range(2, len(notes) + 2) if line != 3]
+    assert damage == [(3, "a quotation mark is never closed", "")]
+    with pytest.raises(InputError, match="line 3: a quotation mark"):
+        list(rows)
+
+
+def test_a_quoted_cell_may_run_over_lines_even_across_blocks(table):
+    row = '2021-05-01,"one, two\nthree ' + "x" * 300 + '\n\n""four""",2\n'
+    count = TEXT_BLOCK_BYTES // len(row) * 2 + 5
+    rows = list(table("date,note,odds\n" + row * count).cells())
+    assert [line for line, _ in rows] == list(range(2, 4 * count + 2, 4))
+    assert {cells[1] for _, cells in rows} == {"one, two\nthree " + "x" * 300 + '\n\n"four"'}
+
+
+def test_a_long_row_beside_a_short_one_shifts_no_cell(table):
+    damage = []
+    rows = table("date,a,b\n1,2,3,4\n5,6\n7,8,9\n").cells(lambda *told: damage.append(told[:2]))
+    assert [list(cells) for _, cells in rows] == [["5", "6", ""], ["7", "8", "9"]]
+    assert damage == [(2, "more cells than columns")]
 
 
 def test_a_truncated_compressed_file_gives_the_rows_before_the_cut(table):

@@ -12,6 +12,7 @@ from tracker.cli.options import (
     add_data_dir_option,
     add_date_order_option,
     add_format_option,
+    add_price_format_option,
     add_score_lag_option,
     add_state_option,
     day_first,
@@ -29,6 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_state_option(parser)
     add_score_lag_option(parser)
     add_date_order_option(parser)
+    add_price_format_option(parser)
     parser.add_argument("--dry-run", action="store_true", help="print what would change, and save nothing")
     add_format_option(parser)
     add_data_dir_option(parser)
@@ -42,7 +44,13 @@ def run(args: argparse.Namespace) -> int:
     models = Models(setup.fitted).live
     weights = load_model(settings.data_path, "weights", Weights) or Weights()
     if args.paths:
-        recording = open_recordings(args.paths, args.state, score_lag_s=args.score_lag, day_first=day_first(args))
+        recording = open_recordings(
+            args.paths,
+            args.state,
+            score_lag_s=args.score_lag,
+            day_first=day_first(args),
+            price_format=args.price_format,
+        )
         warn_all(recording.warnings)
         result = refit(lambda using: replayed(recording, setup, using, warn_all), models, weights)
     else:
