@@ -1,7 +1,7 @@
 """Fills paper orders as a venue would have: after its delay, at the price then on offer, up to the size on offer."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from math import inf
 from typing import Final, NamedTuple
 
@@ -12,7 +12,7 @@ from models.events import SECOND_NS, Terms
 from models.money.instruments import TakenSize
 from models.money.orders import Fill, Leg, Miss, MissReason, PaperOrder
 from models.money.positions import Position
-from models.prices.fees import net_odds
+from models.prices.fees import gross_odds, net_odds
 from models.rows import USER
 
 LEAST_DELAY_S: Final = 1.0  # nobody acts on a price faster than this
@@ -40,14 +40,18 @@ class _Part:
     returns: float = 0.0  # and what its fills do
     spent: float = 0.0
     pending: bool = True
+    unsent: bool = False  # a closing leg for which no venue has a price yet
 
 
 @dataclass(slots=True)
 class _Working:
     order: PaperOrder
     parts: list[_Part]
-    closing: bool = False
-    unsent: list[_Part] = field(default_factory=list)  # closing legs for which no venue has a price yet
+    closing_ns: int | None = None  # since when it has been levelling a lone leg
+
+    @property
+    def closing(self) -> bool:
+        return self.closing_ns is not None
 
     @property
     def share(self) -> float:
@@ -62,8 +66,8 @@ class _Working:
 class PaperExchange:
     """One game's paper orders in flight. `filled` is what earlier runs took, which can't be taken again.
 
-    An arbitrage's legs fill while the whole still pays. If some miss, the rest are levelled at the best price then to
-    be had at the order's venues, after another delay; a `Miss` that is `closing` says that this failed too.
+    An arbitrage's legs fill while the whole still pays. If some miss, the rest are levelled at the best price to be had
+    at the order's venues, after another delay. A `Miss` that is `closing` says that this could not be done.
     """
 
     def __init__(self, filled: Iterable[Position] = ()) -> None:
@@ -111,6 +115,8 @@ class PaperExchange:
             if not part.planned:
                 book = market.books.get((part.leg.venue, part.leg.pick.market))
                 part.planned = part.leg.stake * net_odds(part.leg.odds, book.terms if book else Terms(), part.leg.lay)
+        if working.closing:
+            return self._close(working, market, halted)
         executions: list[Fill | Miss] = []
         ready: list[tuple[_Part, _Ready]] = []
         for part in working.parts:
@@ -121,16 +127,13 @@ class PaperExchange:
                 ready.append((part, found))
         if len(working.parts) == 1:
             return executions + [self._take_one(working, part, price, market.now_ns) for part, price in ready]
-        if working.closing:
-            for part, price in ready:
-                executions += self._close(working, part, price, market.now_ns)
-        elif ready:
+        if ready:
             executions += self._take_legs(working, ready, market.now_ns)
-        if not working.closing and not any(part.pending for part in working.parts):
-            _start_closing(working, market.now_ns)
-            if halted:
-                executions += [_miss(working, part, market.now_ns, MissReason.HALTED) for part in working.unsent]
-        working.unsent = [part for part in working.unsent if part.pending and not self._send(working, part, market)]
+        if not any(part.pending for part in working.parts):
+            working.closing_ns = market.now_ns
+            for part in working.parts:
+                _reopen_if_short(working, part)
+            executions += self._close(working, market, halted)
         return executions
 
     def _look(self, working: _Working, part: _Part, market: MarketView, halted: bool) -> _Ready | MissReason | None:
@@ -141,8 +144,6 @@ class PaperExchange:
         perishable = leg.fair_prob is not None or len(working.parts) > 1
         if perishable and market.now_ns - part.sent_ns > ORDER_LIFE_NS:
             return MissReason.EXPIRED
-        if any(part is unsent for unsent in working.unsent):
-            return None
         book = market.books.get((leg.venue, leg.pick.market))
         if book is not None and book.status != "open":
             return MissReason.HALTED
@@ -188,26 +189,32 @@ class PaperExchange:
             executions.append(self._fill(working, part, price, share * part.planned / price.net, now_ns))
         return executions + [_miss(working, part, now_ns, MissReason.PRICE_MOVED) for part, _ in ready if part.pending]
 
-    def _send(self, working: _Working, part: _Part, market: MarketView) -> bool:
-        """Send a closing leg to whichever of the order's venues has the best price, if any has one."""
-        best: tuple[float, str, float] | None = None
-        for venue in dict.fromkeys(leg.venue for leg in working.order.legs):
-            price = self._price(venue, part.leg, market)
-            if isinstance(price, _Ready) and (best is None or price.net > best[0]):
-                best = (price.net, venue, price.odds)
-        if best is None:
-            return False
-        net, venue, odds = best
-        part.leg = replace(part.leg, venue=venue, odds=odds, limit=None, stake=working.shortfall(part) / net)
-        part.sent_ns = market.now_ns
-        return True
+    def _close(self, working: _Working, market: MarketView, halted: bool) -> list[Fill | Miss]:
+        """Keep sending each short leg until it is level, the game stops or time runs out."""
+        expired = market.now_ns - (working.closing_ns or 0) > ORDER_LIFE_NS
+        executions: list[Fill | Miss] = []
+        for part in [part for part in working.parts if part.pending]:
+            if halted or expired:
+                reason = MissReason.HALTED if halted else MissReason.EXPIRED
+                executions.append(_miss(working, part, market.now_ns, reason))
+                continue
+            found = None if part.unsent else self._look(working, part, market, halted)
+            if isinstance(found, _Ready):
+                executions.append(self._fill(working, part, found, working.shortfall(part) / found.net, market.now_ns))
+            if found is not None:
+                _reopen_if_short(working, part)
+            if part.unsent:
+                self._send(working, part, market)
+        return executions
 
-    def _close(self, working: _Working, part: _Part, price: _Ready, now_ns: int) -> list[Fill | Miss]:
-        fill = self._fill(working, part, price, working.shortfall(part) / price.net, now_ns)
-        if fill.whole:
-            return [fill]
-        part.leg = replace(part.leg, stake=working.shortfall(part) / price.net)
-        return [fill, _miss(working, part, now_ns, MissReason.NO_SIZE)]
+    def _send(self, working: _Working, part: _Part, market: MarketView) -> None:
+        """Send a closing leg to whichever of the order's venues has the best price, if any has one."""
+        prices = {leg.venue: self._price(leg.venue, part.leg, market) for leg in working.order.legs}
+        on_offer = {venue: price for venue, price in prices.items() if isinstance(price, _Ready)}
+        if on_offer:
+            venue, best = max(on_offer.items(), key=lambda item: item[1].net)
+            part.leg = replace(part.leg, venue=venue, odds=best.odds, stake=working.shortfall(part) / best.net)
+            part.sent_ns, part.unsent = market.now_ns, False
 
     def _fill(self, working: _Working, part: _Part, price: _Ready, wanted: float, now_ns: int) -> Fill:
         leg, stake = part.leg, min(wanted, price.room)
@@ -233,11 +240,10 @@ def _miss(working: _Working, part: _Part, now_ns: int, reason: MissReason) -> Mi
     return Miss(order=working.order, leg=part.leg, ts_ns=now_ns, reason=reason, closing=working.closing)
 
 
-def _start_closing(working: _Working, now_ns: int) -> None:
-    """Every leg has had its turn. Those that return less than the rest get one more."""
-    working.closing = True
-    for part in working.parts:
-        if working.shortfall(part) > LEVEL_WITHIN * working.share * part.planned:
-            part.leg = replace(part.leg, stake=part.leg.stake * working.shortfall(part) / part.planned, fair_prob=None)
-            part.pending, part.sent_ns = True, now_ns
-            working.unsent.append(part)
+def _reopen_if_short(working: _Working, part: _Part) -> None:
+    """A leg that returns less than the rest is to be sent again, at any price."""
+    shortfall = working.shortfall(part)
+    if shortfall > max(LEVEL_WITHIN * working.share * part.planned, LEAST_STAKE):
+        stake = shortfall / gross_odds(part.leg.odds, part.leg.lay)
+        part.leg = replace(part.leg, stake=stake, limit=None, fair_prob=None)
+        part.pending = part.unsent = True

@@ -25,7 +25,7 @@ class Staking(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     def terms(self, listed: Terms) -> Terms:
         """A venue's terms as they apply to this user."""
-        if self.commission is None or not listed.exchange or listed.fee_rate:
+        if self.commission is None or not listed.exchange or listed.fee_rate or listed.contracts:
             return listed
         return replace(listed, commission=self.commission)
 

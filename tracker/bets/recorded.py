@@ -165,12 +165,19 @@ class Recorded:
         boards = {name: Scoreboard(name) for name in with_parts if name in games and not games[name].row.fault}
         for state in read_rows(self._connection, StateRow, _IN_GAMES, [list(boards)]) if boards else ():
             boards[state.game].report(replace(state_of(state), source=""), games[state.game].sport)
+        older = self._older([name for name in boards if FULL_TIME not in results[name].scores])
         for name, board in boards.items():
-            results[name].scores = {
-                **board.now(games[name].row.ts_ns, games[name].sport).results,
-                **results[name].scores,
+            seen = board.now(games[name].row.ts_ns, games[name].sport).results
+            parts = {
+                part: score for part, score in seen.items() if name in older or part not in (FULL_TIME, REGULATION)
             }
+            results[name].scores = {**parts, **results[name].scores}
         return results
+
+    def _older(self, names: list[str]) -> set[str]:
+        """The games stored before their row gave the result. For the rest, a row with none means it is in doubt."""
+        query = f"SELECT game FROM quotes WHERE {_IN_GAMES} GROUP BY game HAVING count(status) = 0"
+        return {game for (game,) in self._connection.execute(query, [names]).fetchall()} if names else set()
 
 
 def _result(row: GameRow) -> GameResult:

@@ -113,6 +113,17 @@ def test_a_lone_leg_is_closed_at_the_best_price_left():
     assert sum(profit for _, profit in desk.outcome) == pytest.approx(105 - 50 - 105 / 1.68)
 
 
+def test_closing_goes_on_through_a_withdrawn_price_and_a_thin_one():
+    gone, thin = {"away": None}, {"away": (1.5, None, 30)}
+    desk = arbitrage(({"home": 2.1}, None), (gone, None), (thin, None), (thin, 1.4), (thin, 1.4))
+    assert [(held.venue, round(held.contracts)) for held in desk.portfolio.positions("g")] == [
+        ("a", 105),
+        ("a", 45),
+        ("b", 60),
+    ]
+    assert not desk.exchange.working
+
+
 def test_a_lone_leg_that_cannot_be_closed_says_so():
     desk = arbitrage(({"home": 2.1, "away": None}, None))
     desk.tick("suspended")

@@ -215,6 +215,7 @@ def test_one_book_is_filled_once_under_its_two_names():
     pytest.param(Terms(exchange=True, commission=0.05), None, 14.25, id="commission"),
     pytest.param(Terms(exchange=True, commission=0.05), 0.02, 14.70, id="the commission setting"),
     pytest.param(terms_of("kalshi"), 0.02, 10 / (0.4 + 0.07 * 0.4 * 0.6) - 10, id="a fee"),
+    pytest.param(terms_of("polymarket", at_ns=at(0)), 0.02, 15, id="contracts from before there was a fee"),
 ])  # fmt: skip
 def test_a_paper_bet_gets_the_better_price_and_pays_its_fees(terms, setting, profit):
     script = ordering(Order("moneyline", "home", stake=10), terms=terms, commission=setting)

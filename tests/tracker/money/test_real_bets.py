@@ -10,7 +10,7 @@ import pytest
 
 from storage import bets as bet_log
 from storage.disk import StorageError
-from tests.storage.rows import bet, game, store
+from tests.storage.rows import bet, game, quote, state, store
 
 HEADER = "ts,game,sport,home,away,venue,market,selection,odds,lay,size,home_score,away_score,period,elapsed,status\n"
 PATH = [  # time, the middle of the Chiefs' price, and the state
@@ -194,6 +194,15 @@ def test_bets_added_at_once_each_get_their_own_id(play, rows):
     runs = [subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) for _ in range(3)]
     assert sorted(run.communicate()[0] for run in runs) == ["1\n", "2\n", "3\n"]
     assert len(rows("bet", "list")) == 3
+
+
+@pytest.mark.parametrize(("quote_status", "result"), [(None, "won"), ("sound", "open")])
+def test_a_final_with_no_stored_result_settles_only_in_an_older_history(inplay, rows, data_dir, quote_status, result):
+    """Now the games row has the result, unless the feeds disputed it."""
+    ended = {"status": "final", "home_score": 99, "away_score": 90, "inferred": False}
+    store(data_dir, game(9, sport="nba", **ended), state(9, source="a", **ended), quote(0, status=quote_status))
+    inplay("bet", "add", "g", "moneyline", "home", "--odds", 2, "--stake", 5)
+    assert rows("bet", "list")[0]["result"] == result
 
 
 def test_a_damaged_trail_is_named(inplay, data_dir):
