@@ -3,11 +3,13 @@
 import argparse
 import asyncio
 import math
+import os
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Final
 
 from feeds.live.registry import FEEDS
+from feeds.opinions.follower import Follower
 from models.events import Damage, Doubt, FeedStatus, Tick
 from tracker.alerts.alert import Alert
 from tracker.cli.options import add_data_dir_option, add_staking_options
@@ -47,6 +49,7 @@ def add_feed_options(parser: argparse.ArgumentParser) -> None:
 def configure(parser: argparse.ArgumentParser) -> None:
     add_feed_options(parser)
     parser.add_argument("--duration", type=seconds, metavar="SECONDS", help="stop after this long (default: never)")
+    parser.add_argument("--opinions", metavar="FILE", help="follow a growing tick file of your own probabilities")
     add_staking_options(parser)
 
 
@@ -59,6 +62,10 @@ def run_live(args: argparse.Namespace, drive: Callable[[Runtime, Settings], obje
     settings = load_settings(args)
     runtime, summary = Runtime(settings, duration_s=args.duration), Summary()
     runtime.listeners.append(summary.add)
+    if args.opinions:
+        runtime.opinions = Follower(args.opinions)
+        if not os.path.exists(args.opinions):
+            warn(f"{args.opinions} does not exist yet; it will be followed once it does")
     for feed in runtime.feeds:
         if feed.notice:
             warn(feed.notice)
@@ -106,7 +113,8 @@ class _Commentary:
             elif isinstance(event, Damage):
                 damaged = self._runtime.engine.damage.get((event.source, event.cause))
                 if damaged and damaged.first is event:
-                    warn(f"{event.source}: {event.cause}: {event.detail}")
+                    place = event.source if event.line is None else f"{event.source}, line {event.line}"
+                    warn(f"{place}: {event.cause}: {event.detail}")
 
     def _status(self, status: FeedStatus) -> None:
         if all(link.state == "stopped" for link in self._runtime.links):

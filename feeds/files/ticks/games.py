@@ -144,7 +144,7 @@ class _Playing:
         plain &= np.minimum.reduceat(venues, starts) == np.maximum.reduceat(venues, starts)
         plain &= (times[starts] > self._game.start_ns) & (times[starts] < self._game.end_ns)
         name, halted, edges = self._game.id, self._halted, starts.tolist()
-        only_venues = np.where(plain, self._venues[picks[starts]], None).tolist()  # type: ignore[call-overload]
+        only_venues = np.where(plain, self._venues[picks[starts]], np.array(None)).tolist()
         details = None
         for ts_ns, start, end, venue in zip(
             times[starts].tolist(), edges, [*edges[1:], len(rows)], only_venues, strict=True

@@ -61,7 +61,7 @@ class PriceSurvey:
                 )
         return {venue for venue, lines in self._styles.items() if "minus" in lines and "plus" not in lines}
 
-    def note_books(self, rows: RowArray, sides: dict[int, tuple[object, int]]) -> tuple[int, str] | None:
+    def note_books(self, rows: RowArray, sides: dict[int, tuple[int, int]]) -> tuple[int, str] | None:
         """Judge the first prices of each of a game's books. `sides` gives a pick's book and how many picks that has.
 
         If no book at some venue makes sense, returns a line and what is wrong with it.
@@ -70,7 +70,7 @@ class PriceSurvey:
             return None
         priced = np.flatnonzero(rows["odds"] > 0)
         codes, firsts = np.unique(rows["pick"][priced], return_index=True)
-        books: dict[tuple[str, object, int], dict[str, np.void]] = defaultdict(dict)
+        books: dict[tuple[str, int, int], dict[str, np.void]] = defaultdict(dict)
         for code, row in zip(codes.tolist(), rows.take(priced[firsts]), strict=True):
             if code in sides:
                 books[self._picks[code].venue, *sides[code]].setdefault(self._picks[code].selection, row)
