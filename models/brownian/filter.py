@@ -8,13 +8,13 @@ the teams, so that is a second state, `lean`, which adds `lean · √left`.
 from math import log, sqrt
 from typing import Final, NamedTuple
 
-from models.brownian.ladder import SLOPE_SD, WIDEST
+from models.brownian.ladder import SLOPE_SD
 
-SLOPE_WANDER: Final = 0.2  # the sd of the slope's change, as a share, each time what is left of the game falls by e
+SLOPE_WANDER: Final = 0.25  # the sd of the slope's change, as a share, each time what is left of the game falls by e
 LEAN_WANDER: Final = 0.25  # the sd of the lean's change over a whole game, in margin sds
-SAME_ERROR_FOR: Final = 0.1  # prices closer together than this share of what is left have much the same error
+SAME_ERROR_FOR: Final = 0.03  # prices closer together than this share of what is left have much the same error
 OUTLIER_AT: Final = 2.0  # standard errors, beyond which a price is more likely stale than right
-LONGEST_STEP: Final = 0.06  # one tick moves the slope by no more than this share, and more after a long silence
+WIDEST: Final = 2.0  # the volatility stays within this factor of the sport's
 
 
 class Sighting(NamedTuple):
@@ -44,8 +44,8 @@ class VolatilityFilter(NamedTuple):
     def advance(self, left: float, seen: Sighting | None) -> "VolatilityFilter":
         """Grow less sure with the play since the last tick, then learn from this one in proportion to that play."""
         slope, lean, slope_variance, covariance, lean_variance, was_left = self
-        if left >= was_left:
-            return self
+        if left >= was_left:  # a stoppage, overtime, or a clock put back
+            return self._replace(left=left)
         passed = log(was_left / left)
         slope_variance += (SLOPE_WANDER * slope) ** 2 * passed
         lean_variance += LEAN_WANDER**2 * (was_left - left)
@@ -56,9 +56,7 @@ class VolatilityFilter(NamedTuple):
             own, miss = with_slope * by_slope + with_lean * by_lean, value - slope * by_slope - lean * by_lean
             surprise = miss * miss / (own + noise) / OUTLIER_AT**2
             noise = (noise + own * max(surprise - 1, 0.0)) * max(surprise, 1.0) * max(SAME_ERROR_FOR / passed, 1.0)
-            gain, most = 1 / (own + noise), slope * max(LONGEST_STEP, passed)
-            if (step := abs(gain * with_slope * miss)) > most:
-                gain *= most / step
+            gain = 1 / (own + noise)
             slope = min(max(slope + gain * with_slope * miss, 1 / WIDEST), WIDEST)
             lean += gain * with_lean * miss
             slope_variance -= gain * with_slope * with_slope

@@ -129,8 +129,8 @@ class PointsModel(ClockedModel):
             return found if isinstance(found, MarginFit) else None
 
         if moment.state.status != "pre":
-            expected = forecast.expected_margin if isinstance(forecast, PointsForecast) else lambda: None
-            return live.in_play(self.sport, moment, margin_fit, expected)
+            expected = forecast.expected_margin() if isinstance(forecast, PointsForecast) else None
+            return live.in_play(self.sport, self.LAST_PLAY, moment, margin_fit, expected)
         found = margin_fit()
         return live.before_the_start(found) if found else (Estimates(), moment.memory)
 
