@@ -55,13 +55,18 @@ def overtime(sport: Sport, margin: Array, drift: float = 0.0) -> Array:
     if not sport.overtime_s:
         return margin
     root = sqrt(sport.overtime_s / sport.regulation_s)
-    home = normal_cdf(drift * root / sport.margin_sd)
+    home = overtime_chance(sport, drift)
     level, winning_by = margin[LEVEL], _overtime_margins(sport.margin_sd * root)
     final = margin.copy()
     final[LEVEL] = 0.0
     final[LEVEL + 1 :] += level * home * winning_by
     final[:LEVEL] += level * (1 - home) * winning_by[::-1]
     return final
+
+
+def overtime_chance(sport: Sport, drift: float) -> float:
+    """That the home side wins a game that is level after regulation."""
+    return normal_cdf(drift * sqrt(sport.overtime_s / sport.regulation_s) / sport.margin_sd)
 
 
 def bent(chances: Array, knots: list[tuple[float, float]]) -> Array:

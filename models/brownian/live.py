@@ -15,6 +15,13 @@ LAST_SHARE: Final = 0.03  # with less of the game left, a price is about the las
 LONGEST_STEP: Final = 0.05  # the share by which one tick may move the figure, or else the share of the game it spans
 
 
+class Shape(NamedTuple):
+    """How a sport's games depart from Brownian motion, in ways that must not be mistaken for news of volatility."""
+
+    last_play: float  # the points that can swing however little time is left, which lift any game's toward its end
+    reversion: float  # the share of a lead that is given back over a whole game
+
+
 class Memory(NamedTuple):
     """The filter, the figure last shown, and the prices behind it. The same prices again are no new evidence."""
 
@@ -32,19 +39,15 @@ def before_the_start(fit: MarginFit) -> tuple[Estimates, Memory]:
 
 
 def in_play(
-    sport: Sport, last_play: float, moment: Moment, fit: Callable[[], MarginFit | None], expected: float | None
+    sport: Sport, shape: Shape, moment: Moment, fit: Callable[[], MarginFit | None]
 ) -> tuple[Estimates, Memory]:
-    """A spread gives the market's expected margin. With a lone moneyline, the model's `expected` one stands in for it.
-
-    `last_play` is the points that can swing however little time is left. They make any game's volatility rise toward
-    its end, so the filter follows only what the prices say beyond that.
-    """
+    """A spread gives the market's expected margin. With a lone moneyline, the score and the closing line stand in."""
     sigma, left = sport.margin_sd, moment.left
     memory = moment.memory if isinstance(moment.memory, Memory) else Memory(VolatilityFilter(), sigma)
     belief, volatility, _ = memory
-    usual_sd = sqrt(sigma * sigma * left + last_play * last_play * (1 - left))
+    usual_sd = sqrt(sigma * sigma * left + shape.last_play**2 * (1 - left))
     if moneyline := _lone_moneyline(moment.priced):
-        seen, raw, margin = _from_moneyline(sport, moment, moneyline, expected, usual_sd, belief.slope)
+        seen, raw, margin = _from_moneyline(sport, moment, moneyline, shape.reversion, usual_sd, belief.slope)
     elif found := fit():
         seen, raw, margin = _from_ladder(found, usual_sd), found.implied_vol_raw, found.mean
     else:
@@ -77,14 +80,14 @@ def _from_ladder(fit: MarginFit, usual_sd: float) -> Sighting | None:
 
 
 def _from_moneyline(
-    sport: Sport, moment: Moment, moneyline: Rung, expected: float | None, usual_sd: float, slope: float
+    sport: Sport, moment: Moment, moneyline: Rung, reversion: float, usual_sd: float, slope: float
 ) -> tuple[Sighting | None, float | None, float]:
     """The evidence, the textbook's volatility from this price alone, and the margin that the market expects."""
     state, closing, root = moment.state, moment.closing, sqrt(moment.left)
     lead, sigma = (state.home_score or 0) - (state.away_score or 0), sport.margin_sd
     anchor = usual_margin(sport, lead, moment.left, closing.home - closing.away if closing else None)
     _, z, weight = rung_point(moneyline, usual_sd, sigma * LUMPINESS, anchor.mean)
-    sd, centre = usual_sd / slope, anchor.mean if expected is None else expected
+    sd, centre = usual_sd / slope, anchor.mean - reversion * lead * moment.left
     trust = anchor.error**2 / (anchor.error**2 + sd * sd / weight)  # in a rout the price no longer says how large it is
     margin = centre + trust * (z * sd - centre)
     if closing is None:

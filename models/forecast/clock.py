@@ -2,12 +2,12 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from math import ceil, sqrt
 from typing import Final, NamedTuple
 
 from models.events import GameState
 from models.forecast.model import Forecast, GameModel, PlayedGame
+from models.lazy import lazy
 from models.markets import Prior
 
 NO_OPINION: Final = 3.0  # the error, in log odds, of a forecast that rests on nothing
@@ -156,6 +156,6 @@ class ClockedForecast(Forecast):
     def drivers(self) -> tuple[str, ...]:
         return self._explained[1]
 
-    @cached_property
+    @lazy
     def _explained(self) -> tuple[float, tuple[str, ...]]:
         return self._explain(self.spot)

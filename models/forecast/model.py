@@ -2,9 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 from math import sqrt
-from typing import Final, NamedTuple, Protocol
+from typing import ClassVar, Final, NamedTuple, Protocol
 
 from models.brownian.formulas import probit
 from models.decorrelation import DEFAULT_GAMMA, decorrelate
@@ -13,6 +12,7 @@ from models.events import GameState
 from models.forecast.habit import Textbook, habitual_price
 from models.forecast.parameters import LiveModels, SportModel
 from models.forecast.tilt import Piece
+from models.lazy import lazy
 from models.markets import Market, Pick, Priced, Prior
 from models.outcomes import Outcomes, Result, fair_probability
 from models.rules import Sport
@@ -63,6 +63,8 @@ class PlayedGame(NamedTuple):
 class GameModel(ABC):
     """One sport's model: how it forecasts from the state of a game, and how it reads that game's prices."""
 
+    FINDS_DISCORD: ClassVar[bool] = False  # whether `fit` ever raises `Discord`
+
     def __init__(self, sport: Sport, models: LiveModels) -> None:
         self.sport = sport
         self.saved = models.sports.get(sport.forecaster, _PLAIN)
@@ -109,9 +111,7 @@ class GameModel(ABC):
         return None
 
     @abstractmethod
-    def estimates(
-        self, moment: Moment, fit: Callable[[], MarketFit | None], forecast: "Forecast | None"
-    ) -> tuple[Estimates, object]:
+    def estimates(self, moment: Moment, fit: Callable[[], MarketFit | None]) -> tuple[Estimates, object]:
         """Implied volatility and the like, and an immutable memory for the next moment. `fit()` is this one's fit."""
 
     def knows_total(self, market: Market) -> bool:
@@ -193,7 +193,7 @@ class Forecast(ABC):
         """A stated allowance for how far off a typical selection's log-odds may be."""
         return 0.05 + 0.2 * sqrt(1 - min(self.model.left(self.state), 1.0))
 
-    @cached_property
+    @lazy
     def result(self) -> Result:
         return Result.of(self.outcomes)
 
@@ -211,7 +211,7 @@ class Forecast(ABC):
     def gamma(self) -> float:
         return self.model.gamma
 
-    @cached_property
+    @lazy
     def textbook(self) -> Textbook:
         """The plain formula's price from the closing line, with what a regression on it may also use."""
         model = self.model
@@ -222,12 +222,12 @@ class Forecast(ABC):
         drift = self.closing.home - self.closing.away
         return Textbook(plain, self.result, drift, model.sport.margin_sd, model.left(self.state))
 
-    @cached_property
+    @lazy
     def habit(self) -> Result:
         """m̂: the price that the market usually makes in such a state."""
         return habitual_price(self.textbook, self.model.saved.habit)
 
-    @cached_property
+    @lazy
     def decorrelated_result(self) -> Result:
         (home, draw, away), habit, gamma = self.result, self.habit, self.model.gamma
         home, away = decorrelate(home, habit.home, gamma), decorrelate(away, habit.away, gamma)
@@ -242,12 +242,12 @@ class Forecast(ABC):
         habit = None if chance is None else fair_probability(self._habit_outcomes, pick)
         return None if chance is None or habit is None else decorrelate(chance, habit, self.model.gamma)
 
-    @cached_property
+    @lazy
     def decorrelated(self) -> Outcomes:
         """The calibrated distribution, rescaled to the decorrelated result."""
         return self.outcomes.with_result(self.decorrelated_result)
 
-    @cached_property
+    @lazy
     def _habit_outcomes(self) -> Outcomes:
         plain = self.model.textbook(self.closing, self.state)
         return plain.with_result(self.habit) if self.model.saved.habit else plain

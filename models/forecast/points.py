@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 from math import hypot, inf, sqrt
 from typing import ClassVar, Final
 
@@ -16,8 +15,9 @@ from models.estimates import Estimates, Moment
 from models.events import GameState
 from models.forecast.clock import ClockedForecast, ClockedModel, Spot
 from models.forecast.margins import Walk, total_piece, walk
-from models.forecast.model import Forecast, MarketFit, PlayedGame
+from models.forecast.model import MarketFit, PlayedGame
 from models.forecast.tilt import Piece, tilt
+from models.lazy import lazy
 from models.markets import TWO_WAY, Market, Pick, Prior
 from models.outcomes import LEVEL, MARGIN_RESULTS, MARGINS, TOTALS, Array, Points, Result, fair_probability
 from models.rules import score_of
@@ -30,6 +30,7 @@ class PointsModel(ClockedModel):
     """A sport fills in its `Piece`s, and how its overtime differs from five more minutes of the same."""
 
     LAST_PLAY: ClassVar[float]  # points that can still swing, however little time is left
+    REVERSION: ClassVar[float] = 0.0  # the share of a lead that is given back over a whole game
     OVERTIME_PACE: ClassVar[float] = 1.0  # against regulation's
     OVERTIME_SD: ClassVar[float] = 0.0  # of the points that it adds
 
@@ -68,9 +69,9 @@ class PointsModel(ClockedModel):
         """The share of overtime's points that the prior's total no longer allows for."""
         return 1.0
 
-    def result(self, prior: Prior, now: Walk, stretch: Array) -> Result:
-        """Override this where there is a quicker way than the final margins."""
-        return Result(*np.minimum(MARGIN_RESULTS.dot(self.final_margin(prior, now, stretch)), 1.0).tolist())
+    def quick_result(self, prior: Prior, now: Walk) -> Result | None:
+        """Who wins, where that can be had without the final margins."""
+        return None
 
     def textbook(self, prior: Prior, state: GameState) -> Points:
         """Stern's Brownian motion."""
@@ -121,16 +122,13 @@ class PointsModel(ClockedModel):
         bounds = (max(usual.home - reach, usual.home / 8), usual.home + reach)
         return self.prior_expecting(usual, moment.state, target, bounds)
 
-    def estimates(
-        self, moment: Moment, fit: Callable[[], MarketFit | None], forecast: Forecast | None
-    ) -> tuple[Estimates, object]:
+    def estimates(self, moment: Moment, fit: Callable[[], MarketFit | None]) -> tuple[Estimates, object]:
         def margin_fit() -> MarginFit | None:
             found = fit()
             return found if isinstance(found, MarginFit) else None
 
         if moment.state.status != "pre":
-            expected = forecast.expected_margin() if isinstance(forecast, PointsForecast) else None
-            return live.in_play(self.sport, self.LAST_PLAY, moment, margin_fit, expected)
+            return live.in_play(self.sport, live.Shape(self.LAST_PLAY, self.REVERSION), moment, margin_fit)
         found = margin_fit()
         return live.before_the_start(found) if found else (Estimates(), moment.memory)
 
@@ -169,19 +167,20 @@ class PointsForecast(ClockedForecast):
         self._points = model
         self._now = model.walk(prior, self.spot)
 
-    @cached_property
+    @lazy
     def _stretch(self) -> Array:
         return self._points.stretch_margin(self._now)
 
-    @cached_property
+    @lazy
     def _margins(self) -> Points:
         return Points(self._points.final_margin(self.prior, self._now, self._stretch), _NO_TOTAL)
 
-    @cached_property
+    @lazy
     def result(self) -> Result:
-        return self._points.result(self.prior, self._now, self._stretch)
+        quick = self._points.quick_result(self.prior, self._now)
+        return quick or Result(*np.minimum(MARGIN_RESULTS.dot(self._margins.margin), 1.0).tolist())
 
-    @cached_property
+    @lazy
     def outcomes(self) -> Points:
         return Points(self._margins.margin, self._points.final_total(self._now, self._stretch))
 
@@ -190,11 +189,7 @@ class PointsForecast(ClockedForecast):
             return fair_probability(self._margins, pick)
         return super().probability(pick)
 
-    def expected_margin(self) -> float:
-        """When this stretch of play ends."""
-        return float(self._stretch.dot(MARGINS))
-
-    @cached_property
+    @lazy
     def expected(self) -> tuple[float, float]:
         swing = float(self.outcomes.margin.dot(MARGINS)) - self._now.lead
         more = float(self.outcomes.total.dot(TOTALS)) - self.spot.home - self.spot.away

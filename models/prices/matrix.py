@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from math import exp, lgamma, log
 
+from models.goal_rates import Equations, solve
 from models.prices.overround import remove_overround
 
 
@@ -14,23 +15,24 @@ def listed_share(odds: Mapping[tuple[int, int], float], score: tuple[int, int] =
     if len(odds) < 3 or sum(1 / price for price in odds.values()) < 0.95:
         return 0.0
     further = [(home - score[0], away - score[1]) for home, away in odds]
-    wanted = _mean_goals(further, list(remove_overround(list(odds.values())).probabilities))
-    rate_home, rate_away = wanted
-    for _ in range(8):  # the list cuts off high scores, so raise the rates until its own means are matched
-        log_home, log_away = log(rate_home), log(rate_away)
-        chances = [
-            exp(i * log_home + j * log_away - rate_home - rate_away - lgamma(i + 1) - lgamma(j + 1)) for i, j in further
-        ]
-        if sum(chances) < 0.5:
-            return 0.0
-        got = _mean_goals(further, chances)
-        if abs(got[0] - wanted[0]) + abs(got[1] - wanted[1]) < 0.002:
-            break
-        rate_home *= wanted[0] / got[0]
-        rate_away *= wanted[1] / got[1]
-    return min(sum(chances), 1.0)
+    cells = [(i, j, lgamma(i + 1) + lgamma(j + 1)) for i, j in further]
+    quoted = list(zip(further, remove_overround(list(odds.values())).probabilities, strict=True))
+    home, away = (max(sum(goals[side] * chance for goals, chance in quoted), 1e-3) for side in (0, 1))
 
+    def chances(x: float, y: float) -> list[float]:
+        goals = exp(x) + exp(y)
+        return [exp(i * x + j * y - goals - orders) for i, j, orders in cells]
 
-def _mean_goals(scores: list[tuple[int, int]], weights: list[float]) -> tuple[float, float]:
-    home, away = (sum(s[side] * w for s, w in zip(scores, weights, strict=True)) / sum(weights) for side in (0, 1))
-    return max(home, 1e-9), max(away, 1e-9)
+    def equations_at(x: float, y: float, _: float) -> Equations:
+        """The list cuts off high scores, so the rates are those at which its own mean goals are the quoted ones."""
+        whole, mean_i, mean_j, ii, ij, jj = 1e-300, 0.0, 0.0, 0.0, 0.0, 0.0
+        for (i, j), chance in zip(further, chances(x, y), strict=True):
+            whole, mean_i, mean_j = whole + chance, mean_i + i * chance, mean_j + j * chance
+            ii, ij, jj = ii + i * i * chance, ij + i * j * chance, jj + j * j * chance
+        mean_i, mean_j = mean_i / whole, mean_j / whole
+        ii, ij, jj = ii / whole - mean_i * mean_i, ij / whole - mean_i * mean_j, jj / whole - mean_j * mean_j
+        return (ii + 1e-6, ij, 0.0, jj + 1e-6, 0.0, 1.0), (home - mean_i, away - mean_j, 0.0)
+
+    (x, y, _), _ = solve(equations_at, (log(home), log(away), 0.0), step=0.05)
+    share = sum(chances(x, y))
+    return min(share, 1.0) if share >= 0.5 else 0.0

@@ -5,42 +5,37 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from math import exp, log, sqrt
-from typing import Final, NamedTuple, TypeAlias
+from typing import Final, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from models.errors import NoEstimate
+from models.goal_rates import Equations, Guess, solve
 from models.markets import Market, Pick, Priced
 from models.outcomes import FURTHER_GOALS, Array, ScoreGrid, score_shares
 from models.skellam.grid import (
     DEPENDENCE_SD,
     FACTORIALS,
     LOW_SCORES,
-    MAX_RATE,
     USUAL_DEPENDENCE,
-    allowed_dependence,
     score_grid,
 )
-
-Triple: TypeAlias = tuple[float, float, float]  # log home rate, log away rate, dependence
 
 EXPECTED_SD: Final = 0.7  # of a log rate around `expected`
 MODEL_ERROR: Final = 0.012  # times √(p(1 - p)): how far sound prices lie from the best two-Poisson fit
 TAIL_ERROR: Final = 0.001  # added to it, since long odds are capped and overbet
 OUTLIER_AT: Final = 2.5  # standard errors, where a price's weight has halved
 DISCORD: Final = 3.0  # a misfit that sound prices do not reach
-MIN_RATE: Final = 1e-4
 
-_LOG_MIN, _LOG_MAX = log(MIN_RATE), log(MAX_RATE)
 _EXPONENTS: Final = np.vstack((FURTHER_GOALS, -np.log(np.outer(FACTORIALS, FACTORIALS)).ravel()))
 _LOW: Final = LOW_SCORES.ravel()
 _MOMENTS: Final = np.vstack((np.ones_like(_LOW), FURTHER_GOALS, np.zeros_like(_LOW)))
 
 
 class _Prior(NamedTuple):
-    mean: Triple
-    precision: Triple
+    mean: Guess
+    precision: Guess
 
 
 _VAGUE: Final = _Prior((-0.5, -0.5, USUAL_DEPENDENCE), (0.04, 0.04, DEPENDENCE_SD**-2))
@@ -57,8 +52,8 @@ class _Layout(NamedTuple):
 
 
 class _Solution(NamedTuple):
-    theta: Triple
-    variance: Triple  # of the log rates, and their covariance
+    theta: Guess
+    variance: Guess  # of the log rates, and their covariance
     misfit: float
 
 
@@ -167,7 +162,7 @@ def _layout(picks: tuple[Pick, ...], home_score: int, away_score: int) -> _Layou
     return _Layout(shares, counts, np.eye(len(number))[:, market_of], market_of, float(counts.sum()))
 
 
-def _evaluate(layout: _Layout, theta: Triple) -> tuple[Array, Array]:
+def _evaluate(layout: _Layout, theta: Guess) -> tuple[Array, Array]:
     """Each pick's probability, and three rows of its slopes. The grid's scale cancels, so it is never normalised."""
     both = exp(theta[0] + theta[1])
     moved = theta[2] * both
@@ -188,46 +183,29 @@ def _weigh(layout: _Layout, gaps: Array, precision: Array) -> tuple[Array, float
     return precision * layout.counts * knee / (knee + squares), misfit
 
 
-def _solve(layout: _Layout, quoted: Array, precision: Array, theta: Triple, prior: _Prior) -> _Solution:
-    """Gauss-Newton with reweighting. The 3 by 3 system is solved in plain floats, which is quicker than numpy."""
-    x, y, z = theta
+def _solve(layout: _Layout, quoted: Array, precision: Array, theta: Guess, prior: _Prior) -> _Solution:
+    """Each step weighs the prices anew. Prices that disagree are less sure than they claim."""
     (x0, y0, z0), (px, py, pz) = prior
-    reach, last = 1.0, (0.0, 0.0)
-    for _ in range(40):
+    misfit = 0.0
+
+    def equations_at(x: float, y: float, z: float) -> Equations:
+        nonlocal misfit
         fitted, slopes = _evaluate(layout, (x, y, z))
         gaps = quoted - fitted
         weights, misfit = _weigh(layout, gaps, precision)
+        sure = max(misfit, 1.0) ** -2
         weighted = slopes * weights
         (a, b, c), (_, d, e), (_, _, f) = weighted.dot(slopes.T).tolist()
         gx, gy, gz = weighted.dot(gaps).tolist()
-        scale = max(misfit, 1.0) ** 2  # prices that disagree are less sure than they claim
-        a, d, f = a + px, d + py, f + pz * scale
-        gx, gy, gz = gx + px * (x0 - x), gy + py * (y0 - y), gz + pz * scale * (z0 - z)
-        xx, xy, xz, yy, yz, zz = (
-            d * f - e * e,
-            c * e - b * f,
-            b * e - c * d,
-            a * f - c * c,
-            b * c - a * e,
-            a * d - b * b,
-        )
-        det = a * xx + b * xy + c * xz
-        dx, dy = (xx * gx + xy * gy + xz * gz) / det, (xy * gx + yy * gy + yz * gz) / det
-        dz = (xz * gx + yz * gy + zz * gz) / det
-        longest = max(abs(dx), abs(dy), 1e-12)
-        if dx * last[0] + dy * last[1] < 0:  # it overshot
-            reach = min(reach, max(abs(last[0]), abs(last[1]))) * 0.7
-        share = min(reach / longest, 1.0)
-        last = (share * dx, share * dy)
-        x, y = min(max(x + last[0], _LOG_MIN), _LOG_MAX), min(max(y + last[1], _LOG_MIN), _LOG_MAX)
-        z = allowed_dependence(z + share * dz, exp(x), exp(y))
-        if share * (dx * gx + dy * gy + dz * gz) < 0.02 * scale and share * longest < 0.05:
-            break
-    return _Solution((x, y, z), (scale * xx / det, scale * yy / det, scale * xy / det), misfit)
+        curvature = (sure * (a + px), sure * b, sure * c, sure * (d + py), sure * e, sure * f + pz)
+        return curvature, (sure * (gx + px * (x0 - x)), sure * (gy + py * (y0 - y)), sure * gz + pz * (z0 - z))
+
+    best, variance = solve(equations_at, theta, step=0.05)
+    return _Solution(best, variance, misfit)
 
 
 def _without_each(
-    layout: _Layout, quoted: Array, precision: Array, theta: Triple, kept: Array
+    layout: _Layout, quoted: Array, precision: Array, theta: Guess, kept: Array
 ) -> tuple[Array, Array, NDArray[np.bool_]]:
     """One Gauss-Newton step with each market left out, giving its picks' probabilities and errors.
 

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from models.errors import InputError
+from models.goal_rates import MAX_RATE, allowed_dependence
 from models.outcomes import MAX_GOALS, Array, Result, ScoreGrid
 
 GOALS: Final = np.arange(MAX_GOALS + 1.0)
 FACTORIALS: Final = np.array([float(factorial(goals)) for goals in range(MAX_GOALS + 1)])
-MAX_RATE: Final = 8.0  # beyond it the grid would cut off too much
 
 # Measured on closing 1X2 and totals prices: `python -m studies.prices`.
 USUAL_DEPENDENCE: Final = 0.075
@@ -20,13 +20,6 @@ DEPENDENCE_SD: Final = 0.06
 # Where the dependence term adds and removes chance. Rows and columns sum to 0, so each side's goals stay Poisson.
 LOW_SCORES: Final = np.zeros((MAX_GOALS + 1, MAX_GOALS + 1))
 LOW_SCORES[:2, :2] = [[1, -1], [-1, 1]]
-
-
-def allowed_dependence(dependence: float, rate_home: float, rate_away: float) -> float:
-    """The nearest dependence that leaves every score a positive chance."""
-    if dependence > 0:
-        return min(dependence, 0.9 / max(rate_home, rate_away, 1.0))
-    return max(dependence, -0.9 / max(rate_home * rate_away, 1.0))
 
 
 def score_grid(

@@ -1,13 +1,13 @@
 """One game's two opinions at one moment: the market's, fitted to its prices, and the model's."""
 
 from copy import copy
-from functools import cached_property
 from typing import TYPE_CHECKING, Final, NamedTuple
 
 from models.books import MarketView
 from models.errors import Discord
 from models.estimates import Estimates, Moment, Surprise
 from models.events import GameState
+from models.lazy import lazy
 from models.markets import Pick, Prior
 from models.rules import Sport
 from models.valuation.priors import Closing, Start, tells_teams_apart
@@ -44,11 +44,11 @@ class ModelView:
     def game_model(self) -> "GameModel":
         return self.models.of(self.sport)
 
-    @cached_property
+    @lazy
     def left(self) -> float:
         return self.game_model.left(self.state) if self.playable else float(self.state.status == "pre")
 
-    @cached_property
+    @lazy
     def forecast(self) -> "Forecast | None":
         """Before the start, the model has no opinion of its own unless a pre-match model has moved its prior."""
         before = self.state.status == "pre"
@@ -57,7 +57,7 @@ class ModelView:
             return None
         return self.game_model.forecast(start.prior, self.state, start.closing)
 
-    @cached_property
+    @lazy
     def prematch_decorrelated(self) -> "Forecast | None":
         """Before the start, the decorrelated model is the pre-match one that was trained with that loss."""
         start = self.start if self.state.status == "pre" and self.forecast else None
@@ -86,7 +86,7 @@ class Valuation:
     @property
     def discord(self) -> bool:
         """There is no fit because the prices contradict the score or each other."""
-        return self._fitted.discord
+        return self._view.playable and self._view.game_model.FINDS_DISCORD and self._fitted.discord
 
     def market_probability(self, pick: Pick) -> float | None:
         """From the fit, so also for a line that nobody quotes. A total needs some total to be quoted."""
@@ -103,7 +103,7 @@ class Valuation:
             if not (self._view.playable and self._market.priced):
                 return NO_ESTIMATES
             view = self._view
-            found, memory = view.game_model.estimates(self._moment, lambda: self.fit, view.forecast)
+            found, memory = view.game_model.estimates(self._moment, lambda: self.fit)
             start = view.start if view.state.status == "pre" and found.margin is not None else None
             if start and start.predicted_margin is not None:
                 found = found._replace(margin=start.predicted_margin)
@@ -116,7 +116,7 @@ class Valuation:
         start = None if view.state.status == "pre" else view.start
         return Moment(self._market.priced, view.state, view.left, start.closing if start else None, self._memory)
 
-    @cached_property
+    @lazy
     def _fitted(self) -> Fitted:
         if not (self._view.playable and tells_teams_apart(self._market.priced)):
             return Fitted(None)
@@ -229,7 +229,7 @@ class Valuation:
         """The least move in the expected margin that suggests unreported news, such as a red card."""
         return self._view.game_model.unreported_jump(self.left)
 
-    @cached_property
+    @lazy
     def surprise(self) -> Surprise | None:
         """None without both views, and in a sport where no one event is so large."""
         forecast = self._view.forecast if self._view.sport.big_score else None

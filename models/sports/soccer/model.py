@@ -1,7 +1,6 @@
 """Soccer's in-play model, and how it reads goal rates from prices."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 from math import ceil, exp, hypot, sqrt
 from typing import Final
 
@@ -12,6 +11,7 @@ from models.forecast.clock import ClockedForecast, ClockedModel, Spot, Unknowns
 from models.forecast.model import Forecast, MarketFit, PlayedGame, Quoted
 from models.forecast.parameters import LiveModels
 from models.forecast.tilt import Piece, tilt
+from models.lazy import lazy
 from models.markets import Prior
 from models.outcomes import FURTHER_GOALS, MAX_GOALS, ScoreGrid
 from models.rules import SIDES, Sport, score_of
@@ -29,6 +29,8 @@ _MEN: Final = ("ten", "nine", "eight", "seven")
 
 class SoccerModel(ClockedModel):
     """Poisson goals along a curve of when goals come."""
+
+    FINDS_DISCORD = True
 
     def __init__(self, sport: Sport, models: LiveModels) -> None:
         super().__init__(sport, models)
@@ -114,9 +116,7 @@ class SoccerModel(ClockedModel):
         start, each = self.usual._replace(dependence=fit.dependence), self.sport.mean_total / 2
         return self.prior_expecting(start, moment.state, (fit.rate_home, fit.rate_away), (each / 8, each * 3))
 
-    def estimates(
-        self, moment: Moment, fit: Callable[[], MarketFit | None], forecast: Forecast | None
-    ) -> tuple[Estimates, object]:
+    def estimates(self, moment: Moment, fit: Callable[[], MarketFit | None]) -> tuple[Estimates, object]:
         """The prices give both rates on every tick, so nothing is filtered. The fit is kept to start the next from."""
         goals = fit()
         if not isinstance(goals, GoalFit):
@@ -166,7 +166,7 @@ def _cell(game: PlayedGame, spot: Spot) -> int:
 class SoccerForecast(ClockedForecast):
     """A grid of the goals to come."""
 
-    @cached_property
+    @lazy
     def outcomes(self) -> ScoreGrid:
         spot = self.spot
         if not spot.left:
@@ -174,7 +174,7 @@ class SoccerForecast(ClockedForecast):
         chances = tilt(goals_piece(self.prior, spot), self.model.saved.coefficients)
         return ScoreGrid(spot.home, spot.away, chances.reshape(MAX_GOALS + 1, -1))
 
-    @cached_property
+    @lazy
     def expected(self) -> tuple[float, float]:
         home, away = FURTHER_GOALS.dot(self.outcomes.p.ravel()).tolist()
         return home, away

@@ -248,3 +248,14 @@ def test_forecasting_imports_nothing_heavy():
     code = "import sys, models.sports.soccer.model, models.sports.football.college\n"
     code += "assert not {'scipy', 'pandas'} & set(sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@settings(max_examples=400)
+@given(
+    lead=st.integers(-8, 8) | st.integers(-50, 50),
+    left_s=st.integers(0, 90) | st.integers(0, 2880),
+    edge=st.floats(-9, 9),
+)
+def test_basketballs_quick_result_is_the_one_that_its_margins_give(lead, left_s, edge):
+    got = at(NBA, 60 + lead, 60, None, 2880 - left_s, prior=Prior(112 + edge, 112 - edge))
+    assert got.result == pytest.approx(Result.of(got.outcomes), abs=3e-4)

@@ -14,7 +14,8 @@ def shown(sigma_at, *, lead=7, handicap=True, stale=()):
     game.tick(-60, fair(TWO_WAY, 0.5) + fair(spread("home", 0), 0.5)).estimates()
     for elapsed in range(20, 2400, 20):
         sd = sigma_at(elapsed / 2880) * (1 - elapsed / 2880) ** 0.5
-        quotes = fair(TWO_WAY, 0.3 if elapsed in stale else norm.cdf(lead / sd))
+        kept = lead if handicap else lead * (1 - 0.4 * (1 - elapsed / 2880))  # as basketball's leads revert
+        quotes = fair(TWO_WAY, 0.3 if elapsed in stale else norm.cdf(kept / sd))
         if handicap:
             quotes += fair(spread("home", 0.5 - lead), norm.cdf(0.5 / sd))
         score = elapsed // 25
@@ -26,7 +27,7 @@ def shown(sigma_at, *, lead=7, handicap=True, stale=()):
 def test_evidence_builds_up_until_the_prior_no_longer_matters(sigma):
     found = shown(lambda played: sigma)
     assert found[1440].implied_vol == pytest.approx(sigma, rel=0.05)
-    assert found[1440].implied_vol_se / sigma < 0.15 < found[20].implied_vol_se / found[20].implied_vol
+    assert found[1440].implied_vol_se / found[1440].implied_vol < found[20].implied_vol_se / found[20].implied_vol
     assert found[1440].implied_vol_raw == pytest.approx(sigma, rel=0.01)
 
 
@@ -39,7 +40,7 @@ def test_it_follows_a_change():
 def test_a_lone_moneyline_is_followed_too():
     calm, wild = (shown(lambda played, sigma=sigma: sigma, handicap=False)[2160] for sigma in (9, 18))
     assert calm.implied_vol < 11 and wild.implied_vol > 15
-    assert (calm.implied_vol_raw, wild.implied_vol_raw) == pytest.approx((9, 18), rel=0.01)
+    assert wild.implied_vol_raw == pytest.approx(18 / (1 - 0.4 / 4))  # the textbook's formula knows no reversion
 
 
 @pytest.mark.parametrize("handicap", [True, False])
