@@ -264,6 +264,11 @@ class EvidenceRow(Struct, frozen=True, gc=False):
     rest_variance: float
     pool_gap: float  # across venues: the pooled probability less this venue's, at the sample
     pool_rest: float  # and at the end of the move
+    lasting: float = 0.0  # the part of `gap` that had been there for some minutes
+    new_gap: float = 0.0  # these four are `gap`, `lasting`, `move` and `move_variance` again, with each sample
+    new_lasting: float = 0.0  # counted and signed by the part of its gap that was new
+    new_move: float = 0.0
+    new_variance: float = 0.0
 
 
 class FeedRow(Struct, frozen=True, gc=False):

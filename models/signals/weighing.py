@@ -8,11 +8,12 @@ from msgspec.structs import replace
 
 from models.books import Offer
 from models.errors import InputError
+from models.markets import Pick
 from models.pooling import pool_probability
 from models.signals.policy import Staking
 from models.signals.signal import Signal, SignalKey
 from models.strategy import Arbitrage, Basis, GameView, Opinion
-from models.weights import ARBITRAGE, CROSS_MARKET, CROSS_VENUE, Weight, Weights, chosen_weight
+from models.weights import ARBITRAGE, CROSS_MARKET, CROSS_VENUE, LastingGaps, Weight, Weights, chosen_weight
 
 FLAG_GAP: Final = 0.02  # an opinion must beat the break-even probability by this much to be flagged
 LEAST_GAP: Final = 0.01  # and by this much to stay flagged, so that a signal does not flicker
@@ -25,6 +26,7 @@ class Trust(Struct, frozen=True, gc=False):
     staking: Staking
     sport: str
     score_lag_s: float | None  # the most that the game's score may be running behind its prices
+    lasting: LastingGaps
 
     def is_own(self, ground: str) -> bool:
         """The `model_weight` setting covers the model, and the user's own opinions."""
@@ -34,6 +36,10 @@ class Trust(Struct, frozen=True, gc=False):
         if self.staking.model_weight is not None and self.is_own(ground):
             return chosen_weight(self.staking.model_weight)
         return self.weights.get(self.sport, venue, ground, self.score_lag_s, prior)
+
+    def weight_on(self, weight: Weight, ground: str, pick: Pick, market: float, opinion: float) -> Weight:
+        """The weight on one gap, which may earn more for being new."""
+        return weight.on_gap(opinion - market, self.lasting.of(ground, pick, market)) if weight.new_extra else weight
 
 
 def flagged(
@@ -69,6 +75,7 @@ def weigh(
 ) -> Signal:
     """The bet on one price, where the market gives its selection the probability `market`."""
     weight = trust.weight(offer.venue, ground, opinion.prior_weight)
+    weight = trust.weight_on(weight, ground, offer.pick, market, opinion.probability)
     signal = Signal(
         ground=ground,
         basis=opinion.basis,

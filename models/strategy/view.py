@@ -41,7 +41,7 @@ class Background(Protocol):
 
     def doubts(self) -> tuple[str, ...]: ...
 
-    def model_weight(self) -> float: ...
+    def model_weight(self, pick: Pick, market: float, model: float) -> float: ...
 
     def allows(self, venue: str) -> bool: ...
 
@@ -146,7 +146,9 @@ class GameView:
         quoted, model = self.market(market, selection, line), self.model(market, selection, line)
         if quoted is None or model is None or self.doubts:
             return quoted
-        return pool_probability(quoted, model, self._background.model_weight())
+        return pool_probability(
+            quoted, model, self._background.model_weight(self.pick(market, selection, line), quoted, model)
+        )
 
     def position(self, market: "str | Market", selection: str, line: float | None = None) -> float:
         """The money that this strategy has at risk on the selection, backed or laid, orders in flight included."""

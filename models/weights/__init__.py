@@ -5,8 +5,9 @@ A game's `EvidenceLog` records how the market moved after each opinion. `fit_wei
 """
 
 from models.weights.fitting import EvidenceSummary, fit_weights, summarise
+from models.weights.gaps import LastingGaps, Sample
 from models.weights.lag import ScoreLag
-from models.weights.log import EvidenceLog, Exclusion, Sample
+from models.weights.log import EvidenceLog, Exclusion
 from models.weights.priors import ARBITRAGE, CROSS_MARKET, CROSS_VENUE, MODEL
 from models.weights.table import EarnedWeight, Weight, Weights, chosen_weight
 
@@ -19,6 +20,7 @@ __all__ = [
     "EvidenceLog",
     "EvidenceSummary",
     "Exclusion",
+    "LastingGaps",
     "Sample",
     "ScoreLag",
     "Weight",

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from statistics import median
 from typing import Final, NamedTuple
 
+from msgspec.structs import replace
+
 from models.rows import EvidenceRow
 from models.weights.posterior import GAMES_NEEDED, LEAST_TESTED, Estimate, estimate
 from models.weights.priors import CROSS_VENUE
@@ -13,6 +15,7 @@ from models.weights.table import EarnedWeight, Weight, Weights, describe_lag, pr
 _LEAST_FEED_GAMES: Final = 5  # fewer games at an odd lag are taken for errors of measurement
 LEAST_APART_S: Final = 15.0  # two feeds' lags differ by this, and by several times their scatter
 _SCATTERS_APART: Final = 8.0
+LEAST_EXTRA: Final = 0.05  # new and lasting gaps get weights of their own if they differ by this
 _STEPS: Final = 8
 
 
@@ -116,7 +119,14 @@ def _weight(ground: str, found: Estimate, games: int, lag_s: float | None) -> We
         text = f"Untested after {seen}: {figures}, and the games alone don't yet put it above {LEAST_TESTED}."
     if ground == CROSS_VENUE:
         text += f" That is at the other venues' usual share of the precision, {found.share:.2f}."
-    return Weight(found.weight, found.low, found.high, found.tested, games, text)
+    weight = Weight(found.weight, found.low, found.high, found.tested, games, text)
+    if not found.tested or abs(found.new_extra) < LEAST_EXTRA:
+        return weight
+    weight = replace(weight, lasting_share=round(found.lasting_share, 3), new_extra=round(found.new_extra, 3))
+    new, lasting = (weight.on_gap(1.0, share).value for share in (0.0, 1.0))
+    return replace(
+        weight, evidence=f"{text} It is {new:.2f} on a gap that is new, and {lasting:.2f} on one that has lasted."
+    )
 
 
 def _trace(ground: str, feed: Sequence[EvidenceRow], steps: int) -> tuple[Step, ...]:

@@ -5,8 +5,8 @@ of that gap is followed from the first price that an order could have met, throu
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from heapq import heappop, heappush
 from math import sqrt
@@ -17,6 +17,7 @@ from models.events import SECOND_NS, GameListed, MarketListed
 from models.markets import Market, Pick, settle
 from models.rows import EvidenceRow
 from models.sports import sport_named
+from models.weights.gaps import LastingGaps, Sample
 from models.weights.lag import ScoreLag
 from models.weights.priors import ARBITRAGE, CROSS_VENUE, MODEL
 from models.weights.stoppages import Stoppages
@@ -40,35 +41,49 @@ class Exclusion(StrEnum):
     FITTED_ON = "the model was fitted on it"
 
 
-class Sample(NamedTuple):
-    """An opinion of one pick at one moment, beside the market's probability.
+@dataclass(slots=True)
+class _MoveSums:
+    """Sums over samples, each multiplied by its lever: how much the sample counts, signed as its gap is."""
 
-    That is the venue's own on the cross-venue ground, and the pooled one on any other.
-    """
-
-    venue: str
-    ground: str
-    pick: Pick
-    market_prob: float
-    opinion: float
-    uses_score: bool = True  # False for an opinion that the score feed's lag has no bearing on
+    gap: float = 0.0
+    lasting: float = 0.0
+    move: float = 0.0
+    variance: float = 0.0
+    under_way: float = 0.0  # the levers of the moves that have begun and not ended
 
 
 @dataclass(slots=True)
 class _PickSums:
-    """Sums over one pick's samples, each multiplied by its lever. They are complete but for the result."""
+    """One pick's sums, complete but for the result."""
 
+    whole: _MoveSums = field(default_factory=_MoveSums)  # levered by the whole gap, as the figures below are
+    new: _MoveSums = field(default_factory=_MoveSums)  # levered by the part of the gap that is new
     lever: float = 0.0
-    gap: float = 0.0
-    move: float = 0.0
-    move_variance: float = 0.0
-    moving: float = 0.0  # the levers of the moves that are under way
     later: float = 0.0  # the price at the end of the move
     later_sd: float = 0.0  # the result's standard deviation at that price
     pool_gap: float = 0.0
     pool_rest: float = 0.0
     samples: int = 0
     uses_score: bool = False
+
+
+@dataclass(slots=True)
+class _Lever:
+    """A sample's part in one `_MoveSums`."""
+
+    size: float
+    alongside: float = 0.0  # the levers under way when its move began, its own included
+
+    def begin(self, sums: _MoveSums, gap: float, lasting: float) -> None:
+        sums.gap += self.size * gap
+        sums.lasting += self.size * lasting
+        self.alongside = sums.under_way = sums.under_way + self.size
+
+    def end(self, sums: _MoveSums, entry: float, later: float, at_stake: float = 1.0) -> None:
+        """A fair price's p (1 - p) falls, on average, by the variance of its move."""
+        sums.under_way -= self.size
+        sums.move += at_stake * self.size * (later - entry)
+        sums.variance += self.size * self.alongside * (entry * (1 - entry) - later * (1 - later))
 
 
 @dataclass(slots=True, order=True)
@@ -78,20 +93,21 @@ class _Trial:
     due_ns: int
     number: int
     sample: Sample = field(compare=False)
-    lever: float = field(compare=False)  # how much the sample counts, signed as its gap is
+    whole: _Lever = field(compare=False)
+    new: _Lever = field(compare=False)
+    lasting: float = field(compare=False)  # the part of its gap that has lasted, in probability
     pooled: float = field(compare=False)
     entry: float = field(default=0.0, compare=False)
-    alongside: float = field(default=0.0, compare=False)  # the levers under way at its entry, its own included
-
-    def variance(self, later: float) -> float:
-        """Its part of the moves' variance. A fair price's p (1 - p) falls, on average, by the variance of its move."""
-        return self.lever * self.alongside * (self.entry * (1 - self.entry) - later * (1 - later))
 
 
 class EvidenceLog:
-    """Collects one game's evidence. Its memory does not grow with the length of the game."""
+    """Collects one game's evidence. Its memory does not grow with the length of the game.
+
+    `lasting` has the gaps that have lasted so far. It is replaced, never changed.
+    """
 
     def __init__(self) -> None:
+        self.lasting = LastingGaps()
         self._next_ns = 0
         self._pre_game = False
         self._stoppages = Stoppages()
@@ -105,7 +121,7 @@ class EvidenceLog:
         """Whether it is time for more samples."""
         return now_ns >= self._next_ns
 
-    def observe(self, samples: Iterable[Sample], market: MarketView) -> None:
+    def observe(self, samples: Sequence[Sample], market: MarketView) -> None:
         """Take every opinion held now, whether or not it was worth flagging."""
         self._pre_game = market.conditions.state.status == "pre"
         self._next_ns = market.now_ns + (PRE_GAME_EVERY_NS if self._pre_game else SAMPLE_EVERY_NS)
@@ -118,20 +134,8 @@ class EvidenceLog:
                 )
         at_once = Counter([(sample.venue, sample.ground) for sample in distinct.values()])
         for sample in distinct.values():
-            venue, ground, pick, price = sample.venue, sample.ground, sample.pick, sample.market_prob
-            offer, pooled = market.offer(venue, pick.market, pick.selection), market.probability(pick)
-            gap = (sample.opinion - price) / (price * (1 - price))
-            if offer and pooled and gap and 0 <= sample.opinion <= 1:
-                wait_s = max(offer.terms.delay_s, REACTION_S) + offer.terms.lag_s + market.paces[venue].lag_s
-                self._trials += 1
-                trial = _Trial(
-                    due_ns=market.now_ns + int(wait_s * SECOND_NS),
-                    number=self._trials,
-                    sample=sample,
-                    lever=min(max(gap, -WIDEST_GAP), WIDEST_GAP) / at_once[venue, ground],
-                    pooled=pooled.probability if ground == CROSS_VENUE else price,
-                )
-                self._entering.append(trial)
+            self._open(sample, market, share=1 / at_once[sample.venue, sample.ground])
+        self.lasting = self.lasting.after(samples, market.now_ns)
 
     def follow(self, market: MarketView) -> None:
         """Take each tick's prices."""
@@ -202,6 +206,31 @@ class EvidenceLog:
             )
         return rows
 
+    def _open(self, sample: Sample, market: MarketView, share: float) -> None:
+        """Start to follow a sample, which has this share of all that its venue and ground count for now."""
+        venue, pick, price = sample.venue, sample.pick, sample.market_prob
+        offer, pooled = market.offer(venue, pick.market, pick.selection), market.probability(pick)
+        gap, lasting = sample.opinion - price, self.lasting.of(sample.ground, pick, price)
+        if not (offer and pooled and gap and 0 <= sample.opinion <= 1):
+            return
+        lasting = gap if lasting is None else lasting
+
+        def lever(part: float) -> _Lever:
+            return _Lever(share * min(max(part / (price * (1 - price)), -WIDEST_GAP), WIDEST_GAP))
+
+        wait_s = max(offer.terms.delay_s, REACTION_S) + offer.terms.lag_s + market.paces[venue].lag_s
+        self._trials += 1
+        trial = _Trial(
+            due_ns=market.now_ns + int(wait_s * SECOND_NS),
+            number=self._trials,
+            sample=sample,
+            whole=lever(gap),
+            new=lever(gap - lasting),
+            lasting=lasting,
+            pooled=pooled.probability if sample.ground == CROSS_VENUE else price,
+        )
+        self._entering.append(trial)
+
     def _waits(self, trial: _Trial, market: MarketView) -> bool:
         """Start the trial's move if an order would be matched now, and say whether it must wait on."""
         sample, now_ns = trial.sample, market.now_ns
@@ -215,19 +244,18 @@ class EvidenceLog:
                 heappush(self._moving, trial)
                 sums = self._sums.setdefault((venue, sample.ground), {}).setdefault(pick, _PickSums())
                 sums.samples += 1
-                trial.alongside = sums.moving = sums.moving + trial.lever
                 sums.uses_score |= sample.uses_score
-                sums.gap += trial.lever * (sample.opinion - sample.market_prob)
-                sums.pool_gap += trial.lever * (trial.pooled - sample.market_prob)
+                trial.whole.begin(sums.whole, sample.opinion - sample.market_prob, trial.lasting)
+                trial.new.begin(sums.new, sample.opinion - sample.market_prob, trial.lasting)
+                sums.pool_gap += trial.whole.size * (trial.pooled - sample.market_prob)
                 return False
         return now_ns < trial.due_ns + _ENTRY_WAIT_NS
 
     def _add(self, trial: _Trial, later: float, pooled: float) -> None:
-        sums, lever = self._sums[trial.sample.venue, trial.sample.ground][trial.sample.pick], trial.lever
+        sums, lever = self._sums[trial.sample.venue, trial.sample.ground][trial.sample.pick], trial.whole.size
         sums.lever += lever
-        sums.moving -= lever
-        sums.move_variance += trial.variance(later)
-        sums.move += lever * (later - trial.entry)
+        trial.whole.end(sums.whole, trial.entry, later)
+        trial.new.end(sums.new, trial.entry, later)
         sums.later += lever * later
         sums.later_sd += lever * sqrt(later * (1 - later))
         sums.pool_rest += lever * (pooled - later)
@@ -251,20 +279,34 @@ class _Totals(NamedTuple):
     rest_variance: float
     pool_gap: float
     pool_rest: float
+    lasting: float
+    new_gap: float
+    new_lasting: float
+    new_move: float
+    new_variance: float
 
 
 def _close(sums: _PickSums, unfinished: Sequence[_Trial], grade: float) -> _Totals:
     """Add the result. A move that the end of the game cut short runs to the result, and a push moves nothing."""
     won, at_stake = float(grade > 0), abs(grade)
+    whole, new = replace(sums.whole), replace(sums.new)
+    for trial in unfinished:
+        trial.whole.end(whole, trial.entry, won, at_stake)
+        trial.new.end(new, trial.entry, won, at_stake)
     return _Totals(
         samples=sums.samples,
-        gap=sums.gap,
-        move=sums.move + at_stake * sum(trial.lever * (won - trial.entry) for trial in unfinished),
+        gap=whole.gap,
+        move=whole.move,
         rest=at_stake * (won * sums.lever - sums.later),
-        move_variance=sums.move_variance + sum(trial.variance(won) for trial in unfinished),
+        move_variance=whole.variance,
         rest_variance=sums.later_sd**2,
         pool_gap=sums.pool_gap,
         pool_rest=sums.pool_rest,
+        lasting=whole.lasting,
+        new_gap=new.gap,
+        new_lasting=new.lasting,
+        new_move=new.move,
+        new_variance=new.variance,
     )
 
 

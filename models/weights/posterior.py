@@ -5,12 +5,11 @@ from math import erfc, exp, inf, log, sqrt
 from typing import Final, NamedTuple
 
 from models.rows import EvidenceRow
-from models.weights.priors import WHOLE_WEIGHT, Mixture, Normal, priors_of
+from models.weights.priors import NEW_GAP_EXTRA, WHOLE_WEIGHT, Mixture, Normal, priors_of
 
 GAMES_NEEDED: Final = 10  # fewer can't show how much games vary
 LEAST_TESTED: Final = 0.03  # the bound must clear this: rounding to whole ticks can make a smaller slope by itself
-_MOVE_RISK: Final = 0.03  # the chance that a useless opinion ever passes on the market's moves
-_RESULT_RISK: Final = 0.01  # and on results
+RISK: Final = 0.04  # the chance that a useless opinion ever passes, shared among the ways in which it may
 _TUNING_GAMES: Final = 5.0  # makes the bound tightest at a few dozen games
 _DOUBT_GAMES: Final = 2.0  # so many games' worth of variance is added, since a few games may agree by chance
 
@@ -32,6 +31,8 @@ class Estimate(NamedTuple):
     move: Slope  # of the market's next move on the gap
     result: Slope  # of the whole way to the result on the gap
     share: float  # across venues, the others' usual share of the precision; otherwise 0
+    lasting_share: float = 0.0  # of the usual gap
+    new_extra: float = 0.0  # the weight on the new part of a gap, less that on the lasting part
 
     @property
     def tested(self) -> bool:
@@ -52,13 +53,30 @@ def estimate(ground: str, games: Sequence[EvidenceRow]) -> Estimate:
 
     move = _slope(gaps, [game.move for game in games], move_floor)
     result = _slope(gaps, [game.move + game.rest for game in games], rest_floor)
+    lasting_share = sum(game.lasting for game in games) / sum(gaps)
+    from_new, new_extra = _new_part(games, move.value, lasting_share)
     bound = None
     if len(games) >= GAMES_NEEDED:
-        bound = max(
-            move.value - errors_allowed(len(games), _MOVE_RISK) * move.error,
-            result.value - errors_allowed(len(games), _RESULT_RISK) * result.error,
-        )
-    return Estimate(weight, low, high, bound, move, result, share)
+        allowed = errors_allowed(len(games), RISK / 3)
+        bound = max(slope.value - allowed * slope.error for slope in (move, result, from_new))
+    return Estimate(weight, low, high, bound, move, result, share, lasting_share, new_extra)
+
+
+def _new_part(games: Sequence[EvidenceRow], move_slope: float, lasting_share: float) -> tuple[Slope, float]:
+    """What the new part of the gap alone adds to the weight, and how much more it deserves than the lasting part.
+
+    A lasting gap is mostly what the market knows and the opinion doesn't, so the new part shows skill far sooner.
+    """
+    new_gaps = [game.new_gap - game.new_lasting for game in games]
+    contrasts = [lasting_share * game.new_gap - game.new_lasting for game in games]
+    if min(sum(new_gaps), sum(contrasts)) <= 0 or not 0 < lasting_share < 1:
+        return Slope(0.0, inf), 0.0
+    floor = sqrt(max(sum(game.new_variance for game in games), 0.0))
+    new = _slope(new_gaps, [game.new_move for game in games], floor / sum(new_gaps))
+    unexplained = [game.new_move - move_slope * game.new_gap for game in games]
+    extra = _update(NEW_GAP_EXTRA, _slope(contrasts, unexplained, floor / sum(contrasts), _DOUBT_GAMES))
+    new_share = 1 - lasting_share
+    return Slope(new.value * new_share, new.error * new_share), sum(part.share * part.mean for part in extra)
 
 
 def estimate_from_results(games: Iterable[tuple[float, float, bool]]) -> Estimate:
@@ -71,7 +89,7 @@ def estimate_from_results(games: Iterable[tuple[float, float, bool]]) -> Estimat
         variance += lever**2 * market * (1 - market)
     result = _slope(gaps, rests, sqrt(variance) / sum(gaps)) if any(gaps) else Slope(0.0, 1.0)
     weight, low, high = describe(_update(WHOLE_WEIGHT, result), (Normal(1.0, 0.0, 0.0),))
-    bound = result.value - errors_allowed(len(gaps), _MOVE_RISK + _RESULT_RISK) * result.error
+    bound = result.value - errors_allowed(len(gaps), RISK) * result.error
     return Estimate(weight, low, high, bound, move=Slope(0.0, inf), result=result, share=0.0)
 
 

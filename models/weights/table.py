@@ -23,6 +23,17 @@ class Weight(Struct, frozen=True):
     tested: bool
     games: int
     evidence: str  # a sentence for the user
+    lasting_share: float = 0.0  # of the usual gap, for which `value` is the weight
+    new_extra: float = 0.0  # the weight on the new part of a gap, less that on the part that has lasted
+
+    def on_gap(self, gap: float, lasting: float | None) -> "Weight":
+        """The weight on one gap between opinion and market, of which so much has lasted; None if that is not known."""
+        if not (self.new_extra and gap):
+            return self
+        share = 1.0 if lasting is None else lasting / gap
+        return replace(
+            self, value=round(min(max(self.value + self.new_extra * (self.lasting_share - share), 0.0), 1.0), 3)
+        )
 
 
 class EarnedWeight(Struct, frozen=True):

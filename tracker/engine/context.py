@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from models.checks import GameFacts, Verdict, failed_on_game
+from models.markets import Pick
 from models.signals.weighing import Trust
 from models.strategy import Basis, Exposure, GameView
 from models.weights import MODEL
@@ -67,9 +68,10 @@ class Context:
     def doubts(self) -> tuple[str, ...]:
         return tuple([name for name, least in self.failed.items() if least <= Basis.STATE])
 
-    def model_weight(self) -> float:
-        """The least that the model has at any of the game's venues."""
-        return min((self.trust.weight(venue, MODEL).value for venue in self.situation.market.paces), default=0.0)
+    def model_weight(self, pick: Pick, market: float, model: float) -> float:
+        """The least that the model has, on this gap, at any of the game's venues."""
+        weights = (self.trust.weight(venue, MODEL) for venue in self.situation.market.paces)
+        return min((self.trust.weight_on(weight, MODEL, pick, market, model).value for weight in weights), default=0.0)
 
     def allows(self, venue: str) -> bool:
         return self.trust.staking.allows(venue)

@@ -59,6 +59,11 @@ class Run:
     damage: list[Damage] = field(default_factory=list)
     sized_games: set[str] = field(default_factory=set)
 
+    @property
+    def follows_opinions(self) -> bool:
+        """Evidence needs the score's lag and each gap's past, and so do earned weights."""
+        return self.recording or bool(self.weights.earned)
+
 
 class Game:
     """The stages of one game, and the little that each remembers between ticks."""
@@ -150,6 +155,8 @@ class Game:
         self._account.update(situation, run.portfolio, run.staking.bankroll, run.rows)
         if run.portfolio.holds(self.id):
             self._account.settle(situation, self._consistency.fault, run.portfolio, run.rows)
+        if run.follows_opinions:
+            self._evidence.follow(situation.market)
         if run.recording:
             self._record(context, run.rows, review=review)
         elif situation.news and (situation.over or not self._rows.game or situation.state.status == "pre"):
@@ -192,9 +199,15 @@ class Game:
         )
 
     def _context_of(self, situation: Situation, run: Run, trust: Trust | None) -> Context:
-        sport, lag_s = situation.sport.name, self._lag.slowest_s
-        if trust is None or trust.staking is not run.staking or trust.sport != sport or trust.score_lag_s != lag_s:
-            trust = Trust(run.weights, run.staking, sport, lag_s)
+        sport, lag_s, lasting = situation.sport.name, self._lag.slowest_s, self._evidence.lasting
+        if (
+            trust is None
+            or trust.staking is not run.staking
+            or trust.sport != sport
+            or trust.score_lag_s != lag_s
+            or trust.lasting is not lasting
+        ):
+            trust = Trust(run.weights, run.staking, sport, lag_s, lasting)
         return Context(
             situation, trust, self._account.exposures(run.portfolio, situation.market), self._consistency.verdict
         )
@@ -216,7 +229,7 @@ class Game:
         if valuation is None or situation.state.inferred or not situation.sport.playable(situation.state):
             return
         self._consistency.note(Observation(situation.sport, market, valuation, situation.score.corrected_ns))
-        if run.recording or run.weights.earned:
+        if run.follows_opinions:
             quoted, model = market.result, valuation.model_result
             self._lag.observe(situation.now_ns, quoted.home if quoted else None, model.home if model else None)
 
@@ -232,7 +245,7 @@ class Game:
     def _signal(self, context: Context, run: Run) -> None:
         situation, staking = context.situation, run.staking
         said = [] if situation.state.status in OVER else list(self._strategies.opinions(context))
-        if run.recording and said and self._evidence.due(situation.now_ns):
+        if run.follows_opinions and said and self._evidence.due(situation.now_ns):
             self._evidence.observe(samples(said, context), situation.market)
         singles, arbitrages = self._signals.check(said, context)
         signals = [signal for group in (singles, *arbitrages) for signal in group if signal.failed]
@@ -250,7 +263,6 @@ class Game:
 
     def _record(self, context: Context, rows: Rows, *, review: bool) -> None:
         situation, fault = context.situation, self._consistency.fault
-        self._evidence.follow(situation.market)
         if not review:
             return
         if situation.moved or situation.news:

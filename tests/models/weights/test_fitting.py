@@ -1,5 +1,6 @@
 """Weights from games in which the right answer is known."""
 
+from math import exp
 from random import Random
 
 import msgspec
@@ -35,7 +36,7 @@ def test_with_no_games_each_ground_has_its_stated_prior():
         ground: Weights().get("nba", "x", ground, 45, 0.9).value
         for ground in ("model", "mine", "cross-market", "cross-venue", "arbitrage")
     }
-    assert values == {"model": 0.03, "mine": 0.1, "cross-market": 0.15, "cross-venue": 0.9, "arbitrage": 1}
+    assert values == {"model": 0.01, "mine": 0.1, "cross-market": 0.15, "cross-venue": 0.9, "arbitrage": 1}
 
 
 def test_an_opinion_that_overstates_what_it_foresees_is_weighted_down():
@@ -54,6 +55,22 @@ def test_a_useless_opinion_loses_its_starting_weight():
         40, lambda path, i: {"x": path[i]}, lambda path, i: [("x", "mine", path[i], path[i] + noise.gauss(0, 0.04))]
     )
     assert weights.get("nba", "x", "mine").value < 0.04 and not weights.get("nba", "x", "mine").tested
+
+
+def test_a_new_gap_earns_its_own_weight_and_a_lasting_one_does_not():
+    rng, found = Random(2), []
+    for game in range(25):
+        path, lean = true_path(rng, 90), rng.gauss(0, 0.3)
+
+        def opinions(i, p=path, lean=lean):  # sees two minutes on, and is wrong all game by the same log odds
+            return [("x", "mine", p[i], p[i + 2] * exp(lean) / (1 + p[i + 2] * (exp(lean) - 1)))] if i < 80 else []
+
+        found += play(f"g{game}", path, lambda i, p=path: {"x": p[i]}, opinions)
+    weight = fit_weights(found).get("nba", "x", "mine")
+    new, lasting = (weight.on_gap(0.05, lasting).value for lasting in (0, 0.05))
+    assert weight.tested and lasting < 0.15 < weight.value < new == pytest.approx(
+        0.5, abs=0.12
+    )  # an order loses a minute
 
 
 def across(own, others):
@@ -118,7 +135,7 @@ def test_a_weight_never_applies_to_a_slower_feed_or_one_not_yet_timed():
         45: False,
         None: False,
     }
-    assert found[45].value == found[None].value == 0.03 and "30 s ahead" in found[45].evidence
+    assert found[45].value == found[None].value == 0.01 and "30 s ahead" in found[45].evidence
 
 
 def test_a_models_weight_from_a_feed_that_was_never_timed_applies_to_none():
@@ -136,7 +153,9 @@ def test_feeds_of_two_speeds_are_not_pooled(shifts):
 
 def test_one_feeds_scatter_does_not_split_it():
     rng = Random(4)
-    lags = [45 + rng.gauss(0, 3) for _ in range(290)] + [3, 9, 10, 11, 12, 14, 22, 25, 28, 30] + [None] * 20 + [-200, 250]
+    lags = (
+        [45 + rng.gauss(0, 3) for _ in range(290)] + [3, 9, 10, 11, 12, 14, 22, 25, 28, 30] + [None] * 20 + [-200, 250]
+    )
     assert [
         earned.weight.games for earned in fit_weights(row(i, 0.1, lag=lag) for i, lag in enumerate(lags)).earned
     ] == [322]
@@ -158,4 +177,4 @@ def test_weights_are_saved_and_read_back():
 def test_a_weight_of_the_first_format_opens_as_untested():
     saved = {"fitted": {"nba": {"x": {"model": {"value": 0.38, "tested": True, "games": 80, "evidence": "Tested."}}}}}
     weight = msgspec.convert(saved, Weights).get("nba", "x", "model", 0)
-    assert (weight.value, weight.tested) == (0.03, False) and "0.38 from 80 games" in weight.evidence
+    assert (weight.value, weight.tested) == (0.01, False) and "0.38 from 80 games" in weight.evidence

@@ -34,9 +34,9 @@ def add_game(rows, number, score, slope=0.0, period=2, name=None, evidence=None,
         sums = {
             "sport": "soccer", "venue": "book", "ground": "model", "score_shift": 0.0, "score_lag": 5.0, "samples": 90,
             "gap": 1.0, "move": slope + 0.3 * (-1) ** number, "rest": 0.0, "move_variance": 0.09, "rest_variance": 25.0,
-            "pool_gap": 0.0, "pool_rest": 0.0,
+            "pool_gap": 0.0, "pool_rest": 0.0, "excluded": None,
         }  # fmt: skip
-        rows.evidence.append(row(EvidenceRow, **key, **sums | (evidence or {})))
+        rows.evidence.append(EvidenceRow(**key, **sums | (evidence or {})))
 
 
 def store(data_dir, rows):
