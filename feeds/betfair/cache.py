@@ -15,7 +15,6 @@ from models.events import Doubt, Event, GameListed, MarketListed, MarketStatus, 
 from models.markets import Market
 from models.sports import sport_named
 
-USUAL_TERMS: Final = usual_terms()
 _STATUSES: Final[dict[str | None, MarketStatus]] = {None: "open", "OPEN": "open", "CLOSED": "closed"}
 
 
@@ -87,7 +86,7 @@ class MarketCache:
         self.owner = owner
         self.definition = Definition()
         self.guessed = False  # no definition has come, and this one is made up from the prices
-        self.terms = USUAL_TERMS
+        self.terms = usual_terms()
         self.runners: dict[RunnerKey, Runner] = {}
         self.lines: dict[Market, Line] = {}
         self.booked = False  # has had offers; until then, last traded prices are all there is

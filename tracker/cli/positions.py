@@ -83,7 +83,7 @@ def _standing(holding: Holding, market: MarketView | None, wanted: float, settin
 
 def _outcomes(game: RecordedGame, positions: list[Position]) -> list[OutcomeTable]:
     return profit_by_outcome(
-        positions, game.teams, can_tie=Ending.TIED in getattr(game.sport, "odd_endings", ("tied",))
+        positions, game.teams, can_tie=Ending.TIED in game.sport.odd_endings
     )
 
 

@@ -205,6 +205,14 @@ def test_a_final_with_no_stored_result_settles_only_in_an_older_history(inplay, 
     assert rows("bet", "list")[0]["result"] == result
 
 
+def test_a_bet_from_before_there_were_trails_can_be_corrected(inplay, rows, data_dir):
+    store(data_dir, game(0, sport="nfl", status="live"), bet(0, bet="g/1/0", ground="user", side="back", **OLD_BET))
+    inplay("bet", "edit", "g/1/0", "--odds", 2.2)
+    trail = rows("bet", "list", "g/1/0")
+    assert [(row["action"], row["odds"], row["cost"]) for row in trail] == [("added", 2, 10), ("edited", 2.2, 10)]
+    assert [row["odds"] for row in rows("bet", "list")] == [2.2]
+
+
 def test_a_damaged_trail_is_named(inplay, data_dir):
     data_dir.mkdir()
     (data_dir / bet_log.FILE).write_bytes(b"not a database" * 20)
