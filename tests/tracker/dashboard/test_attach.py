@@ -41,7 +41,8 @@ async def polymarket(monkeypatch):
 async def recording(data_dir):
     settings = Settings(data_dir=str(data_dir), leagues=("nba",))
     run = LiveRun(runtime := Runtime(settings), settings)
-    run.on_trouble = lambda text: pytest.fail(text)
+    troubles = []
+    run.on_trouble = troubles.append
     task = asyncio.create_task(run.run())
     await until(lambda: home_chance(run) and runtime.engine.games)
     try:
@@ -49,6 +50,7 @@ async def recording(data_dir):
     finally:
         run.stop()
         await task
+    assert troubles == []
 
 
 def home_chance(source):
@@ -78,7 +80,7 @@ async def test_attach_set_an_alert_bet_and_carry_on_through_a_restart(using, pol
             await asyncio.sleep(0.3)
             async with recording(data_dir):
                 await until(lambda: not source.problem and source.state.games)
-                assert "60% → 40%" in await user.press("enter", "tab", "tab") or "40% → 60%" in user.text
+                assert "Ants 40% → 60%" in await user.press("enter", "tab", "tab")  # read back from the history
                 assert "1.70" in await user.press("4") and "price above 2" in await user.press("6")
                 await user.press("x")
                 await until(lambda: not source.state.alerts.from_dashboard)
