@@ -58,7 +58,16 @@ def summarise(rows: Iterable[EvidenceRow], steps: int = _STEPS) -> list[Evidence
         for feed in feeds:
             found, lag_s = estimate(ground, feed), _lag_of(feed)
             weight = _weight(ground, found, len(feed), lag_s)
-            earned = EarnedWeight(sport, venue, ground, weight, lag_s, round(found.share, 3))
+            earned = EarnedWeight(
+                sport=sport,
+                venue=venue,
+                ground=ground,
+                weight=weight,
+                score_lag_s=lag_s,
+                share=round(found.share, 3),
+                move_slope=round(found.move.value, 3),
+                move_error=round(found.move.error, 3),
+            )
             summaries.append(EvidenceSummary(earned, found, left_out, _trace(ground, feed, steps)))
             left_out = {}
     return summaries

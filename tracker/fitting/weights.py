@@ -1,6 +1,7 @@
 """Brings the saved weights up to date with new evidence."""
 
 from collections.abc import Collection
+from math import hypot
 from typing import NamedTuple
 
 from models.sports import sport_named
@@ -26,7 +27,7 @@ def merge_weights(saved: Weights, found: Weights, renewed: Collection[str]) -> t
     for new in found.earned:
         rivals = [old for old in kept if _same_feed(old, new)]
         before = saved.get(new.sport, new.venue, new.ground, new.score_lag_s, new.share)
-        if stronger := next((old for old in rivals if _stands(old.weight, new.weight)), None):
+        if stronger := next((old for old in rivals if _stands(old, new)), None):
             changes.append(
                 WeightChange(stronger, before, f"Unchanged: {new.weight.games} games are too few to replace it.")
             )
@@ -51,9 +52,10 @@ def _same_feed(one: EarnedWeight, other: EarnedWeight) -> bool:
     return abs(one.score_lag_s - other.score_lag_s) <= LEAST_APART_S
 
 
-def _stands(old: Weight, new: Weight) -> bool:
-    """A weight outlasts fewer games, unless they test it anew or contradict it."""
-    return new.games < old.games and not new.tested and new.high >= old.low
+def _stands(old: EarnedWeight, new: EarnedWeight) -> bool:
+    """A weight outlasts fewer games, unless they test it anew or the market now follows the opinion less."""
+    fallen = old.move_slope - new.move_slope > 2 * hypot(old.move_error, new.move_error)
+    return new.weight.games < old.weight.games and not new.weight.tested and not fallen
 
 
 def _order(earned: EarnedWeight) -> tuple[str, str, str, float]:
