@@ -144,10 +144,6 @@ class Points:
         return Points(rescale(self.margin, MARGIN_RESULTS, result), self.total)
 
 
-def toward(start: Outcomes, end: Outcomes, weight: float) -> Outcomes:
-    return start.toward(end, weight)
-
-
 def log_odds(probability: ArrayLike, least: float = 0.001) -> Array:
     """ln(p / (1 - p)), with p held to `least` from either end; by default the 1000-to-1 that exchanges quote."""
     p = np.clip(np.asarray(probability, dtype=np.float64), least, 1 - least)

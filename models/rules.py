@@ -81,6 +81,7 @@ class Sport:
     cooling_s: float = 0.0  # how long prices need to settle after a score; 0 where the next one comes as soon
     big_score: int = 1  # the least score that is news in itself; 0 where scores are too frequent for any to be
     odd_endings: tuple[str, ...] = ("tied",)  # ways to end with no ordinary winner: "tied", "retired_early", "retired"
+    has_conversions: bool = False  # a score is followed, about a minute later, by a try for more
     hidden_news_lasts: bool = False  # unreported news may be a sending-off, which no later score explains
 
     @property

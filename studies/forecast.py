@@ -7,21 +7,23 @@ import numpy as np
 from msgspec.structs import replace
 
 from models.brownian import win_probability
+from models.decorrelation import decorrelate
 from models.events import GameState
 from models.forecast import LiveModels, forecast
-from models.forecast.training import PlayedGame
+from models.forecast.training import PlayedGame, fit_habit
 from models.markets import TWO_WAY, Pick, total
 from models.outcomes import Array, Result, fair_probability
 from models.scoring import bootstrap_interval, brier, calibration_error, log_loss
-from models.signals.weights import UNTESTED_WEIGHT, Evidence, fit_weights
 from models.skellam import score_grid
 from models.sports import AFL, NBA, NFL, SOCCER, Sport
 from studies import forecast_games as real
-from studies.forecast_fit import fit, with_sides
+from studies.forecast_fit import fit
 from tracker.output import print_rows
 
 LAST_FITTED = {"soccer": 2021, "nfl": 2022, "nba": 2020, "afl": 2021}
 MINUTES = (15, 30, 45, 60, 75, 85)
+GAMMAS = (0.0, 0.2, 0.4, 0.6, 0.8)
+BASELINE_S = 95 * 60  # constant rates must last through added time, or they are beaten by the clock alone
 
 Line = tuple[str, str, float, str]
 
@@ -97,7 +99,7 @@ def soccer(models: LiveModels) -> Iterator[Line]:
     ours = score(models, SOCCER, games)
     constant = []
     for game, state in ours.states:
-        left = 1 - state.elapsed_s / SOCCER.regulation_s
+        left = 1 - state.elapsed_s / BASELINE_S
         grid = score_grid(game.prior.home * left, game.prior.away * left, 0, state.home_score, state.away_score)
         constant.append(Result.of(grid))
     losses, plain, late = log_loss(ours.chances, ours.result), log_loss(constant, ours.result), ours.elapsed == 5100
@@ -127,19 +129,10 @@ def nba(models: LiveModels) -> Iterator[Line]:
     won, market = ours.result == 0, np.array([home for game in games for home, _ in game.market])
     theirs = brier(market, won)
     yield ratio("nba", "Brier over the bookmaker's", brier(ours.home, won), theirs, ours.game)
-    lean = (ours.home / market) ** UNTESTED_WEIGHT, ((1 - ours.home) / (1 - market)) ** UNTESTED_WEIGHT
-    fair = market * lean[0] / (market * lean[0] + (1 - market) * lean[1])
-    yield ratio("nba", "the same, stake probability", brier(fair, won), theirs, ours.game)
     yield calibration("nba", "winner, quoted games", ours.home, won, ours.game)
     gaps = np.log(ours.home / market * (1 - market) / (1 - ours.home + 1e-12) + 1e-12)[abs(market - 0.5) < 0.4]
     yield "nba", "sd of log-odds, model less bookmaker", float(gaps.std()), "where the price is from 0.1 to 0.9"
-    weight = fit_weights(
-        Evidence("nba", "", "model", game.game, int(state.elapsed_s * 3e9), "home", m, p, 1 if win else -1)
-        for (game, state), m, p, win in zip(ours.states, market, ours.home, won, strict=True)
-    ).get("nba", "", "model")
-    yield "nba", "weight against these quotes", weight.value, weight.evidence
-    for gamma, gain in with_sides(models)[1].items():
-        yield "nba", f"gain per quote at γ = {gamma}", gain.value, f"{gain.low:.4f} to {gain.high:.4f}"
+    yield from decorrelation(models)
     later = score(models, NBA, real.between(real.nba(lambda: (2520, 2160, 1440, 720, 360, 120, 30)), 2022, 9999))
     won = later.result == 0
     yield ratio("nba", "Brier over plain Stern", brier(later.home, won), brier(stern(NBA, later), won), later.game)
@@ -151,6 +144,31 @@ def nba(models: LiveModels) -> Iterator[Line]:
         surprise = bootstrap_interval(later.went_over[then] - later.over[then], later.game[then])
         what = f"overs less their forecast, {NBA.regulation_s - elapsed_s:.0f} s left"
         yield "nba", what, surprise.value, f"{surprise.low:.3f} to {surprise.high:.3f}"
+
+
+def decorrelation(models: LiveModels) -> Iterator[Line]:
+    """Profit per quote at the fair price, on the later half of the quoted games, beside a rule that needs no model."""
+    games = real.nba_quoted("power")
+    earlier, later = games[: len(games) // 2], games[len(games) // 2 :]
+    habit = fit_habit(models, NBA, earlier)
+    yield "nba", "miss of the live price by its regression", habit.after or 0.0, habit.evidence
+    quotes = [(n, game, state) for n, game in enumerate(later) for state in game.states]
+    which, price = np.array([n for n, _, _ in quotes]), np.array([home for game in later for home, _ in game.market])
+    home_profit = np.array([game.home > game.away for _, game, _ in quotes]) - price
+    underdog = home_profit * np.array([np.sign(game.prior.away - game.prior.home) for _, game, _ in quotes])
+
+    def line(rule: str, profits: Array) -> Line:
+        found, beyond = bootstrap_interval(profits, which), bootstrap_interval(profits - underdog, which)
+        note = f"{found.low:.3f} to {found.high:.3f}; less the underdog's, {beyond.low:.3f} to {beyond.high:.3f}"
+        return "nba", f"profit per quote, {rule}", found.value, f"{note}; {len(later)} games"
+
+    yield line("the pre-game underdog", underdog)
+    for name, used in (("textbook", models), ("regression", models.with_sport(NBA.name, habit.model))):
+        views = (forecast(used, NBA, game.prior, state) for _, game, state in quotes)
+        chances = [(view.result.home, view.habit.home) for view in views]
+        for gamma in GAMMAS:
+            picked = np.sign(np.array([decorrelate(p, usual, gamma) for p, usual in chances]) - price)
+            yield line(f"γ = {gamma} against the {name}", picked * home_profit)
 
 
 def afl(models: LiveModels) -> Iterator[Line]:

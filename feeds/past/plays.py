@@ -148,4 +148,4 @@ def steady_scores(plays: Sequence[Play]) -> list[Play]:
 def as_known_then(plays: Sequence[Play], sport: Sport) -> Sequence[Play]:
     """Undo what a log with one row a play, and a running score, writes down ahead of time."""
     plays = steady_scores(hold_sudden_death(plays, sport) if sport.family == "hockey" else plays)
-    return hold_conversions(plays) if sport.family == "football" else plays
+    return hold_conversions(plays) if sport.has_conversions else plays

@@ -7,14 +7,15 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct, field
 
-from models.brownian import win_probability
+from models.events import GameState
+from models.forecast import model_of, shipped
 from models.markets import Prior
 from models.outcomes import Array
+from models.pooling import log_pool
 from models.prematch import features
 from models.prematch.games import day_text
 from models.prematch.learners import Model, predict
 from models.prematch.ratings import ABSENT_DAYS, LAST_DAY, rested
-from models.skellam import result_chances, score_grid
 from models.sports import SPORTS
 from models.teams import Aliases, find_team
 from models.times import DAY_NS
@@ -94,12 +95,7 @@ class SavedPrematch(Struct, frozen=True, kw_only=True):
         return features.inputs(rested(rows, max(day, self.last_day + 7)), np.array([league.home_advantage]), players)
 
     def _chances(self, prior: Prior) -> Array:
-        sport = SPORTS[self.sport]
-        if sport.model == "skellam":
-            home, _, away = result_chances(score_grid(prior.home, prior.away, prior.dependence))
-        else:
-            home = win_probability(drift=prior.home - prior.away, volatility=prior.margin_sd or sport.margin_sd)
-            away = 1 - home
+        home, _, away = model_of(shipped(), SPORTS[self.sport]).textbook_result(prior, GameState(0, "", "pre"))
         ways = np.maximum([home, 1 - home - away, away] if self.three_way else [home, away], 1e-9)
         shares: Array = ways / ways.sum()
         return shares
@@ -108,7 +104,7 @@ class SavedPrematch(Struct, frozen=True, kw_only=True):
         if not self.weight:
             return prior
         total = prior.home + prior.away
-        aim = (1 - self.weight) * _log_odds(self._chances(prior)) + self.weight * _log_odds(opinion)
+        aim = _log_odds(np.array(log_pool(self._chances(prior).tolist(), opinion.tolist(), self.weight)))
 
         def shared(share: float) -> Prior:
             return prior._replace(home=share * total, away=(1 - share) * total)

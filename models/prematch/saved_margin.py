@@ -1,15 +1,11 @@
 """A saved margin predictor, as the live tracker uses it."""
 
 import math
-from typing import Final
 
 from msgspec import Struct, field
 
 from models.sports import SPORTS
 from models.teams import Aliases, find_team
-
-# Points per unit of log odds: the published 21 for AFL, and round figures that `python -m studies.margins` scores.
-_SHIPPED_SCALES: Final = {"afl": 21.0, "nfl": 7.0, "nba": 7.0}
 
 
 class SavedMargin(Struct, frozen=True, kw_only=True):
@@ -31,7 +27,5 @@ class SavedMargin(Struct, frozen=True, kw_only=True):
 
 
 def default_margin(sport: str) -> SavedMargin:
-    """The predictor for a sport with none fitted. One with no shipped figure borrows by its spread of margins."""
-    profile = SPORTS[sport]
-    like = SPORTS[profile.forecaster]
-    return SavedMargin(sport=sport, scale=_SHIPPED_SCALES[like.name] * profile.margin_sd / like.margin_sd)
+    """The predictor for a sport with none fitted."""
+    return SavedMargin(sport=sport, scale=SPORTS[sport].margin_per_log_odds)

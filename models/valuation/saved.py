@@ -66,10 +66,10 @@ class Models:
     def margin(self, sport: Sport, p_home: float, listing: GameListed) -> float:
         """The expected margin of a game that has a moneyline and no spread."""
         if sport.name not in self._margins:
-            from models.prematch.saved_margin import SavedMargin
+            from models.prematch.saved_margin import SavedMargin, default_margin
 
             own = self._load(f"margin-{sport.name}", SavedMargin)
-            self._margins[sport.name] = own or SavedMargin(sport=sport.name, scale=sport.margin_per_log_odds)
+            self._margins[sport.name] = own or default_margin(sport.name)
         return self._margins[sport.name].margin(p_home, listing.home, listing.away, self._aliases)
 
     @cached_property

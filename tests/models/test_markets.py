@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from models.markets import BTTS, OTHER_SCORES, SCORE, THREE_WAY, TWO_WAY, Pick, market_of, settle, spread, total
-from models.outcomes import fair_probability, toward
+from models.outcomes import fair_probability
 from models.skellam import score_grid
 
 LISTED = (*(f"{home}-{away}" for home in range(4) for away in range(4)), *OTHER_SCORES)
@@ -63,5 +63,5 @@ def test_scenarios_keep_each_picks_chances_and_pooling_ends_at_either_side():
     chances, grades = market.scenarios(picks)
     wins, loses = market.chances(picks)
     assert chances @ grades == pytest.approx(wins - loses)
-    assert toward(market, model, 0).p == pytest.approx(market.p)
-    assert toward(market, model, 1).p == pytest.approx(model.p, abs=1e-9)
+    assert market.toward(model, 0).p == pytest.approx(market.p)
+    assert market.toward(model, 1).p == pytest.approx(model.p, abs=1e-9)

@@ -1,6 +1,6 @@
 """American football's figures and rules."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from dataclasses import replace as variant
 from typing import Final
 
@@ -70,12 +70,13 @@ NFL: Final = Football(
     grain=2,
     cooling_s=45,
     big_score=3,
+    has_conversions=True,
     plays=((7, "touchdown"), (3, "field goal")),
 )
 
 # No college games were available to fit on. They borrow the NFL's coefficients, with customary figures for spread.
 NCAAF: Final = variant(
-    CollegeFootball(**{name: getattr(NFL, name) for name in NFL.__dataclass_fields__}),
+    CollegeFootball(**asdict(NFL)),
     name="ncaaf",
     model_class="models.sports.football.college:CollegeFootballModel",
     demo="",

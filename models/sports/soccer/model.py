@@ -1,6 +1,8 @@
 """Soccer's in-play model, and how it reads goal rates from prices."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from math import ceil, exp, hypot, sqrt
 from typing import Final
 
@@ -12,7 +14,7 @@ from models.forecast.model import Forecast, MarketFit, PlayedGame, Quoted
 from models.forecast.parameters import LiveModels
 from models.forecast.tilt import Piece, tilt
 from models.lazy import lazy
-from models.markets import Prior
+from models.markets import Priced, Prior
 from models.outcomes import FURTHER_GOALS, MAX_GOALS, ScoreGrid
 from models.rules import SIDES, Sport, score_of
 from models.skellam import USUAL_DEPENDENCE, GoalFit, fit_goals, score_grid
@@ -96,9 +98,12 @@ class SoccerModel(ClockedModel):
         if len(moment.priced) < 2:
             return None  # two rates from one price would be the prior's, not the market's
         rates, last = moment.closing or self.usual, moment.memory if isinstance(moment.memory, GoalFit) else None
-        expected = (rates.home * moment.left, rates.away * moment.left)
+        (home, away), expected = score_of(moment.state) or (0, 0), (rates.home * moment.left, rates.away * moment.left)
+        fit_to = partial(fit_goals, home_score=home, away_score=away, start=last, expected=expected)
         try:
-            fit = fit_goals(moment.priced, *(score_of(moment.state) or (0, 0)), start=last, expected=expected)
+            fit = fit_to(moment.priced)
+            if fit.misfit > DISCORD and (rest := _without_worst_market(fit)):
+                fit = replace(fit_to(rest), priced=fit.priced)  # so that the others can still judge that one
         except NoEstimate:
             return None
         if fit.misfit > DISCORD:
@@ -156,6 +161,16 @@ class SoccerModel(ClockedModel):
     def score_chances(self, game: PlayedGame) -> Iterator[float]:
         for _, spot in self.spots([game], MAX_GOALS):
             yield float(self.forecast(game.prior, spot.state).outcomes.p.ravel()[_cell(game, spot)])
+
+
+def _without_worst_market(fit: GoalFit) -> list[Priced]:
+    """The other prices, if two or more markets are left and they say who scores. One bad market is no discord."""
+    wins, loses = fit.outcomes.chances(tuple(item.pick for item in fit.priced))
+    fitted = zip(fit.priced, (wins / (wins + loses + 1e-300)).tolist(), strict=True)
+    worst = max(fitted, key=lambda pair: abs(pair[0].probability - pair[1]) / (pair[0].error + 0.01))[0].pick.market
+    markets = {item.pick.market for item in fit.priced} - {worst}
+    enough = len(markets) > 1 and any(market.tells_teams_apart for market in markets)
+    return [item for item in fit.priced if item.pick.market != worst] if enough else []
 
 
 def _cell(game: PlayedGame, spot: Spot) -> int:

@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 import pytest
-from scipy.stats import norm, skellam
+from scipy.stats import norm, poisson, skellam
 
 from models.events import ClosingPrices, Quote
 from models.markets import SCORE, THREE_WAY, TWO_WAY, Pick, spread, total
@@ -121,3 +121,16 @@ def test_the_fit_prices_lines_that_nobody_quotes():
     assert 0.1 < valuation.market_probability(Pick(spread("home", -12.5), "home")) < 0.22
     assert valuation.market_probability(OVER) is None
     assert [Result.of(valuation.pooled(weight)).home for weight in (0, 1)] == pytest.approx([0.6, 0.5], abs=0.005)
+
+
+def test_one_bad_market_is_judged_by_the_others_and_two_are_discord():
+    def totals(*errors):
+        overs = [poisson.sf(goals, 2.2) + error for goals, error in enumerate(errors)]
+        return [quote for goals, over in enumerate(overs) for quote in fair(total(goals + 0.5), over)]
+
+    game = Played("soccer")
+    one = game.tick(600, three_way(1.3, 0.9) + totals(0, 0, 0.15, 0), "live", 0, 0, 1, 600)
+    assert not one.discord and (one.fit.rate_home, one.fit.rate_away) == pytest.approx((1.3, 0.9), abs=0.02)
+    judged = dict(zip((item.pick for item in one.fit.priced), one.fit.held_out(), strict=True))
+    assert judged[Pick(total(2.5), "over")][0] == pytest.approx(poisson.sf(2, 2.2), abs=0.01)
+    assert game.tick(610, totals(0, -0.15, 0.15, 0)).discord

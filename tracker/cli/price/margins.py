@@ -9,7 +9,7 @@ from models.sports import NFL, SPORTS
 from tracker.cli.price.options import Rows, add_method, line, number, read_sides, share
 from tracker.settings import load_settings
 
-_SPORTS = [name for name, sport in SPORTS.items() if sport.model == "brownian"]
+_SPORTS = [name for name, sport in SPORTS.items() if sport.margin_per_log_odds]
 
 
 def _add_game(parser: argparse.ArgumentParser, sport_help: str) -> None:

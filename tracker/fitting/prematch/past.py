@@ -12,6 +12,7 @@ from duckdb import DuckDBPyConnection
 from models.errors import InputError
 from models.outcomes import Array
 from models.prematch.games import BOX_STATS, STATS, BoxScores, Games, Names, Whole, infer_seasons
+from models.sports import sport_named
 from models.teams import Aliases, find_team, team_key
 from storage.history import connect
 
@@ -53,7 +54,7 @@ def load_games(
     stats, odds = _figures(frame, _STATS).reshape(-1, 2, len(STATS)), _figures(frame, _ODDS).reshape(-1, 2, 3)
     priced = ~np.isnan(odds[:, :, 0])
     draws = ~np.isnan(odds[:, :, 1][priced]) if priced.any() else stats[:, 0, 0] == stats[:, 1, 0]
-    three_way = bool(draws.mean() > 0.1) or sport == "soccer"
+    three_way = bool(draws.mean() > 0.1) or sport_named(sport).can_draw
     odds = odds if three_way else odds[..., [0, 2]]
     odds[np.isnan(odds).any(axis=2)] = np.nan
     if last_season is not None and last_season < season.min():
