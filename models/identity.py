@@ -4,15 +4,18 @@ Different ids never merge. One id is one game, unless the teams or the times say
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from enum import Enum
+from functools import partial
 from itertools import count
-from typing import Final
+from typing import Final, TypeVar
 
 from msgspec import Struct
 
 from models.teams import Likeness, likeness
 from models.times import DAY_NS, HOUR_NS
+
+T = TypeVar("T")
 
 LONGEST_PAUSE_NS: Final = 12 * HOUR_NS  # in a game that is under way
 LONGEST_WAIT_NS: Final = 14 * DAY_NS  # between two sightings of a game that has not begun
@@ -40,11 +43,11 @@ class Sighting(Struct, kw_only=True, omit_defaults=True):
     seen_in_play: bool = False
 
 
-def compare_sides(ours: tuple[str, str], theirs: tuple[str, str], sport: str, *, same_time: bool) -> Sides:
+def compare_sides(ours: tuple[T, T], theirs: tuple[T, T], fit: Callable[[T, T], Likeness], *, same_time: bool) -> Sides:
     """Both names must fit. A team plays one game at a time, so at the `same_time` one certain name is enough."""
     best, best_fit = Sides.DIFFERENT, 0
     for sides, others in ((Sides.SAME, theirs), (Sides.TURNED, theirs[::-1])):
-        worse, better = sorted(likeness(a, b, None, sport) for a, b in zip(ours, others, strict=True))
+        worse, better = sorted(map(fit, ours, others))
         if (worse or (same_time and better is Likeness.SAME)) and worse + better > best_fit:
             best, best_fit = sides, worse + better
     return best
@@ -62,20 +65,31 @@ def compare(new: Sighting, old: Sighting) -> Sides:
             return Sides.DIFFERENT
     if not (new.home and new.away and old.home and old.away) or (new.home, new.away) == (old.home, old.away):
         return Sides.SAME
-    return compare_sides((new.home, new.away), (old.home, old.away), old.sport, same_time=gap_ns <= 0)
+    fit = partial(likeness, sport=old.sport)
+    return compare_sides((new.home, new.away), (old.home, old.away), fit, same_time=gap_ns <= 0)
 
 
 def name_game(given: str, new: Sighting, stored: Mapping[str, Iterable[Sighting]]) -> tuple[str, Sides]:
     """The id to store a game under, and whether its sides must be turned to agree with what is stored.
 
-    `stored` has the sightings under each id that was made from `given`. A second use of an id is `ID#2`.
+    `stored` has the sightings under each id that was made from `given`.
     """
-    names = (given if use == 1 else f"{given}#{use}" for use in count(1))
     for name, sightings in stored.items():
         found = {compare(new, old) for old in sightings} - {Sides.DIFFERENT}
         if found:
             return name, Sides.TURNED if Sides.TURNED in found else Sides.SAME
-    return next(name for name in names if name not in stored), Sides.SAME
+    return free_name(given, stored), Sides.SAME
+
+
+def free_name(given: str, taken: Container[str]) -> str:
+    """The id itself, or else the first of `ID#2`, `ID#3` and so on that is not taken."""
+    names = (given if use == 1 else f"{given}#{use}" for use in count(1))
+    return next(name for name in names if name not in taken)
+
+
+def other_side(column: str) -> str:
+    """The column that holds the same for the other team: `odds_away` for `odds_home`. Any other stays as it is."""
+    return "_".join({"home": "away", "away": "home"}.get(word, word) for word in column.split("_"))
 
 
 def unnumbered(name: str) -> str:

@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from enum import IntEnum
 from functools import cache, lru_cache
+from itertools import chain
 from typing import Final, TypeAlias
 
 from models.team_names import KNOWN_TEAMS
@@ -56,6 +58,30 @@ def likeness(a: str, b: str, aliases: Aliases | None = None, sport: str = "socce
         if any(_shortens(one, other) or _shortens(other, one) for other in _spellings(b, sport)):
             return Likeness.ALIKE
     return Likeness.DIFFERENT
+
+
+def alike_names(names: Collection[str], others: Collection[str], sport: str) -> set[tuple[str, str]]:
+    """Each name and other name that are not `DIFFERENT`, found without trying every pair."""
+    found = _may_shorten(names, others, sport) | {pair[::-1] for pair in _may_shorten(others, names, sport)}
+    return {(name, other) for name, other in found if likeness(name, other, None, sport)}
+
+
+def _may_shorten(shorts: Collection[str], longs: Collection[str], sport: str) -> set[tuple[str, str]]:
+    """A long name must have the short one's key, or its rarest whole word."""
+    having: dict[str, set[str]] = defaultdict(set)
+    for long in longs:
+        having[f"={team_key(long, None, sport)}"].add(long)
+        for word in chain.from_iterable(_spellings(long, sport)):
+            having[word].add(long)
+    found = set()
+    for short in shorts:
+        clues = [f"={team_key(short, None, sport)}"]
+        for spelling in filter(None, _spellings(short, sport)):
+            words = [word for word in spelling if not _SQUAD.fullmatch(word)] or spelling
+            whole = words[:-1] if len(words) > 1 and words[-1].isalpha() else words
+            clues.append(min(whole, key=lambda word: len(having[word])))
+        found |= {(short, long) for clue in clues for long in having[clue]}
+    return found
 
 
 def find_team(name: str, teams: Collection[str], aliases: Aliases | None = None, sport: str = "soccer") -> str | None:

@@ -22,6 +22,8 @@ from storage.disk import StorageError, check_format, create, sync_folder, unique
 
 FORMAT: Final = 1
 MAGIC: Final = b"inplay journal\n"
+FOLDER: Final = "journals"
+_SKIPPED: Final = "a damaged block was skipped"
 SUFFIX: Final = ".journal"
 MAX_PAYLOAD_BYTES: Final = 64 << 20
 MAX_BLOCK_BYTES: Final = 80 << 20  # decompressed
@@ -38,7 +40,7 @@ class JournalWriter:
     """Writes a new journal in `data_dir/journals`. One thread may append while another flushes."""
 
     def __init__(self, data_dir: Path, header: bytes) -> None:
-        self.path = Path(data_dir, "journals", unique_name() + SUFFIX)
+        self.path = Path(data_dir, FOLDER, unique_name() + SUFFIX)
         self._frames: deque[Frame] = deque()
         self._lock = threading.Lock()
         self._compressor = zstandard.ZstdCompressor(level=3, write_checksum=True)
@@ -95,6 +97,16 @@ class JournalWriter:
         return _BLOCK.pack(_MARKER, len(packed)) + packed
 
 
+def journals_in(data_dir: Path) -> list[Path]:
+    """Oldest first."""
+    return sorted(Path(data_dir, FOLDER).glob(f"*{SUFFIX}"))
+
+
+def damaged_blocks(path: Path) -> int:
+    """Reads a whole journal. An end that is cut off is not counted, since any kill can leave one."""
+    return sum(isinstance(entry, Damage) and entry.cause == _SKIPPED for entry in read_journal(path)[1])
+
+
 def is_journal(path: Path) -> bool:
     if not Path(path).is_file():
         return False
@@ -125,7 +137,7 @@ def _read_frames(path: Path, offset: int) -> Iterator[Frame | Damage]:
             except _UNREADABLE:
                 with mmap.mmap(file.fileno(), size, access=mmap.ACCESS_READ) as data:
                     end = data.find(_MARKER, offset + 1)
-                cause = "the journal's end is cut off or damaged" if end < 0 else "a damaged block was skipped"
+                cause = "the journal's end is cut off or damaged" if end < 0 else _SKIPPED
                 yield Damage(ts_ns, str(path), None, cause, f"at byte {offset}")
             else:
                 end = file.tell()

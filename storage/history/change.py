@@ -123,11 +123,10 @@ class Change:
             tell(f"{path}: deleted, so its runs are no longer in the history")
             return None
         try:
-            content_size = next(file.size for file in entry.files if file.file == MANIFEST)
             manifest = read_json(path / MANIFEST, Manifest)
-            if (path / MANIFEST).stat().st_size != content_size:  # rebuilt by a change that was then killed
-                rebuilt = Segment.of(MANIFEST, 0, (path / MANIFEST).read_bytes())
-                entry = replace(entry, files=(*entry.segments, rebuilt))
+            found = Segment.of(MANIFEST, 0, (path / MANIFEST).read_bytes())
+            if found not in entry.files:
+                raise DamageError(f"{path / MANIFEST}: damaged")
             return Folder(entry, manifest.runs)
         except DamageError as error:
             tell(f"{error}; it has been rebuilt from its runs' rows, and none is lost")

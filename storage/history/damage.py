@@ -9,9 +9,9 @@ from typing import Final, NamedTuple
 from storage.disk import DamageError
 from storage.history.catalogue import Catalogue, Entry
 from storage.history.runs import MANIFEST, OPEN_MANIFEST, Manifest, Segment, history_folder, read_json, run_folder
+from storage.history.segments import has_footer
 
 SET_ASIDE: Final = "damaged"  # the folder for runs that can't be read at all, and the ending of a damaged segment
-_PARQUET_ENDING: Final = b"PAR1"
 
 
 class Fault(NamedTuple):
@@ -46,14 +46,9 @@ def check_segments(folder: Path, segments: Iterable[Segment], *, thorough: bool)
 
 
 def _is_sound(path: Path, segment: Segment, thorough: bool) -> bool:
-    with path.open("rb", buffering=0) as file:
-        if not segment.size or file.seek(0, 2) != segment.size:
-            return False
-        if thorough:
-            file.seek(0)
-            return zlib.crc32(file.readall()) == segment.checksum
-        file.seek(-len(_PARQUET_ENDING), 2)
-        return file.read() == _PARQUET_ENDING
+    if not segment.size or path.stat().st_size != segment.size:
+        return False
+    return zlib.crc32(path.read_bytes()) == segment.checksum if thorough else has_footer(path)
 
 
 def check_folder(data_dir: Path, entry: Entry, *, thorough: bool) -> list[Fault]:

@@ -6,6 +6,7 @@ hold enough rows to be *sealed*. Replacing `open.json` is the only step that cha
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, Final
 
@@ -14,6 +15,7 @@ from msgspec.structs import replace
 from models.times import HOUR_NS
 from storage.disk import publish
 from storage.history import runs, segments
+from storage.history.damage import check_segments
 from storage.history.runs import (
     FORMAT,
     MANIFEST,
@@ -40,6 +42,7 @@ class RunFolder:
         self.path = runs.run_folder(data_dir, run.run)
         self.segments = tuple(stored)
         self._flushes = 0
+        self._damaged: set[str] = set()  # these stay listed, for readers to name, and no merge reaches past them
 
     def add(self, run: Run, shown: Mapping[str, Sequence[Any]], held: Mapping[str, Sequence[Any]]) -> None:
         """Store rows for queries to see, and rows to hold back until the run ends."""
@@ -48,6 +51,10 @@ class RunFolder:
     def compact(self, *, seal: bool = False) -> None:
         streams = dict.fromkeys((segment.table, segment.held) for segment in self.segments)
         while groups := [due for table, held in streams if (due := self._due(table, held, seal))]:
+            parts = (segment for group, _ in groups for segment in group)
+            if faults := list(check_segments(self.path, parts, thorough=True)):
+                self._damaged.update(fault.path.name for fault in faults)
+                continue
             merged = [self._merge(group, sealed) for group, sealed in groups]
             self._commit(self.run, merged, [segment for group, _ in groups for segment in group])
 
@@ -75,8 +82,9 @@ class RunFolder:
     def _due(self, table: str, held: bool, seal: bool) -> tuple[list[Segment], bool] | None:
         """The segments to merge, and whether to seal them. They are the newest, so that rows keep their order."""
         stream = [one for one in self.segments if (one.table, one.held, one.until_us) == (table, held, None)]
-        sealed_at = max((place for place, one in enumerate(stream) if not one.file.endswith(TAIL)), default=-1)
-        tail = stream[sealed_at + 1 :]
+        tail = list(takewhile(lambda one: one.file.endswith(TAIL) and one.file not in self._damaged, stream[::-1]))[
+            ::-1
+        ]
         if tail and (seal or sum(segment.rows for segment in tail) >= SEALED_ROWS):
             return tail, True
         peers = sum(segment.level == tail[-1].level for segment in tail)

@@ -2,10 +2,10 @@
 
 import shutil
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Final, TypeVar
+from typing import TYPE_CHECKING, Any, Final, TypeVar
 
 from models.rows import USER, BetRow
 from storage.disk import StorageError, tell, unique_name
@@ -74,15 +74,37 @@ def _opened(data_dir: Path, held: ExitStack) -> tuple[Path, Catalogue]:
 
 def name_faults(faults: Sequence[Fault]) -> None:
     if new := [fault for fault in faults if fault.path not in _told]:
-        _told.update(fault.path for fault in new)
+        take_as_named(new)
         for fault in new[:_MOST_NAMED]:
             tell(f"{fault}; `inplay doctor` can deal with it")
         if new[_MOST_NAMED:]:
             tell(f"{len(new) - _MOST_NAMED:,} more files are missing or damaged; `inplay doctor` lists them")
 
 
-def find_hidden_damage(data_dir: Path) -> bool:
+def take_as_named(faults: Iterable[Fault]) -> None:
+    """For a command that names these files in its own way."""
+    _told.update(fault.path for fault in faults)
+
+
+def past_damage(data_dir: Path, read: Callable[[], T]) -> T:
+    """Call a function that connects and reads. If a file proves damaged within, name it and call again without it."""
+    import duckdb
+
+    try:
+        return read()
+    except duckdb.Error as error:
+        if not found_hidden_damage(data_dir, error):
+            raise
+    return read()
+
+
+def found_hidden_damage(data_dir: Path, error: Exception) -> bool:
     """After a read has failed: check every byte, and say whether that found a file to leave out next time."""
+    import duckdb
+
+    in_the_sql = duckdb.ParserException | duckdb.BinderException | duckdb.CatalogException | duckdb.ConversionException
+    if isinstance(error, in_the_sql | duckdb.InterruptException):
+        return False
     try:
         faults = find_faults(data_dir, read_catalogue(data_dir), thorough=True)
     except StorageError:
@@ -109,10 +131,23 @@ def open_bets(data_dir: Path, *, settled_since_ns: int | None = None) -> list[Be
         return []
     wanted = "result = 'open'" + (f" OR epoch_ns(updated) >= {settled_since_ns:d}" if settled_since_ns else "")
     query = _select("bets", "stored.latest_bets", f"({wanted}) AND (live OR ground = {literal(USER)})")
-    with connect(data_dir) as connection:
-        return sorted(
-            (BetRow(*row) for row in connection.execute(query).fetchall()), key=lambda bet: (bet.ts_ns, bet.bet)
-        )
+    return sorted((BetRow(*row) for row in recall(data_dir, query)), key=lambda bet: (bet.ts_ns, bet.bet))
+
+
+def recall(data_dir: Path, query: str) -> list[tuple[Any, ...]]:
+    """A query's rows, for a recording that is about to start. If the history can't give them, it starts without."""
+    import duckdb
+
+    def read() -> list[tuple[Any, ...]]:
+        with connect(data_dir) as connection:
+            return connection.execute(query).fetchall()
+
+    try:
+        return past_damage(data_dir, read)
+    except (duckdb.Error, StorageError, OSError) as error:
+        stored_format(data_dir)  # a newer format is no damage, and stops the recording
+        tell(f"going on without the earlier runs' games and bets: {str(error).splitlines()[0]}")
+        return []
 
 
 def _select(table: str, view: str, where: str) -> str:

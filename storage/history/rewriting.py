@@ -122,7 +122,8 @@ def _described(run: Run, edits: Edits, left: set[Holder] | None) -> Run:
                 game.home, game.away = game.away, game.home
                 game.prices = game.prices and -game.prices  # still the same for two replays of one file
         games[renaming.name if renaming else name] = game
-    return replace(run, games=games)
+    whole = len(games) == len(run.games) and all(cut.run != run.run for cut in edits.cuts)
+    return replace(run, games=games, fingerprint=run.fingerprint if whole else "")  # or a resumed replay would skip it
 
 
 def _game(table: str) -> str:

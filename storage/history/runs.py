@@ -4,6 +4,7 @@ A run writes a folder of its own, described by `open.json` while it goes on and 
 folder that small runs were merged into has several runs.
 """
 
+import os
 import time
 import zlib
 from pathlib import Path
@@ -45,7 +46,7 @@ class Segment(Struct, frozen=True, omit_defaults=True):
 
     @property
     def table(self) -> str:
-        return self.file.partition(".")[0]
+        return os.path.basename(self.file).partition(".")[0]
 
 
 class StoredGame(Sighting, kw_only=True, omit_defaults=True):

@@ -9,7 +9,6 @@ from typing import Any, Final
 from arro3.core import Array, DataType, Field, RecordBatchReader, Schema, Table
 from arro3.io import read_parquet, write_parquet
 
-from storage.disk import DamageError
 from storage.history.schema import TIME, Column, columns
 
 _ROW_GROUP: Final = 65_536
@@ -29,18 +28,24 @@ def encode(table: str, rows: Sequence[Any]) -> bytes:
 
 def merge(paths: Sequence[Path]) -> bytes:
     """The rows of one run's segments, in order."""
-    batches = []
-    for path in paths:
-        try:
-            batches += list(read_parquet(path))
-        except Exception as error:  # arro3 has no exception class of its own
-            raise DamageError(f"{path}: cannot be read: {error}") from error
+    batches = [batch for path in paths for batch in read_parquet(path)]
     return _parquet(RecordBatchReader.from_batches(batches[0].schema, batches))
+
+
+def has_footer(path: Path) -> bool:
+    """Whether a file ends as Parquet does, which one that was cut short or blanked does not."""
+    with path.open("rb", buffering=0) as file:
+        size = file.seek(0, io.SEEK_END)
+        file.seek(max(size - 8, 0))
+        ending = file.read()
+    return ending[4:] == b"PAR1" and int.from_bytes(ending[:4], "little") < size
 
 
 def count_rows(path: Path) -> int | None:
     """Decodes every row of a Parquet file. None if it is missing or damaged."""
     try:
+        if not has_footer(path):  # arro3 would panic aloud
+            return None
         return sum(batch.num_rows for batch in read_parquet(path))
     except (KeyboardInterrupt, MemoryError):
         raise

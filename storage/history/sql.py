@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, Final
@@ -11,7 +11,7 @@ import duckdb
 from duckdb import DuckDBPyConnection, StatementType
 
 from models.errors import InputError
-from storage.history.reader import connect
+from storage.history.reader import connect, past_damage
 
 _BATCH_ROWS: Final = 2048
 _IN_MEMORY: Final = (StatementType.SELECT, StatementType.CREATE, StatementType.MULTI)  # MULTI is a PIVOT
@@ -32,33 +32,48 @@ _EXPLAIN: Final = re.compile(r"\s*explain\s+(analy[sz]e\s+)?", re.IGNORECASE)
 @contextmanager
 def run_query(data_dir: Path, sql: str) -> Iterator[tuple[list[str], Iterator[list[Any]]]]:
     """Give the last statement's column names, and its rows in constant memory."""
-    with _guarded(data_dir, sql) as connection:
-        names = [column[0] for column in connection.execute(sql).description or ()]
+    with ExitStack() as held:
+
+        def start() -> tuple[DuckDBPyConnection, list[Any]]:
+            connection = held.enter_context(_guarded(data_dir, sql))
+            return connection, connection.execute(sql).fetchmany(_BATCH_ROWS)  # so that most errors precede any output
+
+        held.enter_context(_one_line_errors())
+        connection, first = past_damage(data_dir, start)
 
         def rows(batch: list[Any]) -> Iterator[list[Any]]:
             while batch:
                 yield from ([float(value) if type(value) is Decimal else value for value in row] for row in batch)
                 batch = connection.fetchmany(_BATCH_ROWS)
 
-        yield names, rows(connection.fetchmany(_BATCH_ROWS))  # so that most errors come before any output
+        yield [column[0] for column in connection.description or ()], rows(first)
 
 
 def export_parquet(data_dir: Path, sql: str, path: Path) -> None:
-    with _guarded(data_dir, sql) as connection:
-        result = connection.sql(sql)
-        if result is None:
-            raise InputError("the SQL gives no rows; end it with a SELECT")
-        result.write_parquet(str(path), compression="zstd")
+    def export() -> None:
+        with _guarded(data_dir, sql) as connection:
+            result = connection.sql(sql)
+            if result is None:
+                raise InputError("the SQL gives no rows; end it with a SELECT")
+            result.write_parquet(str(path), compression="zstd")
+
+    with _one_line_errors():
+        past_damage(data_dir, export)
 
 
 @contextmanager
 def _guarded(data_dir: Path, sql: str) -> Iterator[DuckDBPyConnection]:
-    """A connection that `sql` is fit to run on. Any error of DuckDB's becomes one line."""
+    """A connection that `sql` is fit to run on."""
+    with connect(data_dir, catalogued=bool(_CATALOGUE.search(sql))) as connection:
+        connection.execute(_LOCKED_DOWN)
+        _refuse_writes(connection, sql)
+        yield connection
+
+
+@contextmanager
+def _one_line_errors() -> Iterator[None]:
     try:
-        with connect(data_dir, catalogued=bool(_CATALOGUE.search(sql))) as connection:
-            connection.execute(_LOCKED_DOWN)
-            _refuse_writes(connection, sql)
-            yield connection
+        yield
     except duckdb.InterruptException:
         raise KeyboardInterrupt from None
     except duckdb.Error as error:
@@ -78,7 +93,8 @@ def _refuse_writes(connection: DuckDBPyConnection, sql: str) -> None:
 
 def _may_write(sql: str) -> bool:
     """A COPY can stand inside a SELECT, some functions write files, and so does CREATE PERSISTENT SECRET."""
-    text, tokens = sql.encode(), duckdb.tokenize(sql)
+    text = sql.encode()
+    tokens = [(start, kind) for start, kind in duckdb.tokenize(sql) if kind != duckdb.token_type.comment]
     words = [_WORD.match(text, start) for start, _ in tokens]
     spelt = [
         word[1].decode().lower() if word else chr(text[start]) for word, (start, _) in zip(words, tokens, strict=True)

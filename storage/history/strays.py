@@ -105,7 +105,7 @@ def _without_games(data_dir: Path, name: str) -> Folder | None:
     elif (path / OPEN_MANIFEST).exists():
         manifest = read_json(path / OPEN_MANIFEST, Manifest)
         killed = RunFolder(data_dir, manifest.runs[0], manifest.segments)
-        with suppress(StorageError):  # a damaged tail stays as it is, and is named when it is read
+        with suppress(StorageError):  # with no room to merge them, its segments stay as they are
             killed.compact(seal=True)
         current = [replace(one, held=False, since_us=0) for one in killed.segments if one.until_us is None]
         return Folder(Entry(name, killed.run.live, tuple(current)), manifest.runs)

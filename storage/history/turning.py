@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from models.identity import other_side
 from storage.history.schema import column_names
 
 _SIDE: Final = """CASE {0} WHEN 'home' THEN 'away' WHEN 'away' THEN 'home'
@@ -23,7 +24,7 @@ def turned(table: str, column: str) -> str:
     names = column_names(table)
     if column in _TURNED:
         return _TURNED[column]
-    opposite = "_".join({"home": "away", "away": "home"}.get(word, word) for word in column.split("_"))
+    opposite = other_side(column)
     if opposite in names:
         return f'"{opposite}"'
     draw = column.replace("_home", "_draw")

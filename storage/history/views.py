@@ -25,8 +25,8 @@ def views_script(data_dir: Path, catalogued: bool = True) -> str:
     return template.substitute(
         {f"{table}_columns": quoted(column_names(table)) for table in _OWN_VIEWS},
         **{table: imported_select(history, table) for table in IMPORTED},
-        segments="\n\n".join(_stored_rows(history, table) for table in TABLES),
-        tables="\n".join(_plain_view(table, defined_as) for table in TABLES if table not in _OWN_VIEWS),
+        **{f"{table}_rows": _stored_rows(history, table) for table in _OWN_VIEWS},
+        tables="\n\n".join(_plain_view(history, table, defined_as) for table in TABLES if table not in _OWN_VIEWS),
         catalogue=_pattern(history, CATALOGUE),
         manifests=_pattern(history, f"runs/*/{runs.MANIFEST}"),
         open_manifests=_pattern(history, f"runs/*/{runs.OPEN_MANIFEST}"),
@@ -76,18 +76,14 @@ def _stored_rows(history: Path, table: str) -> str:
         for ending in ("[0-9].parquet", runs.TAIL)
     ]
     files = f"FROM stored.files('{table}', {_pattern(history, f'runs/*/{table}.*.parquet')})"
-    return f"""CREATE OR REPLACE MACRO stored.{table}() AS TABLE
-WITH files AS MATERIALIZED ({files})
-    {parts[0]}
-    UNION ALL {parts[1]};"""
+    return f"(WITH files AS MATERIALIZED ({files})\n    {parts[0]}\n    UNION ALL {parts[1]})"
 
 
-def _plain_view(table: str, defined_as: str) -> str:
+def _plain_view(history: Path, table: str, defined_as: str) -> str:
     latest = ""
     if table in LATEST_BY:
         key = quoted(("game", *LATEST_BY[table]))
         order = "ts DESC, live DESC, run DESC, file DESC, place DESC"
         latest = f"\nQUALIFY row_number() OVER (PARTITION BY {key} ORDER BY {order}) = 1"
-    return (
-        f"CREATE OR REPLACE VIEW {table} {defined_as} SELECT {quoted(column_names(table))} FROM stored.{table}(){latest};"
-    )
+    rows = f"SELECT {quoted(column_names(table))}\nFROM {_stored_rows(history, table)}{latest}"
+    return f"CREATE OR REPLACE VIEW {table} {defined_as} {rows};"

@@ -41,8 +41,6 @@ LEFT JOIN glob(pattern) found ON found.file = wanted.path
 WHERE CASE WHEN list_contains(getvariable('left_out'), path) THEN false WHEN found.file IS NOT NULL THEN true
     ELSE error(path || ': missing or damaged; run `inplay doctor`') END;
 
-$segments
-
 $tables
 
 CREATE OR REPLACE VIEW runs $AS
@@ -54,13 +52,13 @@ FROM (SELECT unnest(from_json(content, '{"runs": [{"run": "VARCHAR", "live": "BO
     WHERE json_valid(content));
 
 CREATE OR REPLACE VIEW parameters $AS
-SELECT DISTINCT run, $parameters_columns FROM stored.parameters() SEMI JOIN runs USING (run);
+SELECT DISTINCT run, $parameters_columns FROM $parameters_rows SEMI JOIN runs USING (run);
 
 -- Each run's last word on a game, and of those the latest value that any has for each column.
 CREATE OR REPLACE VIEW games $AS
 WITH last_words AS (
     SELECT game, arg_max(stored, (ts, file, place)) AS word, (max(ts), any_value(live), run) AS said
-    FROM stored.games() stored GROUP BY game, run)
+    FROM $games_rows stored GROUP BY game, run)
 SELECT $games_columns FROM (
     SELECT game, arg_max(COLUMNS(* EXCLUDE (game, fault, said, run, live, file, place)), said),
         arg_max_null(fault, said) AS fault
@@ -69,7 +67,7 @@ ORDER BY ts, game;
 
 -- Each bet as last known. A later live run may settle it, and the user may change a real one.
 CREATE OR REPLACE VIEW stored.latest_bets WITH (defer_binding) AS
-FROM (FROM stored.bets() QUALIFY row_number() OVER (
+FROM (FROM $bets_rows QUALIFY row_number() OVER (
     PARTITION BY game, bet, if(ground = $user, NULL, ts)
     ORDER BY live DESC, revision DESC, updated DESC, run DESC, file DESC, place DESC) = 1)
 WHERE result <> $deleted;
@@ -79,5 +77,3 @@ CREATE OR REPLACE VIEW bets $AS SELECT $bets_columns FROM stored.latest_bets ORD
 CREATE OR REPLACE VIEW results $AS $results;
 
 CREATE OR REPLACE VIEW player_box $AS $player_box;
-
-CREATE OR REPLACE MACRO apart(table_name) AS TABLE FROM query_table(table_name);

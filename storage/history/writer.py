@@ -9,7 +9,7 @@ from typing import BinaryIO, Final, Self
 from msgspec.structs import asdict, replace
 
 from models.rows import Rows
-from storage.disk import DamageError, StorageError, tell, unique_name
+from storage.disk import StorageError, tell, unique_name
 from storage.history import coverage, locks
 from storage.history.folder import RunFolder
 from storage.history.holding import Holdback
@@ -53,8 +53,7 @@ class HistoryWriter:
         with self._disk_lock:
             if not self._closed:
                 self._store_waiting(self._add_to_folder)
-                with suppress(DamageError):  # the tail stays unmerged, and readers name the damaged file
-                    self._folder.compact()
+                self._folder.compact()
 
     def close(self, finished: bool = True) -> None:
         """Pass `finished=False` for a replay that stopped early, so that it can't replace a complete one."""

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from storage.history import open_bets
-from tests.storage.rows import DAY, NOON_NS, ask, bet, estimate, feed, game, ns, quote, signal, state, store
+from storage.history import HistoryWriter, open_bets
+from tests.storage.rows import DAY, NOON_NS, ask, bet, estimate, feed, game, ns, quote, signal, state, store, together
 
 SECONDS = f"round(epoch(ts) - {NOON_NS // 10**9}, 3)"
 TOTAL = {"market": "total", "selection": "over", "line": 2.5}
@@ -105,7 +105,10 @@ def test_an_id_that_comes_back_on_another_day_is_another_game(data_dir, teams):
     for _ in range(2):
         store(data_dir, game(0, home="Owls", status="final", home_score=1), quote(0), bet(0, bet="1"))
         store(data_dir, game(DAY, **{"home": "Owls"} | teams, home_score=2), quote(DAY), bet(DAY, bet="1"))
-    assert ask(data_dir, "SELECT home_score FROM games") == [(1,), (2,)]
+    assert ask(data_dir, "SELECT game, home_score FROM games JOIN bets USING (game) ORDER BY 1") == [
+        ("g", 1),
+        ("g#2", 2),
+    ]
     assert len(shown(data_dir, "quotes")) == len(shown(data_dir, "bets")) == 2
 
 
@@ -192,3 +195,52 @@ def test_any_cuts_of_one_recording_give_each_row_once(cuts):
             store(Path(folder), *played(range(first, first + length + 1), 1), live=live, finished=finished)
         times = sorted({at for first, length, *_ in cuts for at in range(first, first + length + 1)})
         assert_shown(Path(folder), [(at, 1) for at in times])
+
+
+def flushed(data_dir, *rows, live):
+    writer = HistoryWriter(data_dir, live=live)
+    writer.write(together(*rows))
+    writer.flush()
+    return writer
+
+
+def test_a_replay_in_progress_shows_only_its_new_games(data_dir):
+    store(data_dir, *played([0, 10], 1))
+    with flushed(data_dir, *played([0, 10], 2), quote(5, game="new", size=3), live=False):
+        assert shown(data_dir, "quotes") == [(0, 1), (5, 3), (10, 1)]
+    assert shown(data_dir, "quotes") == [(0, 2), (5, 3), (10, 2)]
+
+
+def test_a_second_recorder_in_progress_shows_its_own_venue_and_takes_over_when_the_first_ends(data_dir):
+    first = flushed(data_dir, *played([0, 10], 1), live=True)
+    with flushed(data_dir, *played([0.01, 10.01], 2), quote(5, venue="w", size=2), live=True) as second:
+        assert shown(data_dir, "quotes") == [(0, 1), (5, 2), (10, 1)]
+        first.close()
+        second.write(together(*played([20], 2)))
+        second.flush()
+        assert shown(data_dir, "quotes") == [(0, 1), (5, 2), (10, 1), (20, 2)]
+    assert shown(data_dir, "quotes") == [(0, 1), (5, 2), (10, 1), (20, 2)]
+
+
+def test_a_journal_replayed_during_its_recording_doubles_nothing(data_dir):
+    with flushed(data_dir, *played([0, 10], 1), live=True) as recorder:
+        store(data_dir, *played([0, 10, 11], 2))
+        assert_shown(data_dir, [(0, 1), (10, 1), (11, 2)])
+        recorder.write(together(*played([11], 1)))
+    assert_shown(data_dir, [(0, 1), (10, 1), (11, 1)])
+
+
+def test_a_real_bet_entered_afterwards_replaces_nothing(data_dir):
+    store(data_dir, *played([0, 10], 1))
+    store(data_dir, bet(0, 10, ground="user", stake=3), live=True)
+    store(data_dir, *played([0, 10], 2))
+    assert_shown(data_dir, [(0, 2), (10, 2)])
+    assert shown(data_dir, "bets") == [(0, 3)]
+
+
+def test_a_real_bet_shows_its_latest_revision(data_dir):
+    store(data_dir, bet(5, 20, bet="r", ground="user", stake=2, revision=1), live=True)
+    store(data_dir, bet(0, 30, bet="r", ground="user", stake=1), live=True)  # a recorder's mark, after the edit
+    assert shown(data_dir, "bets") == [(5, 2)]
+    store(data_dir, bet(5, 40, bet="r", ground="user", result="deleted", revision=2), live=True)
+    assert shown(data_dir, "bets") == []

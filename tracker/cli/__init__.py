@@ -39,6 +39,7 @@ COMMANDS: Final[Commands] = {
         },
     ),
     "query": ("run SQL on the history", "query"),
+    "prune": ("delete stored games or journals by age, league or kind", "prune"),
     "report": ("write a page of charts for a game or a betting record", "report"),
     "price": ("calculators: overround, implied volatility, goal rates, Kelly, hedges", "price"),
     "import": ("add past results and closing odds to the history", "import_results"),
@@ -95,6 +96,21 @@ def _spelt_out(words: list[str]) -> list[str]:
     return words
 
 
+def _run(args: argparse.Namespace) -> int:
+    """Run a command. If it stumbles on a damaged file of the history, run it again without that file."""
+    try:
+        return int(args.run(args))
+    except Exception as error:
+        if "duckdb" not in type(error).__module__:
+            raise
+        from storage.history.reader import found_hidden_damage
+        from tracker.settings import load_settings
+
+        if not found_hidden_damage(load_settings(args).data_path, error):
+            raise
+    return int(args.run(args))
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     # The matrices here are tiny, so BLAS threads only add start-up time and contention.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -110,7 +126,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     _add_commands(parser, COMMANDS, words)
     args = parser.parse_args(words)
     try:
-        status: int = args.run(args)
+        status = _run(args)
         sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as `head`, has all it wants
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

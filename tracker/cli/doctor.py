@@ -9,6 +9,7 @@ from feeds.live.registry import choose_feeds
 from tracker.cli.options import add_format_option
 from tracker.cli.record import add_feed_options, seconds
 from tracker.live.checks import Finding, check_feeds, check_store, unchosen_feeds
+from tracker.live.repair import check_history
 from tracker.output import print_rows
 from tracker.settings import load_settings, settings_path
 
@@ -20,13 +21,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--offline", action="store_true", help="connect to nothing")
     add_format_option(parser)
+    parser.add_argument("--repair", action="store_true", help="mend a damaged history without asking")
 
 
 def run(args: argparse.Namespace) -> int:
     settings, path = load_settings(args), settings_path()
     feeds, leagues = choose_feeds(settings.feeds), choose_leagues(settings.leagues)
     findings = [Finding("settings", "ok", str(path) if path.exists() else f"the defaults; {path} would change them")]
-    findings += check_store(settings)
+    findings += [*check_store(settings), *check_history(settings.data_path, repair=args.repair)]
     if not args.offline:
         findings += asyncio.run(check_feeds(feeds, leagues, args.timeout, Clock()))
         findings += unchosen_feeds(feeds)

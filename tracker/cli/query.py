@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 
 from models.errors import InputError
+from storage.history.schema import IMPORTED, TABLES
 from tracker.cli.options import add_data_dir_option, add_format_option
 from tracker.output import FORMATS, print_rows
 from tracker.settings import load_settings
@@ -18,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_format_option(parser, (*FORMATS, "parquet"))
     add_data_dir_option(parser)
     parser.epilog = (
-        "Tables: games, quotes, states, estimates, signals, bets, feeds, runs, results, player_box. "
+        f"Tables: {', '.join([*TABLES, 'runs', *IMPORTED])}. "
         "List a table's columns with: inplay query 'DESCRIBE quotes'"
     )
 

@@ -16,7 +16,6 @@ from feeds.live.registry import FEEDS, Feed
 from models.errors import InplayError
 from models.events import Damage, Event, Frame, GameListed, GameState, Prices
 from storage.disk import publish, unique_name
-from storage.history import connect
 from tracker.engine import Engine, load_setup
 from tracker.live.joiner import Joiner
 from tracker.live.pipeline import Pipeline
@@ -34,7 +33,7 @@ class Finding(NamedTuple):
 
 
 def check_store(settings: Settings) -> Iterator[Finding]:
-    for name, check in (("data folder", _folder), ("history", _history), ("models", _models)):
+    for name, check in (("data folder", _folder), ("models", _models)):
         try:
             yield check(name, settings)
         except (InplayError, OSError) as error:
@@ -50,12 +49,6 @@ def _folder(name: str, settings: Settings) -> Finding:
     if free < LOW_SPACE_BYTES:
         return Finding(name, "warning", f"{detail}; make room, or set INPLAY_DATA_DIR")
     return Finding(name, "ok", detail)
-
-
-def _history(name: str, settings: Settings) -> Finding:
-    with connect(settings.data_path) as history:
-        (games,) = history.execute("select count(*) from games").fetchall()[0]
-    return Finding(name, "ok", f"{games:,} games")
 
 
 def _models(name: str, settings: Settings) -> Finding:

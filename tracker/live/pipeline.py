@@ -27,11 +27,12 @@ from tracker.live.opinions import Opinions
 
 OWN: Final = "inplay"  # the `feed` of frames that the program itself writes
 TIMER: Final = "timer"
-UserEvent = BetEntered | BetStored | StakingChanged
+UserEvent = BetEntered | BetStored | StakingChanged | Damage
 _USER_EVENTS: Final[dict[str, type[UserEvent]]] = {
     "bet": BetEntered,
     "stored bet": BetStored,
     "staking": StakingChanged,
+    "warning": Damage,
 }
 
 

@@ -14,7 +14,7 @@ from feeds.live.link import Link
 from feeds.live.registry import choose_feeds
 from feeds.opinions.follower import Follower
 from models.errors import InplayError
-from models.events import Frame, Tick
+from models.events import Damage, Frame, Tick
 from models.rows import Rows
 from storage.history import HistoryWriter
 from storage.journal import JournalWriter
@@ -103,7 +103,7 @@ class Runtime:
         """
         with _on_signals(self.stop), ExitStack() as files:
             self.journal = files.enter_context(JournalWriter(self.data_dir, self._header.encode()))
-            history = files.enter_context(HistoryWriter(self.data_dir, live=True))
+            history = files.enter_context(HistoryWriter(self.data_dir, live=True, journal=self.journal.path.name))
             writers = [
                 self._start(asyncio.to_thread(self._keep_flushing, self._flush_journal, JOURNAL_EVERY_S)),
                 self._start(asyncio.to_thread(self._keep_flushing, history.flush, HISTORY_EVERY_S)),
@@ -150,6 +150,9 @@ class Runtime:
         for second in count(1):
             await self.clock.sleep(1.0)
             self.receive(Frame(self.clock.now_ns(), OWN, TIMER, b""))
+            if warning := self.clock.warning:
+                self.clock.warning = ""
+                self.submit(Damage(0, "system clock", None, "the time jumped", warning))
             for link in self.links if second % STATUS_EVERY_S == 0 else ():
                 if link.state != "stopped":
                     link.report()

@@ -20,11 +20,19 @@ from models.sports import SPORTS
 
 GAME_COLUMNS: Final = ("date", "home", "away", "home_score", "away_score")
 BOX_COLUMNS: Final = ("date", "team", "player")
+_FIXTURE: Final = ["league", "date", "home", "away"]
 OWN_LAYOUT: Final = "inplay"
 UNKNOWN_SPORT: Final = "other"
 # A few rows may be corrected by later ones. Past both of these the file follows games as they go, and holds no results.
 MAX_CLASHES: Final = 3
 CLASHING_SHARE: Final = 0.05
+
+MEETING: Final = "meeting"  # a column that counts two teams' games on one day, from 0
+_NOT_PLAYED_OUT: Final = re.compile(
+    r"postp|cancel|abandon|suspend|delay|schedul|void|forfeit|not.?started|in.?progress|half.?time|^(pst|ppd|canc|abd|ns|tbd|pre|live)$",
+    re.IGNORECASE,
+)
+_NEVER_SCORELESS: Final = ("nba", "wnba", "ncaab", "basketball", "nfl", "ncaaf", "afl", "mlb", "baseball", "tennis")
 
 _SIDE_ALIASES: Final = {
     "{side}": ("{side}_team", "{side}team", "{s}t"),
@@ -47,6 +55,9 @@ ALIASES: Final = {
     "home_line": ("spread_line",),
     "home_handicap": ("home_line_close",),
     "neutral": ("neutral_venue", "neutral_venue?"),
+    "status": ("status_type_name", "game_status", "match_status", "status_name"),
+    "game_id": ("match_id", "game_pk", "gamepk", "event_id", "fixture_id"),
+    "game_number": ("game_num", "game_no", "number_of_game"),
     "minutes": ("min", "mp"),
 }
 # football-data.co.uk's bookmakers, the sharpest first. A "c" after one marks its closing prices.
@@ -88,6 +99,8 @@ def read_games(columns: Columns, options: Options) -> Batch:
         rows[side] = columns.text(side)
         rows[f"{side}_score"] = columns.numbers(f"{side}_score", partial(_score, columns.table.parse), needed=True)
     unplayed = np.isnan(rows["home_score"]) & np.isnan(rows["away_score"]) & ~columns.rejected
+    called_off = [bool(status and _NOT_PLAYED_OUT.search(status)) for status in columns.text("status")]
+    unplayed |= np.array(called_off, np.bool_) & ~columns.rejected
     unplayed &= pd.notna(rows["home"]) & pd.notna(rows["away"])
     _need(columns, rows, GAME_COLUMNS, ~unplayed)
     columns.reject((rows["home"] == rows["away"]) & ~unplayed, "a team plays itself")
@@ -104,7 +117,29 @@ def read_games(columns: Columns, options: Options) -> Batch:
         rows |= {side: np.array([_FRANCHISES.get(team, team) for team in rows[side]]) for side in ("home", "away")}
     rows |= _labels(columns, layout, options, (rows["home_score"] + rows["away_score"])[played])
     rows["source"] = np.full(len(columns), layout)
-    return _batch("results", layout, columns, rows, unplayed, ["league", "date", "home", "away"])
+    # Some sources give 0-0 for a game that was never played.
+    unplayed |= played & (rows["home_score"] + rows["away_score"] == 0) & np.isin(rows["sport"], _NEVER_SCORELESS)
+    rows[MEETING] = _meetings(columns, pd.DataFrame(rows), ~unplayed & ~columns.rejected)
+    return _batch("results", layout, columns, rows, unplayed, [*_FIXTURE, MEETING])
+
+
+def has_doubleheaders(sport: str) -> bool:
+    """Whether two teams may meet twice in a day. In a sport that isn't known, they may."""
+    return sport == "mlb" or sport not in (*SPORTS, "afl", "basketball")
+
+
+def _meetings(columns: Columns, frame: pd.DataFrame, kept: Mask) -> NDArray[np.int64]:
+    """Numbers the rows of one fixture that are different games: by the file's own ids, or as a doubleheader's two."""
+    meetings = np.zeros(len(frame), np.int64)
+    own_ids = [columns.text(name) for name in ("game_id", "game_number")]
+    repeated = frame[kept][frame[kept].duplicated(_FIXTURE, keep=False)]
+    for _, rows in repeated.groupby(_FIXTURE):
+        marks: list[object] = [tuple(ids[place] for ids in own_ids) for place in rows.index]
+        if marks[0] == (None, None) and len(rows.drop_duplicates()) == 2 and has_doubleheaders(rows.sport.iloc[0]):
+            marks = list(pd.util.hash_pandas_object(rows, index=False))
+        numbers: dict[object, int] = {}
+        meetings[rows.index] = [numbers.setdefault(mark, len(numbers)) for mark in marks]
+    return meetings
 
 
 def read_box(columns: Columns, options: Options) -> Batch:

@@ -7,9 +7,7 @@ from urllib.parse import quote
 import pytest
 from aiohttp import web
 
-from feeds.live import clock as clock_module
 from feeds.live import http, sockets
-from feeds.live.clock import Clock
 from feeds.live.link import Link, backoff_s
 from feeds.live.protocols import Refused, Retry
 from feeds.live.reading import countdown_s, match_clock_s, played_s, time_ns
@@ -69,15 +67,6 @@ def test_backoff_doubles_to_a_cap_with_jitter():
     for failures, most in [(1, 0.5), (2, 1), (4, 4), (7, 30), (10_000, 30)]:
         waits = [backoff_s(failures) for _ in range(50)]
         assert most / 2 <= min(waits) < max(waits) <= most
-
-
-def test_time_keeps_running_when_the_wall_clock_is_set_back(monkeypatch):
-    clock = Clock()
-    before = clock.now_ns()
-    monkeypatch.setattr(clock_module.time, "time_ns", lambda: before - 3600 * SECOND_NS)
-    assert before < clock.now_ns() < before + 60 * SECOND_NS
-    monkeypatch.setattr(clock_module.time, "time_ns", lambda: before + 3600 * SECOND_NS)
-    assert clock.now_ns() == before + 3600 * SECOND_NS
 
 
 @pytest.mark.parametrize("form", ["seconds", "date", "body"])

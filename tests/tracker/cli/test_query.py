@@ -86,6 +86,11 @@ def test_an_error_is_one_line(inplay, sql, cause):
         "SELECT 1; COPY (SELECT 1) TO '{segment}'",
         "EXPLAIN ANALYZE COPY (SELECT 1) TO '{segment}'",
         "WITH done AS (COPY (SELECT 1) TO '{segment}') SELECT 1",
+        "FROM enable_profiling(format='json', save_location='{segment}'); SELECT 42",
+        "FROM system.main.\"Enable_Logging\" /**/ (storage='file', storage_path='{segment.parent}/log'); SELECT 42",
+        "FROM query('FROM enable_' || 'profiling(save_location=''{segment}'')'); SELECT 42",
+        "CREATE PERSISTENT SECRET (TYPE http, BEARER_TOKEN 'x')",
+        "CREATE OR REPLACE /* table */ PERSISTENT SECRET x (TYPE http, BEARER_TOKEN 'x')",
         "EXPORT DATABASE '{segment.parent}'",
     ],
 )

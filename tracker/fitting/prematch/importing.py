@@ -1,8 +1,7 @@
 """Adding files of results to the history, so that a game is stored once however many files hold it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
 from pathlib import Path
 from typing import Final
 
@@ -10,17 +9,18 @@ import pandas as pd
 
 from feeds.files.archives import files_in
 from feeds.files.results import Batch, Options
-from feeds.files.results.layouts import BOX_COLUMNS, OWN_LAYOUT, UNKNOWN_SPORT
+from feeds.files.results.layouts import BOX_COLUMNS, MEETING, OWN_LAYOUT, UNKNOWN_SPORT
 from models.errors import InputError
-from models.teams import Likeness, likeness
+from models.identity import free_name, other_side
 from storage.history import connect, store_imported
+from tracker.fitting.prematch.matching import Match, match_results
 from tracker.fitting.prematch.past import stored
 
 SUFFIXES: Final = frozenset((".csv", ".tsv", ".parquet", ".xlsx", ".xls"))
 _IDENTITY: Final = ["league", "date", "home", "away"]
 _SCORE: Final = ["home_score", "away_score"]
 _CLOSING: Final = ["odds_home", "odds_draw", "odds_away"]
-_KNOWN: Final = ["game", "sport", *_IDENTITY, *_SCORE, *_CLOSING, "source"]
+_KNOWN: Final = ["game", "sport", *_IDENTITY, *_SCORE, *_CLOSING, "early_home", "early_away", "source"]
 
 
 def tables_in(paths: Iterable[Path], warn: Callable[[str], None]) -> Iterator[Path]:
@@ -49,8 +49,10 @@ def store_games(data_dir: Path, batches: Sequence[Batch], options: Options) -> t
     frames = [pd.concat(published)] if published else []
     aligned = []
     for frame in frames + [batch.rows for batch in batches if batch.layout == OWN_LAYOUT]:
-        aligned.append(_align(frame.drop_duplicates(_IDENTITY, keep="last").reset_index(drop=True), known, options))
-        known = pd.concat([known, aligned[-1][_KNOWN]]).drop_duplicates("game", keep="last")
+        aligned.append(
+            _align(frame.drop_duplicates([*_IDENTITY, MEETING], keep="last").reset_index(drop=True), known, options)
+        )
+        known = pd.concat([known, aligned[-1][_KNOWN]]).drop_duplicates("game", keep="last", ignore_index=True)
     games = pd.concat(aligned)
     if games["game"].duplicated().any():
         games = games.groupby("game", as_index=False, sort=False).last()  # each column's last value that isn't empty
@@ -67,12 +69,16 @@ def _align(new: pd.DataFrame, known: pd.DataFrame, options: Options) -> pd.DataF
     """Give each game the id and the names that it is known by."""
     spellings = {name.casefold(): name for name in [*new.league.value_counts().index[::-1], *known.league.unique()]}
     new = new.assign(date=new.date.astype("datetime64[s]"), league=new.league.str.casefold().map(spellings))
-    pairs = _pairs(new, known)
+    matches = match_results(new, known)
     for _ in range(2):  # names learnt from the plain matches settle the rest
-        new = _adopt_names(new, pairs, known, options)
-        pairs = _pairs(new, known)
-    old = pairs.set_index("index").reindex(new.index)
-    new["game"] = old["game"].fillna(new.league + " " + new.date.astype(str) + " " + new.home + " v " + new.away)
+        adopted = _adopt_names(new, matches, known, options)
+        if not adopted.equals(new):
+            new, matches = adopted, match_results(adopted, known)
+    new = _turned(new, [match.new.place for match in matches if match.turned])
+    old = known.iloc[[match.old.place for match in matches]].add_suffix("_old")
+    old = old.set_axis([match.new.place for match in matches]).reindex(new.index)
+    new["game"] = _ids(new, old.game_old, set(known.game))
+    new = new.drop(columns=MEETING)
     for name in ("date", "home", "away", *([] if options.league else ["league"])):
         new[name] = old[f"{name}_old"].fillna(new[name])
     if not options.sport:
@@ -85,48 +91,49 @@ def _align(new: pd.DataFrame, known: pd.DataFrame, options: Options) -> pd.DataF
     return new
 
 
-def _pairs(new: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
-    """Games on both sides: the same league, date and teams, or else like names with the same score within a day."""
-    ours = new[_KNOWN[1:]].reset_index()
-    theirs = known.rename(columns={name: f"{name}_old" for name in _KNOWN[1:]})
-
-    def joined(rows: pd.DataFrame, on: list[str]) -> pd.DataFrame:
-        return rows.merge(theirs, left_on=on, right_on=[f"{name}_old" for name in on])
-
-    exact = joined(ours, _IDENTITY)
-    ours, theirs = ours[~ours["index"].isin(exact["index"])], theirs[~theirs.game.isin(exact.game)]
-    if (ours.source == "football-data").all():  # its own files never differ over a name
-        theirs = theirs[theirs.source_old != "football-data"]
-    near = pd.concat(joined(ours.assign(date=ours.date + pd.Timedelta(days=d)), ["date", *_SCORE]) for d in (0, 1, -1))
-    columns = (near[name].tolist() for name in ("sport_old", "home", "home_old", "away", "away_old"))
-    in_file = {*new.home.unique(), *new.away.unique()}
-
-    @cache
-    def alike(name: str, old: str, sport: str) -> Likeness:
-        """Two names that one file tells apart are two teams."""
-        return Likeness.DIFFERENT if name != old and old in in_file else likeness(name, old, None, sport)
-
-    fits = [(alike(a, b, sport), alike(c, d, sport)) for sport, a, b, c, d in zip(*columns, strict=True)]
-    # A team plays once a day, so within a league and a day one name is enough.
-    one_day = ((near.league == near.league_old) & (new.date[near["index"]].to_numpy() == near.date_old)).tolist()
-    same = [min(fit) > 0 or (day and max(fit) is Likeness.SAME) for fit, day in zip(fits, one_day, strict=True)]
-    return pd.concat([exact, near.loc[same]]).drop_duplicates("index").drop_duplicates("game")
+def _ids(new: pd.DataFrame, stored_ids: "pd.Series[str]", taken: set[str]) -> list[str]:
+    """A new game is named by its league, date and teams. The second of a doubleheader gains a number."""
+    ids = []
+    for stored_id, name in zip(
+        stored_ids, new.league + " " + new.date.astype(str) + " " + new.home + " v " + new.away, strict=True
+    ):
+        ids.append(stored_id if isinstance(stored_id, str) else free_name(name, taken))
+        taken.add(ids[-1])
+    return ids
 
 
-def _adopt_names(new: pd.DataFrame, pairs: pd.DataFrame, known: pd.DataFrame, options: Options) -> pd.DataFrame:
+def _turned(new: pd.DataFrame, places: list[int]) -> pd.DataFrame:
+    """Exchange home and away in these rows, so that each team keeps its own score, figures and price."""
+    result = new.copy()
+    for name in new.columns if places else ():
+        opposite = other_side(name)
+        if opposite in new:
+            result.loc[places, name] = new.loc[places, opposite]
+    result.loc[places, "home_line"] *= -1
+    return result
+
+
+def _adopt_names(new: pd.DataFrame, matches: Sequence[Match], known: pd.DataFrame, options: Options) -> pd.DataFrame:
     """Carry the stored names of matched games over to the file's other games, so that no team's history is split."""
     new = new.copy()
-    for (league, old_league), matched in pairs.groupby(["league", "league_old"]):
+    by_leagues: dict[tuple[str, str], list[Match]] = defaultdict(list)
+    for match in matches:
+        by_leagues[match.new.league, match.old.league].append(match)
+    for (league, old_league), matched in by_leagues.items():
         rows = new.league == league
         span = known.date[known.league == old_league]
         if len(matched) < 0.8 * (rows & new.date.between(span.min(), span.max())).sum():
             continue  # the file's league is more than the stored one
-        written, usual = (pd.concat([matched[f"home{end}"], matched[f"away{end}"]]) for end in ("", "_old"))
-        names = dict(pair for pair, _ in reversed(Counter(zip(written, usual, strict=True)).most_common()))
+        spellings = Counter(
+            pair
+            for row, old, turned in matched
+            for pair in zip((row.home, row.away), (old.away, old.home) if turned else (old.home, old.away), strict=True)
+        )
+        names = dict(pair for pair, _ in reversed(spellings.most_common()))
         for side in ("home", "away"):
             new.loc[rows, side] = new.loc[rows, side].map(names).fillna(new[side])
         if not options.league:
-            new.loc[rows, "league"] = str(old_league)
-        if not options.sport and (sport := matched.sport_old.iloc[0]) != UNKNOWN_SPORT:
+            new.loc[rows, "league"] = old_league
+        if not options.sport and (sport := matched[0].old.sport) != UNKNOWN_SPORT:
             new.loc[rows, "sport"] = sport
     return new

@@ -7,7 +7,9 @@ import duckdb
 import openpyxl
 import pytest
 
-from storage.history import connect
+from models.identity import Sides
+from storage.history import connect, imported
+from tracker.fitting.prematch import matching
 from tracker.fitting.prematch.past import load_games
 
 SEASON_FILE = """\
@@ -231,3 +233,74 @@ def test_every_real_season_file_loads(inplay, shared, results):
     assert expected.total() == 95_112
     assert Counter(results("league, day(date), month(date), year(date) % 100, home, home_score")) == expected
     assert results("date")[:: 95_112 - 1] == [(date(1993, 7, 23),), (date(2026, 5, 24),)]
+
+
+PRICED = f"{PLAIN},league,sport,odds_home,odds_away\n"
+
+
+@pytest.mark.parametrize("together", [False, True])
+@pytest.mark.parametrize(("first", "second"), [
+    pytest.param("2022-03-05,Lyon,Nice,2,1,Ligue 1,soccer,1.9,1.9", "2022-03-06,Lyon,Nice,2,1,D1 Arkema,soccer,1.2,4.5",
+                 id="a club's other side"),
+    pytest.param("2022-03-05,Lyon,Nice,1,1,Ligue 1,soccer,,", "2022-03-05,Lyon,Nice,1,1,D1 Féminine,soccer,,",
+                 id="women on the same day"),
+    pytest.param("2022-03-05,Maine,Yale,4,1,HE,hockey,1.6,2.4", "2022-03-06,Maine,Yale,4,1,HE,hockey,1.6,2.4",
+                 id="a series"),
+    pytest.param("2022-03-05,Maine,Yale,4,1,HE,hockey,,", "2022-03-06,Yale,Maine,1,4,HE,hockey,,", id="home and home"),
+    pytest.param("2022-07-05,Mets,Cubs,4,1,MLB,mlb,1.6,2.4", "2022-07-05,Mets,Cubs,0,2,MLB,mlb,1.9,1.9",
+                 id="a doubleheader"),
+])  # fmt: skip
+def test_two_games_that_look_alike_stay_two(inplay, save, results, first, second, together):
+    files = (
+        [save(f"{PRICED}{first}\n{second}\n")] if together else [save(PRICED + first, "a.csv"), save(PRICED + second)]
+    )
+    for path in files * 2:
+        assert inplay("import", path)[::2] == (0, "")
+    stored = results("date::VARCHAR, home, away, home_score::VARCHAR, away_score::VARCHAR, league")
+    assert sorted(stored) == sorted(tuple(row.split(",")[:6]) for row in (first, second))
+
+
+def test_a_doubleheader_is_matched_by_its_scores_in_any_order(inplay, save, results):
+    games = ["2022-07-05,Mets,Cubs,4,1,MLB,mlb", "2022-07-05,Mets,Cubs,0,2,MLB,mlb"]
+    inplay("import", save(f"{PRICED}{games[0]},,\n{games[1]},,\n"))
+    inplay("import", save(f"{PRICED}{games[1]},1.9,1.9\n{games[0]},1.6,2.4\n"))
+    assert sorted(results("game[-6:], home_score, odds_home")) == [("Cubs#2", 0, 1.9), ("v Cubs", 4, 1.6)]
+
+
+def test_a_files_own_ids_tell_its_games_apart(inplay, save, results):
+    inplay("import", save(f"{PLAIN},game_id\n2022-07-05,A,B,1,0,7\n2022-07-05,A,B,1,0,8\n2022-07-05,A,B,1,0,8\n"))
+    assert len(results("game")) == 2
+
+
+def test_a_neutral_game_listed_both_ways_is_stored_once(inplay, save, results):
+    inplay("import", save(f"{PLAIN},league\n2023-02-12,Eagles,Chiefs,35,38,NFL\n"))
+    inplay(
+        "import",
+        save(f"{PLAIN},league,odds_home,odds_away,home_line\n2023-02-12,Chiefs,Eagles,38,35,NFL,2.1,1.8,-1.5\n"),
+    )
+    assert results("home, home_score, odds_home, odds_away, home_line") == [("Eagles", 35, 1.8, 2.1, 1.5)]
+
+
+@pytest.mark.parametrize(("sport", "row"), [("soccer", "0,0,Postponed"), ("soccer", "1,0,ABANDONED"), ("nba", "0,0,")])
+def test_a_game_that_was_not_played_out_is_no_result(inplay, save, results, sport, row):
+    path = save(f"{PLAIN},status\n2024-01-09,A,B,{row}\n2024-01-11,A,C,3,2,Final\n")
+    assert "1 with no score" in inplay("import", path, "--sport", sport)[1]
+    assert results("away") == [("C",)]
+
+
+def test_a_second_league_is_not_compared_game_by_game_with_the_first(inplay, save, monkeypatch):
+    compared = []
+    monkeypatch.setattr(matching, "compare_sides", lambda *names, **_: compared.append(names) or Sides.DIFFERENT)
+    for league in ("North", "South"):
+        rows = (f"2024-01-0{day},{league} {n},{league} {n + 300},1,0,{league}\n" for day in (1, 2) for n in range(300))
+        inplay("import", save(f"{PLAIN},league\n{''.join(rows)}"))
+    assert compared == []
+
+
+def test_many_imports_are_merged_into_few_files(inplay, save, results, data_dir, monkeypatch):
+    monkeypatch.setattr(imported, "_MOST_FILES", 2)
+    for score in range(4):
+        inplay("import", save(f"{PLAIN}\n2024-01-01,A,B,{score},0\n2024-0{score + 2}-01,A,B,9,0\n"))
+    assert results("home_score") == [(3,), (9,), (9,), (9,), (9,)]
+    assert len(list(data_dir.glob("history/results/*"))) == 2
+    assert inplay("query", "SELECT 1")[2] == ""
