@@ -99,6 +99,11 @@ class PaperExchange:
         """What the orders in flight may come to risk."""
         return sum(part.leg.stake for working in self._working for part in working.parts if part.pending)
 
+    @property
+    def idle(self) -> bool:
+        """Whether `match` has nothing to follow until the next order."""
+        return not (self._working or self._taken)
+
     def match(self, market: MarketView, halted: bool) -> list[Fill | Miss]:
         """Call on every tick of the game, to follow the books. `halted` misses every order: it is suspended or over."""
         self._taken.forget_passed(market)

@@ -56,6 +56,9 @@ class TakenSize:
     def __init__(self) -> None:
         self._takes: list[_Take] = []
 
+    def __bool__(self) -> bool:
+        return bool(self._takes)
+
     def take(self, venue: str, pick: Pick, lay: bool, odds: float, amount: float) -> None:
         self._takes.append(_Take(Instrument(venue, pick, lay), 1 / gross_odds(odds, lay), amount))
 

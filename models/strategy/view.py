@@ -188,6 +188,7 @@ class Strategy:
     parameters: Mapping[str, Any] = field(default_factory=dict)  # passed to it as keywords
     source: str = ""  # its file's text, which a run records and never executes
     path: str = ""  # and the file, to name the line of an error
+    line: int | None = None  # where the function starts in it
 
 
 def market_probability(pick: Pick, books: MarketView, valuation: Valuation | None) -> float | None:

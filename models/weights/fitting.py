@@ -65,6 +65,7 @@ def summarise(rows: Iterable[EvidenceRow], steps: int = _STEPS) -> list[Evidence
                 weight=weight,
                 score_lag_s=lag_s,
                 share=round(found.share, 3),
+                until_ns=max(row.ts_ns for row in feed),
                 move_slope=round(found.move.value, 3),
                 move_error=round(found.move.error, 3),
             )

@@ -45,6 +45,7 @@ class EarnedWeight(Struct, frozen=True):
     weight: Weight
     score_lag_s: float | None = None  # None where the opinion owes nothing to the score, or no lag could be measured
     share: float = 0.0  # across venues, the others' usual share of the precision in these games
+    until_ns: int = 0  # when the last of them ended, so that a backtest of earlier games can do without it
     move_slope: float = 0.0  # of the market's next move on the gap, by which later games may contradict it
     move_error: float = 1.0
 

@@ -1,7 +1,7 @@
 """Routes each event to its game, and brings the games that a tick touched up to date."""
 
 from collections import OrderedDict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Final
 
 import msgspec
@@ -31,6 +31,7 @@ from models.strategy import Strategy
 from models.valuation import Models
 from models.weights import Weights
 from tracker.engine.game import Game, Run
+from tracker.engine.observer import Observer
 from tracker.engine.setup import EngineSetup
 from tracker.engine.snapshot import Damaged, GameSnapshot, Snapshot
 from tracker.engine.strategies import own_ground
@@ -55,6 +56,7 @@ class Engine:
         *,
         built_in: Sequence[Strategy] = BUILT_IN,
         recording: bool = True,
+        new_observer: Callable[[str], Observer] | None = None,
     ) -> None:
         self.setup = setup = setup or EngineSetup()
         grounds = [own_ground(strategy.name) for strategy in strategies]
@@ -73,6 +75,7 @@ class Engine:
             score_shift_s=setup.score_shift_s,
             recording=recording,
             portfolio=Portfolio(setup.open_bets),
+            new_observer=new_observer,
         )
         self._feed_row_ns: dict[str, int] = {}
         self._sweep_ns = 0

@@ -1,6 +1,6 @@
 """One game's way through the engine. `Game.update` reads as the pipeline does."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Final
 
@@ -31,6 +31,7 @@ from models.weights import EvidenceLog, ScoreLag, Weights
 from tracker.engine.account import Account, trusted_results
 from tracker.engine.context import Context
 from tracker.engine.estimates import estimate_row
+from tracker.engine.observer import Observer
 from tracker.engine.rows import GameRows
 from tracker.engine.signals import Signals, samples
 from tracker.engine.situation import GameData, Situation
@@ -55,6 +56,7 @@ class Run:
     score_shift_s: float
     recording: bool  # False leaves out the quotes, states, estimates and evidence
     portfolio: Portfolio
+    new_observer: Callable[[str], Observer] | None = None  # given a game's id
     rows: Rows = field(default_factory=Rows)
     damage: list[Damage] = field(default_factory=list)
     sized_games: set[str] = field(default_factory=set)
@@ -79,6 +81,7 @@ class Game:
         self._account = Account(name, run.portfolio)
         self._evidence = EvidenceLog()
         self._rows = GameRows()
+        self._observer = run.new_observer(name) if run.new_observer else None
         self._context = self._context_of(self._data.at(ts_ns), run, None)
         self._reviewed_ns = 0
         self._ticked = False  # an event of its own has come since the last update
@@ -120,6 +123,8 @@ class Game:
                 run.portfolio.note_closed(event, run.rows)
                 self._evidence.note_closed(event)
                 self._evidence_for = None
+                if self._observer:
+                    self._observer.note_closed(event)
             case OpinionGiven():
                 self._strategies.take(event)
             case BetEntered():
@@ -161,11 +166,14 @@ class Game:
             self._record(context, run.rows, review=review)
         elif situation.news and (situation.over or not self._rows.game or situation.state.status == "pre"):
             self._rows.write_game(situation, None, self._consistency.fault, None, run.rows)
+        if self._observer:
+            self._observer.update(context, self._signals.standing, self._consistency.fault, self._ticked)
         self._ticked = False
 
     def due(self, now_ns: int) -> bool:
         """Whether time alone makes the game worth looking at."""
-        return self._account.ordering or self._review_due(now_ns, heard=False)
+        ordering = self._account.ordering or (self._observer is not None and self._observer.ordering)
+        return ordering or self._review_due(now_ns, heard=False)
 
     def expired(self, now_ns: int) -> bool:
         silent_ns = now_ns - self.heard_ns

@@ -1,7 +1,8 @@
 """Asks each strategy what it thinks of one game, and keeps one that fails from harming the rest."""
 
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from enum import StrEnum
 from typing import Any, Final, NamedTuple
 
 from models.errors import InputError
@@ -15,6 +16,24 @@ from tracker.engine.context import Context
 MOST_INTENTS: Final = 2000  # from one strategy on one tick
 OPINION_LIFE_NS: Final = 300 * SECOND_NS  # in play, of one that came from a file
 _TAKEN: Final = frozenset({USER, *(strategy.name for strategy in BUILT_IN)})
+
+
+class Failure(StrEnum):
+    """The cause of a `Damage` for which a strategy is to blame."""
+
+    RAISED = "the strategy failed"
+    INVALID = "the strategy's bet is not valid"
+    TOO_SLOW = "the strategy took too long, and was skipped"
+
+
+class TooSlow(BaseException):
+    """Raised inside a strategy to stop it. It is no `Exception`, so that the strategy's own `except` lets it by."""
+
+    def __init__(self, line: int | None = None) -> None:
+        self.line = line  # where it was stopped before, if this call is only being skipped
+
+
+STRATEGY_ERRORS: Final = (Exception, SystemExit, TooSlow)
 
 
 def own_ground(name: str) -> str:
@@ -56,10 +75,10 @@ class Strategies:
         for strategy, ground, memory in self._own:
             view = context.view(ground, memory)
             try:
-                intents = _call(strategy, view)
-            except (Exception, SystemExit) as error:
+                intents = intents_in(strategy.function(view, **strategy.parameters) or ())
+            except STRATEGY_ERRORS as error:
                 intents = []
-                damage.append(_blame(strategy, error, context.situation.now_ns))
+                damage.append(blame(strategy, error, context.situation.now_ns))
             if not (intents or self._standing):
                 continue
             self._standing.pop(ground, None)
@@ -87,9 +106,9 @@ class Strategies:
             yield Said(ground, view, _with_other_sides(fresh, view))
 
 
-def _call(strategy: Strategy, view: GameView) -> list[Intent]:
+def intents_in(yielded: Iterable[object]) -> list[Intent]:
     intents = []
-    for intent in strategy.function(view, **strategy.parameters) or ():
+    for intent in yielded:
         if not isinstance(intent, Opinion | Order | Arbitrage):
             raise InputError(f"it yielded {intent!r}, which is neither an Opinion nor an Order")
         intents.append(intent)
@@ -98,14 +117,17 @@ def _call(strategy: Strategy, view: GameView) -> list[Intent]:
     return intents
 
 
-def _blame(strategy: Strategy, error: BaseException, now_ns: int) -> Damage:
+def blame(strategy: Strategy, error: BaseException, now_ns: int) -> Damage:
     """Name the last line of the strategy's own file on the way to the error."""
     code = getattr(strategy.function, "__code__", None)
     path = strategy.path or (code.co_filename if code else strategy.name)
     lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == path]
-    line = lines[-1] if lines else code.co_firstlineno if code else None
-    detail = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-    return Damage(now_ns, path, line, "the strategy failed", detail)
+    if isinstance(error, TooSlow):
+        return Damage(now_ns, path, lines[-1] if lines else error.line, Failure.TOO_SLOW.value)
+    line = lines[-1] if lines else strategy.line or (code.co_firstlineno if code else None)
+    if isinstance(error, InputError):
+        return Damage(now_ns, path, line, Failure.INVALID.value, str(error))
+    return Damage(now_ns, path, line, Failure.RAISED.value, f"{type(error).__name__}: {error}")
 
 
 def _still_held(event: OpinionGiven, view: GameView) -> bool:
