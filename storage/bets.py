@@ -49,6 +49,8 @@ class BetLog:
 
     def append(self, changes: Sequence[BetChange]) -> None:
         values = [(change.row.bet, msgspec.json.encode(change).decode()) for change in changes]
+        for _, text in values:  # a change that could not be read back would block every later one
+            msgspec.json.decode(text, type=BetChange)
         self._database.executemany("INSERT INTO changes (bet, change) VALUES (?, ?)", values)
 
 

@@ -42,8 +42,8 @@ def read_bets(path: str | os.PathLike[str], day_first: bool | None = None) -> li
         if len(bets) == MOST_BETS:
             raise InputError(f"{table.name} has more than {MOST_BETS:,} bets; split it")
         texts = {name: row.text(name) for name in _COLUMNS}
-        if exported and row.text("cost"):
-            texts |= {"stake": row.text("cost"), "contracts": ""}
+        if exported:
+            texts |= {"stake": row.text("cost"), "contracts": "" if row.text("cost") else texts["contracts"]}
         if texts["market"] == "moneyline" and row.text("three_way"):
             texts["market"] = "1x2" if row.text("three_way").casefold() == "true" else "dnb"
         try:
