@@ -308,7 +308,7 @@ def test_a_real_bet_shows_its_contracts_cost_fee_and_expected_profit():
     ("dead_heat.jsonl dead_heat_book.csv",
      lambda bets: bets[0]["made"] == pytest.approx(1.5 * bets[0]["money"] * 0.95)),
     ("extra_time.csv", lambda bets: {bet["result"] for bet in bets} == {"open"}),
-    ("fees_kalshi.csv", lambda bets: not arbitrage(bets) and all(bet["venue"] != "kalshi" for bet in bets)),
+    ("fees_kalshi.csv", lambda bets: not bets),
     ("flat_prices.csv.gz", lambda bets: {bet["move_1m"] for bet in bets} == {0}),
 ])  # fmt: skip
 def test_the_files_on_which_the_faults_were_found(replayed, shared, files, check):

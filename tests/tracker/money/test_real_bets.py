@@ -23,7 +23,15 @@ PATH = [  # time, the middle of the Chiefs' price, and the state
 FINAL = "2026-09-06T23:00Z,kc,nfl,Chiefs,Bills,,,,,,,24,20,4,3600,final\n"
 BUY = ("bet", "add", "kc", "moneyline", "home", "--odds", "0.57", "--stake", 285, "--venue", "kalshi")
 EARLY = ("--at", "2026-09-06T19:01Z")
-OLD_BET = {"stake": 0.01, "bankroll": 1000.0, "odds": 2.0, "net_odds": 2.0, "listed": "", "tested": False, "three_way": False}
+OLD_BET = {
+    "stake": 0.01,
+    "bankroll": 1000.0,
+    "odds": 2.0,
+    "net_odds": 2.0,
+    "listed": "",
+    "tested": False,
+    "three_way": False,
+}
 
 
 @pytest.fixture
