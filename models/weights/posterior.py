@@ -45,20 +45,22 @@ def estimate(ground: str, games: Sequence[EvidenceRow]) -> Estimate:
     # A run of favourites that all win looks steady, so chance alone sets a floor under each error.
     move_floor = sqrt(max(sum(game.move_variance for game in games), 0.0)) / sum(gaps)
     rest_floor = sqrt(sum(game.rest_variance for game in games)) / sum(gaps)
-    share = sum(game.pool_gap for game in games) / sum(gaps)
-    pool_move = _slope(gaps, [game.move + game.pool_rest - game.pool_gap for game in games], move_floor, _DOUBT_GAMES)
-    pool_rest = _slope(gaps, [game.rest - game.pool_rest for game in games], rest_floor, _DOUBT_GAMES)
-    priors = priors_of(ground)
-    weight, low, high = describe(_update(priors.move, pool_move), _update(priors.rest, pool_rest), share)
-
     move = _slope(gaps, [game.move for game in games], move_floor)
     result = _slope(gaps, [game.move + game.rest for game in games], rest_floor)
     lasting_share = sum(game.lasting for game in games) / sum(gaps)
     from_new, new_extra = _new_part(games, move.value, lasting_share)
-    bound = None
+
+    priors, bound = priors_of(ground), None
     if len(games) >= GAMES_NEEDED:
         allowed = errors_allowed(len(games), RISK / 3)
         bound = max(slope.value - allowed * slope.error for slope in (move, result, from_new))
+        if from_new.value - allowed * from_new.error > LEAST_TESTED:  # this rules out the prior's part that is near 0
+            priors = priors._replace(move=priors.move[-1:])
+
+    share = sum(game.pool_gap for game in games) / sum(gaps)
+    pool_move = _slope(gaps, [game.move + game.pool_rest - game.pool_gap for game in games], move_floor, _DOUBT_GAMES)
+    pool_rest = _slope(gaps, [game.rest - game.pool_rest for game in games], rest_floor, _DOUBT_GAMES)
+    weight, low, high = describe(_update(priors.move, pool_move), _update(priors.rest, pool_rest), share)
     return Estimate(weight, low, high, bound, move, result, share, lasting_share, new_extra)
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from models.events import Frame
 from models.forecast import shipped
-from models.signals.weights import Weight, Weights
+from models.weights import EarnedWeight, Weight, Weights
 from storage import fitted, journal
 from storage.history import runs, store_imported
 from tests.models.prematch.leagues import league_table
@@ -39,7 +39,8 @@ def make(folder):
     store(folder, quote(0, odds=9.0), quote(5, odds=2.6))
     store_imported(folder, "results", pd.DataFrame({"date": ["2024-03-02"], "home": "Owls", "home_score": 2}), ["home"])
     fitted.save_model(folder, "live", shipped())
-    fitted.save_model(folder, "weights", Weights.of({("nba", "polymarket", "model"): Weight(0.3, True, 80, "Tested.")}))
+    earned = EarnedWeight("nba", "polymarket", "model", Weight(0.3, 0.2, 0.4, True, 80, "Tested."), score_lag_s=5.0)
+    fitted.save_model(folder, "weights", Weights((earned,)))
     fit_on_made_up_results(folder)
     with journal.JournalWriter(folder, recording.Header(recording.FORMAT, EngineSetup(), []).encode()) as writer:
         for frame in FRAMES:

@@ -16,13 +16,14 @@ from tracker.reports.stored import load_game
 def histories(tmp_path_factory):
     """Two histories of the same two seasons of three games. The second gives both seasons the ids 1, 2 and 3."""
     folder = tmp_path_factory.mktemp("seasons")
-    (folder / "settings.toml").touch()
+    (folder / "settings.toml").write_text("model_weight = 0.5")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("INPLAY_CONFIG", str(folder / "settings.toml"))
         for seed in (0, 1):
             path = folder / f"{seed}.csv"
-            assert not main(["simulate", "nba", "--games", "3", "--bias", "0.3", "--seed", str(seed), "-o", str(path)])
-            season = re.sub("(?m)^2000", f"200{seed}", path.read_text()).replace(",generated,", ",nba,")
+            options = ["--games", "3", "--bias", "0.3", "--step", "120", "--seed", str(seed)]
+            assert not main(["simulate", "nba", *options, "-o", str(path)])
+            season = re.sub(r"\b2000(?=-)", f"200{seed}", path.read_text()).replace(",generated,", ",nba,")
             for name, text in (("own", season), ("reused", re.sub(r",sim-nba-\d-(\d),", r",\1,", season))):
                 path.write_text(text)
                 assert not main(["replay", str(path), "--headless", "--data-dir", str(folder / name)])

@@ -9,10 +9,10 @@ from pathlib import Path
 from models.errors import InputError
 from models.rows import BetRow, GameRow
 from models.times import to_datetime
+from models.valuation import Models
 from storage.history import connect, read_rows
 from tracker.cli.options import add_data_dir_option, check_limits
 from tracker.engine import load_setup
-from tracker.engine.fitted import Fitted
 from tracker.lookup import title
 from tracker.output import print_rows, printable
 from tracker.reports.game import game_figures, game_page
@@ -53,7 +53,7 @@ def _game(args: argparse.Namespace, settings: Settings) -> tuple[Page, str]:
     if is_generated(game.row):
         print(GENERATED_NOTE)
     _print_figures(game_figures(game))
-    return game_page(game, Fitted(load_setup(settings)).live, args.at or ()), game.row.game
+    return game_page(game, Models(load_setup(settings).fitted).live, args.at or ()), game.row.game
 
 
 def _record(args: argparse.Namespace, settings: Settings) -> tuple[Page, str]:
