@@ -34,7 +34,8 @@ def decorrelate(chance: float, habit: float, gamma: float) -> float:
 
     It stays inside (0, 1) by going no more than nine tenths of the way from p to either end.
     """
-    return min(max((chance - gamma * habit) / (1 - gamma), chance / 10), 1 - (1 - chance) / 10)
+    leaning, least, most = (chance - gamma * habit) / (1 - gamma), chance / 10, 0.9 + chance / 10
+    return least if leaning < least else most if leaning > most else leaning
 
 
 def probabilities(logits: Array) -> Array:

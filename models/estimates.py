@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from models.events import GameState, Quote
 from models.markets import Pick, Priced, Prior
 
 
-class Moment(NamedTuple):
+class Moment(Struct, frozen=True):
     """What a model is given to read the market by."""
 
     priced: Sequence[Priced]

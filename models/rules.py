@@ -63,6 +63,7 @@ class Sport:
     model_class: str = ""  # "module:Class" of its `models.forecast.GameModel`, imported when first needed
     match_maker: str = ""  # "module:Class" of its `models.simulation.Match`, which generates games
     demo: str = ""  # "module:function" that gives its built-in game, if it has one
+    modelled_periods: tuple[str, ...] = (FULL_TIME,)  # each `Market.period` that its model prices
     unit: str = "points"  # what the margin and the total count
     periods: int = 0
     period_s: float = 0.0  # 0 for a sport with no clock
@@ -142,6 +143,9 @@ class Sport:
         return False
 
     # What prices mean
+
+    def is_modelled(self, market: Market) -> bool:
+        return market.period in self.modelled_periods and market.kind != "other"
 
     def outdates(self, quoted: GameState, now: GameState) -> bool:
         """Whether a price last confirmed in the state `quoted` says nothing in the state `now`."""

@@ -6,7 +6,10 @@ the teams, so that is a second state, `lean`, which adds `lean · √left`.
 """
 
 from math import log, sqrt
-from typing import Final, NamedTuple
+from typing import Final
+
+from msgspec import Struct
+from msgspec.structs import astuple, replace
 
 from models.brownian.ladder import SLOPE_SD
 
@@ -17,7 +20,7 @@ OUTLIER_AT: Final = 2.0  # standard errors, beyond which a price is more likely 
 WIDEST: Final = 2.0  # the volatility stays within this factor of the sport's
 
 
-class Sighting(NamedTuple):
+class Sighting(Struct, frozen=True, gc=False):
     """One tick's evidence: `value = slope · by_slope + lean · by_lean`, give or take."""
 
     value: float
@@ -26,7 +29,7 @@ class Sighting(NamedTuple):
     variance: float
 
 
-class VolatilityFilter(NamedTuple):
+class VolatilityFilter(Struct, frozen=True, gc=False):
     """The belief after some ticks. `slope` is the sport's usual volatility over this game's."""
 
     slope: float = 1.0
@@ -43,19 +46,22 @@ class VolatilityFilter(NamedTuple):
 
     def advance(self, left: float, seen: Sighting | None) -> "VolatilityFilter":
         """Grow less sure with the play since the last tick, then learn from this one in proportion to that play."""
-        slope, lean, slope_variance, covariance, lean_variance, was_left = self
+        slope, lean, slope_variance, covariance, lean_variance, was_left = astuple(self)
         if left >= was_left:  # a stoppage, overtime, or a clock put back
-            return self._replace(left=left)
+            return replace(self, left=left)
         passed = log(was_left / left)
         slope_variance += (SLOPE_WANDER * slope) ** 2 * passed
         lean_variance += LEAN_WANDER**2 * (was_left - left)
         if seen:
-            value, by_slope, by_lean, noise = seen
+            value, by_slope, by_lean, noise = astuple(seen)
             with_slope = slope_variance * by_slope + covariance * by_lean
             with_lean = covariance * by_slope + lean_variance * by_lean
             own, miss = with_slope * by_slope + with_lean * by_lean, value - slope * by_slope - lean * by_lean
             surprise = miss * miss / (own + noise) / OUTLIER_AT**2
-            noise = (noise + own * max(surprise - 1, 0.0)) * max(surprise, 1.0) * max(SAME_ERROR_FOR / passed, 1.0)
+            if surprise > 1:
+                noise = (noise + own * (surprise - 1)) * surprise
+            if passed < SAME_ERROR_FOR:
+                noise *= SAME_ERROR_FOR / passed
             gain = 1 / (own + noise)
             slope = min(max(slope + gain * with_slope * miss, 1 / WIDEST), WIDEST)
             lean += gain * with_lean * miss

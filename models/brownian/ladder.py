@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from math import exp, sqrt
 from typing import Final, NamedTuple, TypeAlias
 
+from msgspec import Struct
+
 from models.brownian.formulas import normal_cdf, probit
 
 SLOPE_SD: Final = 0.2  # how far one game's 1/sd is expected to lie from its sport's, as a share
@@ -14,7 +16,7 @@ WIDEST: Final = 3.0  # the fitted sd stays within this factor of the prior's
 Point: TypeAlias = tuple[float, float, float]  # line, probit, weight
 
 
-class Rung(NamedTuple):
+class Rung(Struct, frozen=True, gc=False):
     """The price of going over one line."""
 
     line: float
@@ -23,7 +25,7 @@ class Rung(NamedTuple):
     pushes: bool  # X is a whole number, so a whole or quarter line returns stakes
 
 
-class Anchor(NamedTuple):
+class Anchor(Struct, frozen=True, gc=False):
     """Where the mean is thought to be, apart from the prices."""
 
     mean: float

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from math import hypot, sqrt
-from typing import Final, NamedTuple
+from typing import Final
+
+from msgspec import Struct
 
 from models.brownian.filter import WIDEST, Sighting, VolatilityFilter
 from models.brownian.fit import LUMPINESS, MAX_RAW, POSSESSION, MarginFit, usual_margin
@@ -15,14 +17,14 @@ LAST_SHARE: Final = 0.03  # with less of the game left, a price is about the las
 LONGEST_STEP: Final = 0.05  # the share by which one tick may move the figure, or else the share of the game it spans
 
 
-class Shape(NamedTuple):
+class Shape(Struct, frozen=True, gc=False):
     """How a sport's games depart from Brownian motion, in ways that must not be mistaken for news of volatility."""
 
     last_play: float  # the points that can swing however little time is left, which lift any game's toward its end
     reversion: float  # the share of a lead that is given back over a whole game
 
 
-class Memory(NamedTuple):
+class Memory(Struct, frozen=True, gc=False):
     """The filter, the figure last shown, and the prices behind it. The same prices again are no new evidence."""
 
     belief: VolatilityFilter
@@ -44,7 +46,7 @@ def in_play(
     """A spread gives the market's expected margin. With a lone moneyline, the score and the closing line stand in."""
     sigma, left = sport.margin_sd, moment.left
     memory = moment.memory if isinstance(moment.memory, Memory) else Memory(VolatilityFilter(), sigma)
-    belief, volatility, _ = memory
+    belief, volatility = memory.belief, memory.volatility
     usual_sd = sqrt(sigma * sigma * left + shape.last_play**2 * (1 - left))
     if moneyline := _lone_moneyline(moment.priced):
         seen, raw, margin = _from_moneyline(sport, moment, moneyline, shape.reversion, usual_sd, belief.slope)

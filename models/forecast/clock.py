@@ -41,13 +41,14 @@ class ClockedModel(GameModel):
     def left(self, state: GameState) -> float:
         if state.status == "pre" or not (state.period or state.elapsed_s):
             return 1.0
-        return max(self.left_at(*self.read_clock(state.period, state.elapsed_s)), 1 / self.sport.regulation_s)
+        left = self.left_at(*self.read_clock(state.period, state.elapsed_s))
+        return left if left * self.sport.regulation_s > 1 else 1 / self.sport.regulation_s
 
     def left_at(self, period: int, elapsed_s: float) -> float:
         """The share of a game's scoring to come in regulation, or in this period of overtime."""
         sport = self.sport
         if period <= sport.periods:
-            return min(max(1 - elapsed_s / sport.regulation_s, 0.0), 1.0)
+            return 1 - elapsed_s / sport.regulation_s if elapsed_s < sport.regulation_s else 0.0
         return min(max(sport.period_end_s(period) - elapsed_s, 0.0), sport.overtime_s) / sport.regulation_s
 
     def locate(self, state: GameState) -> Spot:

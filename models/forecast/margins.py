@@ -2,9 +2,10 @@
 
 from functools import lru_cache
 from math import exp, sqrt
-from typing import Final, NamedTuple
+from typing import Final
 
 import numpy as np
+from msgspec import Struct
 
 from models.brownian.distribution import bell, total_chances
 from models.forecast.clock import Spot
@@ -18,7 +19,7 @@ _MOST_POINTS: Final = len(TOTALS) - 1
 FADE: Final = 8  # left ** FADE is half gone after a twelfth of a game
 
 
-class Walk(NamedTuple):
+class Walk(Struct, frozen=True, gc=False):
     """The plain Brownian view of the rest of regulation, or of this period of overtime."""
 
     spot: Spot

@@ -13,7 +13,7 @@ from models.forecast.habit import Textbook, habitual_price
 from models.forecast.parameters import LiveModels, SportModel
 from models.forecast.tilt import Piece
 from models.lazy import lazy
-from models.markets import Market, Pick, Priced, Prior
+from models.markets import FULL_TIME, Market, Pick, Priced, Prior
 from models.outcomes import Outcomes, Result, fair_probability
 from models.rules import Sport
 
@@ -199,11 +199,14 @@ class Forecast(ABC):
 
     def probability(self, pick: Pick) -> float | None:
         """One over the pick's fair odds. None if it can only push, or the model does not price its market."""
-        if not pick.market.modelled:
-            return None
-        if pick.market.kind == "moneyline":
+        market = pick.market
+        if market.kind == "moneyline" and market.period == FULL_TIME:
             return self.result.probability(pick)
-        return fair_probability(self.outcomes, pick)
+        return fair_probability(self.outcomes_for(market), pick) if self.model.sport.is_modelled(market) else None
+
+    def outcomes_for(self, market: Market) -> Outcomes:
+        """Override this where a part of the distribution is enough to price a market."""
+        return self.outcomes
 
     # The decorrelated model, which is the same in every sport. It flags, and is never the probability to stake on.
 
@@ -211,32 +214,35 @@ class Forecast(ABC):
     def gamma(self) -> float:
         return self.model.gamma
 
-    @lazy
+    @property
     def textbook(self) -> Textbook:
         """The plain formula's price from the closing line, with what a regression on it may also use."""
-        model = self.model
-        plain = model.textbook_result(self.closing, self.state)
-        if not model.sport.can_draw:  # the formula says nothing of a rare tie
-            home, draw = plain.without_draw().home, self.result.draw
-            plain = Result(home * (1 - draw), draw, (1 - home) * (1 - draw))
-        drift = self.closing.home - self.closing.away
-        return Textbook(plain, self.result, drift, model.sport.margin_sd, model.left(self.state))
+        model, drift = self.model, self.closing.home - self.closing.away
+        return Textbook(self._plain_result(), self.result, drift, model.sport.margin_sd, model.left(self.state))
 
-    @lazy
+    def _plain_result(self) -> Result:
+        plain, draw = self.model.textbook_result(self.closing, self.state), self.result.draw
+        if plain.draw == draw or self.model.sport.can_draw:
+            return plain
+        home = plain.without_draw().home  # the formula says nothing of a rare tie
+        return Result(home * (1 - draw), draw, (1 - home) * (1 - draw))
+
+    @property
     def habit(self) -> Result:
         """m̂: the price that the market usually makes in such a state."""
-        return habitual_price(self.textbook, self.model.saved.habit)
+        coefficients = self.model.saved.habit
+        return habitual_price(self.textbook, coefficients) if coefficients else self._plain_result()
 
     @lazy
     def decorrelated_result(self) -> Result:
         (home, draw, away), habit, gamma = self.result, self.habit, self.model.gamma
         home, away = decorrelate(home, habit.home, gamma), decorrelate(away, habit.away, gamma)
-        draw = decorrelate(draw, habit.draw, gamma)
+        draw = draw and decorrelate(draw, habit.draw, gamma)
         whole = home + draw + away
         return Result(home / whole, draw / whole, away / whole)
 
     def decorrelated_probability(self, pick: Pick) -> float | None:
-        if pick.market.kind == "moneyline" and pick.market.modelled:
+        if pick.market.kind == "moneyline" and pick.market.period == FULL_TIME:
             return self.decorrelated_result.probability(pick)
         chance = self.probability(pick)
         habit = None if chance is None else fair_probability(self._habit_outcomes, pick)

@@ -19,7 +19,7 @@ from models.forecast.model import MarketFit, PlayedGame
 from models.forecast.tilt import Piece, tilt
 from models.lazy import lazy
 from models.markets import TWO_WAY, Market, Pick, Prior
-from models.outcomes import LEVEL, MARGIN_RESULTS, MARGINS, TOTALS, Array, Points, Result, fair_probability
+from models.outcomes import LEVEL, MARGIN_RESULTS, MARGINS, TOTALS, Array, Points, Result
 from models.rules import score_of
 
 _NO_TOTAL: Final = np.zeros(len(TOTALS))
@@ -184,10 +184,8 @@ class PointsForecast(ClockedForecast):
     def outcomes(self) -> Points:
         return Points(self._margins.margin, self._points.final_total(self._now, self._stretch))
 
-    def probability(self, pick: Pick) -> float | None:
-        if pick.market.kind == "spread" and pick.market.modelled:
-            return fair_probability(self._margins, pick)
-        return super().probability(pick)
+    def outcomes_for(self, market: Market) -> Points:
+        return self._margins if market.kind == "spread" else self.outcomes
 
     @lazy
     def expected(self) -> tuple[float, float]:

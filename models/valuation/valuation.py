@@ -1,5 +1,6 @@
 """One game's two opinions at one moment: the market's, fitted to its prices, and the model's."""
 
+from collections.abc import Sequence
 from copy import copy
 from typing import TYPE_CHECKING, Final, NamedTuple
 
@@ -8,7 +9,7 @@ from models.errors import Discord
 from models.estimates import Estimates, Moment, Surprise
 from models.events import GameState
 from models.lazy import lazy
-from models.markets import Pick, Prior
+from models.markets import Pick, Priced, Prior
 from models.rules import Sport
 from models.valuation.priors import Closing, Start, tells_teams_apart
 from models.valuation.saved import Models
@@ -19,6 +20,14 @@ if TYPE_CHECKING:
     from models.outcomes import Outcomes, Result
 
 NO_ESTIMATES: Final = Estimates()
+
+
+def modelled_prices(sport: Sport, market: MarketView) -> Sequence[Priced]:
+    """The prices that the sport's model can read: full time's, and those of any other period that it prices."""
+    if len(sport.modelled_periods) == 1:
+        return market.priced
+    others = (pick for pick in market.picks if sport.is_modelled(pick.market) and not pick.market.modelled)
+    return [*market.priced, *filter(None, map(market.probability, others))]
 
 
 class Fitted(NamedTuple):
@@ -90,7 +99,7 @@ class Valuation:
 
     def market_probability(self, pick: Pick) -> float | None:
         """From the fit, so also for a line that nobody quotes. A total needs some total to be quoted."""
-        fit = self.fit if pick.market.modelled else None
+        fit = self.fit if self._view.sport.is_modelled(pick.market) else None
         if fit is None or not self._view.game_model.prices_imply(fit, pick.market):
             return None
         from models.outcomes import fair_probability
@@ -100,7 +109,7 @@ class Valuation:
     def estimates(self) -> Estimates:
         """Implied volatility and the like. The next valuation's filter goes on from here, so only the engine asks."""
         if self.estimated is None:
-            if not (self._view.playable and self._market.priced):
+            if not (self._view.playable and self._priced):
                 return NO_ESTIMATES
             view = self._view
             found, memory = view.game_model.estimates(self._moment, lambda: self.fit)
@@ -111,14 +120,18 @@ class Valuation:
         return self.estimated[0]
 
     @property
+    def _priced(self) -> Sequence[Priced]:
+        return modelled_prices(self._view.sport, self._market)
+
+    @property
     def _moment(self) -> Moment:
         view = self._view
         start = None if view.state.status == "pre" else view.start
-        return Moment(self._market.priced, view.state, view.left, start.closing if start else None, self._memory)
+        return Moment(self._priced, view.state, view.left, start.closing if start else None, self._memory)
 
     @lazy
     def _fitted(self) -> Fitted:
-        if not (self._view.playable and tells_teams_apart(self._market.priced)):
+        if not (self._view.playable and tells_teams_apart(self._priced)):
             return Fitted(None)
         try:
             return Fitted(self._view.game_model.fit(self._moment))

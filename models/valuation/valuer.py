@@ -13,7 +13,7 @@ from models.rules import Sport, score_of
 from models.state import Score, differs
 from models.valuation.priors import Closing, Start, late_start, tells_teams_apart
 from models.valuation.saved import Models
-from models.valuation.valuation import ModelView, Valuation
+from models.valuation.valuation import ModelView, Valuation, modelled_prices
 
 CLEARING_NS: Final = 300 * SECOND_NS  # venues clear their books one by one over about this long before the start
 TRADE_NS: Final = 90 * SECOND_NS  # older trades may be from before a goal
@@ -42,7 +42,7 @@ class Valuer:
             return
         books: dict[Market, list[Quote]] = defaultdict(list)
         for quote in event.quotes:
-            if quote.market.modelled:
+            if self.sport.is_modelled(quote.market):
                 books[quote.market].append(quote)
         priced: list[Priced] = []
         for market, quotes in books.items():
@@ -111,7 +111,7 @@ class Valuer:
         now_ns, origin = market.now_ns, self._origin
         if not self.sport.has_model or (listing.start_ns and now_ns > listing.start_ns):
             return
-        priced, (most, most_ns) = market.priced, self._most_prices
+        priced, (most, most_ns) = modelled_prices(self.sport, market), self._most_prices
         lately = now_ns - most_ns < CLEARING_NS
         if (len(priced) < most / 2 and lately) or not self._says_enough(priced):
             return
@@ -121,8 +121,8 @@ class Valuer:
             self._origin = Closing(self._models, self.sport, priced, listing, now_ns)
 
     def _start_late(self, market: MarketView, state: GameState) -> None:
-        if self.sport.progress(state) is not None and self._says_enough(market.priced):
-            self._origin = late_start(self._models, self.sport, market.priced, state)
+        if self.sport.progress(state) is not None and self._says_enough(priced := modelled_prices(self.sport, market)):
+            self._origin = late_start(self._models, self.sport, priced, state)
 
 
 def _current_quotes(market: MarketView) -> list[tuple[Pick, Quote]]:

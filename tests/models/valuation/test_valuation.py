@@ -2,13 +2,16 @@ import pickle
 import subprocess
 import sys
 
+import msgspec
 import pytest
 from scipy.stats import norm, poisson, skellam
 
-from models.events import ClosingPrices, Quote
+from models.events import ClosingPrices, GameListed, Quote
 from models.markets import SCORE, THREE_WAY, TWO_WAY, Pick, spread, total
 from models.outcomes import Result
+from models.times import DAY_NS
 from models.valuation import CLOSING, FIRST_LIVE
+from tests.models.prematch.test_opinion import saved
 from tests.models.valuation.games import START_NS, Played, book, fair
 
 HOME, OVER = Pick(TWO_WAY, "home"), Pick(total(220.5), "over")
@@ -134,3 +137,17 @@ def test_one_bad_market_is_judged_by_the_others_and_two_are_discord():
     judged = dict(zip((item.pick for item in one.fit.priced), one.fit.held_out(), strict=True))
     assert judged[Pick(total(2.5), "over")][0] == pytest.approx(poisson.sf(2, 2.2), abs=0.01)
     assert game.tick(610, totals(0, -0.15, 0.15, 0)).discord
+
+
+@pytest.mark.parametrize("weight", [0.0, 0.5])
+def test_before_the_start_only_a_pre_match_model_that_earned_a_weight_has_an_opinion(weight):
+    game = Played("soccer", {"prematch-test": msgspec.to_builtins(saved(weight=weight))})
+    game.listing = GameListed(0, "g", "soccer", "Arsenal", "Wolves", start_ns=(saved().last_day + 7) * DAY_NS)
+    prices = ClosingPrices(0, "g", "book", three_way(1.3, 1.3))
+    game.valuer.take_closing(prices, game.listing, "power")
+    before = game.tick(-60)
+    assert "the pre-match model for Test" in before.note
+    if weight:
+        assert before.decorrelated_result.home != pytest.approx(before.model_result.home, abs=1e-4)
+    else:
+        assert before.model_result is None and before.decorrelated_result is None
