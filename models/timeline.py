@@ -124,8 +124,7 @@ def volatility_paths(
     if not np.isfinite(quoted).any():
         return None
     left = np.clip(1 - progress, 0, 1)
-    from_rates = any(row.rate_home is not None for row in rows)
-    if from_rates:  # the rates give what is still to come
+    if sport.volatility_is_remaining:
         to_whole, to_remaining = 1 / np.sqrt(np.where(left > _LAST_SHARE, left, np.nan)), np.ones_like(left)
     else:
         to_whole, to_remaining = np.ones_like(left), np.sqrt(np.where(left > 0, left, np.nan))
@@ -145,7 +144,7 @@ def volatility_paths(
         remaining_error=quoted_error * to_remaining,
         decay=opening * np.sqrt(left),
         opening=opening,
-        from_rates=from_rates,
+        from_rates=any(row.rate_home is not None for row in rows),
     )
 
 

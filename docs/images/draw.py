@@ -61,7 +61,7 @@ def staked_at(playback: Playback, ts_ns: int) -> tuple[int, int]:
     """How many games have a staked signal then. Of equals, the later time has more to chart."""
     playback.seek(ts_ns)
     games = playback.state.games.values()
-    return sum(any(row.reason is None for row in game.signals.values()) for game in games), ts_ns
+    return sum(any(idea.stake for idea in game.ideas) for game in games), ts_ns
 
 
 async def main() -> None:

@@ -15,7 +15,7 @@ from tracker.cli.options import add_data_dir_option, check_limits
 from tracker.engine import load_setup
 from tracker.lookup import title
 from tracker.output import print_rows, printable
-from tracker.reports.game import game_figures, game_page
+from tracker.reports.game import game_figures, game_page, why_no_stake
 from tracker.reports.page import Figures, Page
 from tracker.reports.record import GROUND_COLUMNS, NO_BETS, bet_groups, ground_rows, record_figures, record_page
 from tracker.reports.stored import is_generated, load_game
@@ -53,6 +53,8 @@ def _game(args: argparse.Namespace, settings: Settings) -> tuple[Page, str]:
     if is_generated(game.row):
         print(GENERATED_NOTE)
     _print_figures(game_figures(game))
+    if not any(signal.stake for signal in game.signals):
+        print(why_no_stake(game))
     return game_page(game, Models(load_setup(settings).fitted).live, args.at or ()), game.row.game
 
 

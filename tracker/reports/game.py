@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Final
 
-from models.checks import GONE
+from models.checks import CHECKS, GONE
 from models.forecast import LiveModels
 from models.names import bet_name
 from models.record import paper_and_real, summarise
@@ -23,6 +23,7 @@ from tracker.reports.wording import GENERATED_NOTE, count, percent
 
 MAX_SIGNALS: Final = 200  # in each table
 MAX_ENTRIES: Final = 500
+_NOT_ABOUT_DATA: Final = {check.name for check in CHECKS if not check.doubts_data}
 
 
 def game_page(game: StoredGame, models: LiveModels, minutes: Sequence[float] = ()) -> Page:
@@ -114,28 +115,41 @@ def _episodes(signals: Sequence[SignalRow]) -> tuple[list[SignalRow], list[Signa
 
 
 def why_no_stake(game: StoredGame) -> str:
-    """It never says that the prices were right, since a refusal may be about the data."""
-    reasons = Counter(signal.reason for signal in _episodes(game.signals)[1]).most_common()
+    """A refusal about the data says nothing of the price, so the two kinds are told apart."""
+    reasons = Counter(signal.reason for signal in _episodes(game.signals)[1])
     if not reasons:
         return "No signal was raised."
-    listed = ", ".join(f"{reason} ({times:,})" for reason, times in reasons)
-    return f"Nothing was staked, since every signal was refused: {listed}."
+    flagged = sum(times for reason, times in reasons.items() if reason in _NOT_ABOUT_DATA)
+    if not flagged:
+        return (
+            f"Nothing was staked. All {reasons.total():,} refusals were about the data, so this game can't show "
+            "whether a price was wrong."
+        )
+    return (
+        f"Nothing was staked. Of {count(reasons.total(), 'refusal')}, {reasons.total() - flagged:,} were about "
+        f"the data; in the other {flagged:,} the weight, the fees, the caps or your venues left no stake."
+    )
 
 
 def _add_signals(page: Page, game: StoredGame) -> None:
     staked, refused = _episodes(game.signals)
     page.heading("Signals")
-    if not staked:
-        page.text(why_no_stake(game))
-    else:
-        if not all(signal.tested for signal in staked):
+    if staked:
+        if any(not signal.tested and not signal.own_weight for signal in staked):
             page.text("An untested signal has no evidence behind its weight yet, so its stake is on paper only.")
         _add_table(page, game, staked, "Stake")
+    else:
+        page.text(why_no_stake(game))
     if refused:
         reasons = Counter(signal.reason for signal in refused).most_common()
-        page.heading("Refused signals")
-        page.text("; ".join(f"{reason} ({times:,})" for reason, times in reasons) + ".")
-        _add_table(page, game, refused, "Reason")
+        page.heading("Signals with no stake")
+        page.text(
+            "; ".join(f"{reason} ({times:,})" for reason, times in reasons) + ". The first of each idea and reason:"
+        )
+        firsts: dict[object, SignalRow] = {}
+        for signal in refused:
+            firsts.setdefault((signal.idea or signal_key(signal), signal.reason), signal)
+        _add_table(page, game, list(firsts.values()), "Reason")
 
 
 def _add_table(page: Page, game: StoredGame, signals: Sequence[SignalRow], outcome: str) -> None:
@@ -146,12 +160,13 @@ def _add_table(page: Page, game: StoredGame, signals: Sequence[SignalRow], outco
             signal.venue,
             f"{signal.odds:.2f}",
             percent(signal.edge, signed=True),
+            percent(signal.model_edge, signed=True),
             signal.reason or f"{signal.stake:.2%}",
-            signal.ground if signal.tested else f"{signal.ground} (untested)",
+            signal.ground + (" (own weight)" if signal.own_weight else "" if signal.tested else " (untested)"),
             signal.explanation,
         )
         for signal in signals[:MAX_SIGNALS]
     ]
-    page.table(("Time", "Bet", "Venue", "Odds", "Edge", outcome, "Ground", "Explanation"), rows)
+    page.table(("Time", "Bet", "Venue", "Odds", "Edge", "If believed", outcome, "Ground", "Explanation"), rows)
     if len(signals) > MAX_SIGNALS:
         page.text(f"These are the first {MAX_SIGNALS} of {len(signals):,}. The signals table of the history has all.")

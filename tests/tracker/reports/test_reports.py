@@ -119,7 +119,9 @@ def test_bets_on_generated_games_are_kept_apart_and_prove_nothing(inplay, tmp_pa
 def test_refusals_about_the_data_are_not_taken_for_right_prices():
     refused = [replace(signal(1), reason="stale quote", stake=0.0, venue=venue) for venue in "xy"]
     stored = StoredGame(game(0), quotes=[], states=[], estimates=[], signals=refused, bets=[])
-    assert "stale quote (2)" in why_no_stake(stored) and "wrong by enough" not in why_no_stake(stored)
+    assert "All 2 refusals were about the data" in why_no_stake(stored)
+    stored.signals.append(replace(refused[0], reason="no edge after fees"))
+    assert "Of 3 refusals, 2 were about the data" in why_no_stake(stored)
 
 
 def test_venues_and_models_in_the_history_are_ranked(inplay, tmp_path):

@@ -157,7 +157,7 @@ def volatility(display: GameDisplay, width: int, height: int) -> Panel:
     history, sport = display.history, display.sport
     title, notes = f"Volatility to come, {sport.unit}", []
     if figure := display.volatility(with_error=True):
-        notes.append(figure if display.by_rates else f"whole game {figure}")
+        notes.append(figure if sport.volatility_is_remaining else f"whole game {figure}")
     paths = volatility_paths(history.before.rows[-1:] + history.during.rows, sport, history.states)
     if paths is None:
         return Panel(title, notice("Drawn once the game is under way, with prices to fit.", width, height), notes)
