@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from models.errors import InputError
 from models.rows import SignalRow
-from tracker.alerts.rules import Rule
+from tracker.alerts.rules import MOST_RULES, Rule
 
 
 class Alert(NamedTuple):
@@ -40,12 +41,22 @@ class AlertStatus(NamedTuple):
     problem: str = ""  # why the dashboard's alerts could not be read or saved
 
 
+def check_room(status: AlertStatus) -> None:
+    """Refuse one more alert from the dashboard, if there are as many as there can be."""
+    if len(status.from_dashboard) >= MOST_RULES:
+        raise InputError(f"There are {MOST_RULES} alerts already, which is the most. Remove one first.")
+
+
 class AddAlert(Struct, frozen=True):
+    """Set an alert, on one game or on any."""
+
     text: str
     game: str = ""
 
 
 class RemoveAlert(Struct, frozen=True):
+    """Remove one that was set from the dashboard."""
+
     text: str
     game: str = ""
 

@@ -10,9 +10,9 @@ from typing import Final
 from models.errors import InplayError, InputError
 from models.ideas import Standing
 from models.names import game_title
-from tracker.alerts.alert import AddAlert, Alert, AlertCommand, AlertStatus, RemoveAlert
+from tracker.alerts.alert import AddAlert, Alert, AlertCommand, AlertStatus, RemoveAlert, check_room
 from tracker.alerts.delivery import open_channels
-from tracker.alerts.rules import MOST_RULES, Rule, parse_rule
+from tracker.alerts.rules import Rule, parse_rule
 from tracker.alerts.saved import change_rules, load_rules
 from tracker.alerts.watching import RuleWatcher
 from tracker.engine.snapshot import Snapshot
@@ -71,8 +71,7 @@ class AlertDesk:
 
     def obey(self, command: AlertCommand) -> None:
         if isinstance(command, AddAlert):
-            if len(self._from_dashboard) >= MOST_RULES:
-                raise InputError(f"there are {MOST_RULES} alerts already, which is the most; remove one first")
+            check_room(self.status)
             self._change(add=[parse_rule(command.text, command.game)])
         elif isinstance(command, RemoveAlert):
             self._change(remove=[parse_rule(command.text, command.game)])

@@ -49,6 +49,7 @@ class Rule(Struct, frozen=True, kw_only=True):
     line: float | None = None  # the team's handicap, or the total
     above: bool = True
     level: float = 0.0  # decimal odds, a probability, money, or a rise as a share
+    in_cents: bool = False  # the level was written as a contract's price
     game: str = ""  # the one game that it was set on; empty for every game with that name
 
 
@@ -74,14 +75,19 @@ def _level_rule(text: str, found: re.Match[str], game: str) -> Rule:
     watched, above, written = Watched(found["kind"]), found["way"] == "above", found["level"]
     if watched is Watched.POSITION:
         return Rule(text=text, watched=watched, name=found["subject"], above=above, level=_number(written), game=game)
-    if watched is Watched.PROBABILITY:
-        level = _share(written, most=1.0)
-    else:
-        level = parse_odds(written)
-        above ^= _is_contract_price(written)  # a dearer contract is shorter odds
+    in_cents = watched is Watched.PRICE and _is_contract_price(written)
+    level = parse_odds(written) if watched is Watched.PRICE else _share(written, most=1.0)
     team, selection, line = _selection(found["subject"])
     return Rule(
-        text=text, watched=watched, name=team, selection=selection, line=line, above=above, level=level, game=game
+        text=text,
+        watched=watched,
+        name=team,
+        selection=selection,
+        line=line,
+        above=above != in_cents,  # a dearer contract is shorter odds
+        level=level,
+        in_cents=in_cents,
+        game=game,
     )
 
 

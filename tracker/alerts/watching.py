@@ -119,8 +119,9 @@ def _levels(
             continue
         for offer in offers_to_back(game.market, pick.market, pick.selection, snapshot.staking)[:1]:
             if offer.problem is None and offer.quote.back and snapshot.staking.allows(offer.venue):
-                text = f"{name} is {format_odds(offer.quote.back, odds_format)} with {offer.venue} ({rule.text})"
-                yield pick.selection, _is_past(rule, offer.quote.back), text
+                odds = offer.quote.back
+                price = f"{round(100 / odds, 1):g}¢" if rule.in_cents else format_odds(odds, odds_format)
+                yield pick.selection, _is_past(rule, odds), f"{name} is {price} with {offer.venue} ({rule.text})"
 
 
 def _picks(rule: Rule, game: GameSnapshot, sides: list[str]) -> list[Pick]:

@@ -46,7 +46,7 @@ FRAME_S: Final = 0.25
 TOAST_S: Final = 5.0
 _DONE: Final[dict[type, str]] = {
     BetEntered: "Recorded{}. Press 4 for the ledger.",
-    AddAlert: "The alert is set{}. Press 6 to see them all.",
+    AddAlert: "Alert set{}. Press 6 for the list.",
     SendTest: "Sending a test message.",
 }
 

@@ -15,7 +15,7 @@ from models.errors import InputError
 from models.events import BetEntered, StakingChanged
 from models.markets import Pick
 from models.signals.policy import Staking
-from tracker.alerts.alert import AddAlert
+from tracker.alerts.alert import AddAlert, check_room
 from tracker.alerts.rules import EXAMPLES, Watched, parse_rule
 from tracker.alerts.watching import named_sides
 from tracker.dashboard import words
@@ -167,6 +167,7 @@ class AlertDialog(Dialog[AddAlert]):
         return [*lines, *block(wrap(self.error or scope, width, "bad bold" if self.error else "good"), width, 3)]
 
     def submit(self) -> None:
+        check_room(self.view.state.alerts)
         self.dismiss(self._command())
 
     def _command(self) -> AddAlert:

@@ -79,12 +79,16 @@ class Attached(Source):
             except (OSError, asyncio.IncompleteReadError):
                 self.problem = "The recorder has stopped. Waiting for it to start again."
                 await self._reconnect()
+            except InplayError as error:
+                self.problem = str(error)
+                await self._reconnect()
 
     async def _reconnect(self) -> None:
         while self.problem:
             try:
                 await self.connect()
             except sockets.NoRecorder:
+                self._pid = None  # the next run will have another
                 await asyncio.sleep(RETRY_S)
             except InplayError as error:
                 self.problem = str(error)

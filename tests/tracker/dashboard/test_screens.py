@@ -1,11 +1,13 @@
 """The real app, driven by keys and the mouse."""
 
+import json
 import re
 
 import pytest
 from rich.cells import cell_len
 
 from models.events import Doubt, GameListed, Timer
+from tests.scripted import Script
 from tests.tracker.dashboard.games import MARKUP, WIDE, arbitrage, at, even, in_order, soccer, tennis
 
 
@@ -216,3 +218,63 @@ async def test_a_tiny_terminal_and_an_empty_recording(using, paused):
         await user.pilot.resize_terminal(80, 24)
         assert "No game" in await user.look()
         assert "Choose a game" in await user.press(*"2345", "g", "right", "comma", "space", "1", "enter", "p", "o")
+
+
+async def test_a_flag_shows_what_it_would_be_if_believed_and_an_own_weight_is_marked(using, paused):
+    script = Script()
+    ticks = []
+    script.send = lambda *events: ticks.append(events)
+    script.kick_off().drift(900)
+    ticks.insert(0, [GameListed(ticks[0][0].ts_ns, "g", "soccer", "Ants", "Bees")])
+    for weight, shown in ((None, ["0 staked", "○ ", "model ", "if believed"]), (0.5, ["◈ ", "at your own weight"])):
+        playback = paused(ticks, model_weight=weight)
+        playback.seek_share(1)
+        async with using(playback) as user:
+            assert re.search(r"implied vol \d\.\d\d±0\.\d\d goals", user.text)
+            text = await user.press("3")
+            assert [words for words in shown if words not in text] == []
+            assert len(playback.state.games["g"].signals) > len(playback.state.games["g"].ideas)
+            await user.press("7")
+            assert ("◈ 0.50" in user.line("soccer  ")) == bool(weight)
+
+
+async def test_the_evidence_page_shows_the_historys_weights_building(using, paused, inplay, tmp_path, data_dir):
+    inplay("simulate", "games", "nba", "--games", 3, "--step", 120, "-o", tmp_path / "games.csv")
+    inplay("replay", tmp_path / "games.csv", "--headless", "--jobs", 1)
+    row = next(row for row in json.loads(inplay("evidence", "--format", "json")[1]) if row["ground"] == "model")
+    async with using(paused([]), (120, 36), data_dir=str(data_dir)) as user:
+        await user.press("7")
+        while user.app.evidence.busy:
+            await user.look()
+        await user.look()
+        line = next(line for line in user.lines if " model " in line and row["venue"] in line)
+        assert f"{row['weight']:.2f}" in line and f"{row['low']:.2f}–{row['high']:.2f}" in line
+
+
+@pytest.mark.parametrize(("keys", "bell", "rings"), [((), True, 1), ((), False, 0), (("a",), True, 0)])
+async def test_a_replay_toasts_and_rings_once_however_often_it_is_played(using, paused, keys, bell, rings):
+    async with using(paused(arbitrage(MARKUP), 40), bell=bell) as user:
+        rung, playback = [], user.app.playback
+        user.app.bell = lambda: rung.append(1)
+        await user.press(*keys)
+        for _ in range(2):
+            playback.seek(at(40))
+            playback.paused = False
+            playback.advance(3, work_s=60)
+            playback.paused = True
+            await user.look()
+        assert (f"{MARKUP} v Ants" in await user.look()) == (not keys)
+        assert len(rung) == rings
+
+
+async def test_an_alert_is_set_refused_and_removed_by_keys(using, paused):
+    async with using(paused(tennis(), 290, alerts=("feed down",))) as user:
+        assert "is not an alert" in await user.press("A", "x", "enter")
+        assert "On Abara v Brandt only" in await user.press("backspace", *"75c")
+        await user.press("enter")
+        user.app.playback.paused = False
+        user.app.playback.advance(0.6)
+        user.app.playback.paused = True
+        assert "Abara is 80¢ with north" in await user.press("escape", "6")
+        assert "price above 75c    " in user.text and "price above 75c    " not in await user.press("up", "x")
+        assert "in the settings file" in await user.press("x")
