@@ -3,6 +3,7 @@
 | channel             | payload                                                              |
 | ------------------- | -------------------------------------------------------------------- |
 | `catalogue LEAGUES` | a catalogue, of which the markets in these leagues are taken         |
+| `scores`            | the scores of tennis matches                                         |
 | `subscribe`         | our own request for markets                                          |
 | `stream`            | one line from the stream                                             |
 """
@@ -16,15 +17,19 @@ from msgspec.structs import replace
 from feeds.betfair.cache import VENUE
 from feeds.betfair.catalogue import Listed, Placing, league_of, rank_of
 from feeds.betfair.decoder import BetfairDecoder
+from feeds.betfair.scores import Score, read_state
 from feeds.betfair.wire import BAD_MESSAGE, CatalogueEntry, decode_message
 from feeds.common.backlog import Backlog
 from feeds.common.games import LONGEST_GAME_NS, Doubts
+from feeds.common.states import match_format
 from feeds.live.leagues import league_named, sport_between
 from feeds.live.reading import records, time_ns
-from models.events import BooksLost, Damage, Event, Frame, GameListed, GameReleased
+from models.events import SECOND_NS, BooksLost, Damage, Event, Frame, GameListed, GameReleased
 from models.times import MINUTE_NS
 
 STREAM: Final = "stream"
+SCORES: Final = "scores"
+SCORE_LIFE_NS: Final = 30 * SECOND_NS
 DELAYED_S: Final = 2.0  # we ask for no merging of updates, so this much means a delayed key
 UNLISTED_NS: Final = 12 * MINUTE_NS
 
@@ -50,6 +55,8 @@ _CONTROL: Final = msgspec.json.Decoder(Control, strict=False)
 
 
 class LiveBetfairDecoder:
+    """A game is held for as long as the exchange has a market on it, as in a file."""
+
     def __init__(self) -> None:
         self.stream = BetfairDecoder()
         self.markets: dict[str, Listed] = {}  # by id
@@ -61,6 +68,7 @@ class LiveBetfairDecoder:
         self._in_segments = False
         self._backlog = Backlog()
         self._doubts: dict[str, Doubts] = {}  # by each game that has been listed
+        self._scored_ns: dict[str, int] = {}  # by each game that has a score in play
         self._delay = ""
         self._tidied_ns = 0
 
@@ -74,6 +82,8 @@ class LiveBetfairDecoder:
             request = _CONTROL.decode(frame.payload)
             self._subscription, self.clocks = request.id, self.clocks if request.clk else {}
             return []
+        if kind == SCORES:
+            return self._read_scores(frame)
         events = self._read_line(frame) if kind == STREAM else self._read_catalogue(frame, leagues.split(","))
         return self._placed(events, frame.ts_ns)
 
@@ -88,8 +98,10 @@ class LiveBetfairDecoder:
 
     def advance(self, ts_ns: int) -> list[Event]:
         """A market leaves the catalogue as it closes, but is kept until the stream has given its result."""
+        old = [game for game, scored_ns in self._scored_ns.items() if ts_ns - scored_ns > SCORE_LIFE_NS]
+        events = [event for game in old for event in self._doubts[game].say(ts_ns, "score", "Betfair has no recent score")]
         if ts_ns - self._tidied_ns < MINUTE_NS:
-            return []
+            return events
         self._tidied_ns, exchange = ts_ns, self.stream.exchange
         self.markets = {
             key: market
@@ -97,7 +109,20 @@ class LiveBetfairDecoder:
             if ts_ns - market.listed_ns < UNLISTED_NS
             or (key in exchange.markets and ts_ns - market.start_ns < LONGEST_GAME_NS)
         }
-        return self._placed(exchange.keep_only(set(self.markets), self.stream, ts_ns), ts_ns)
+        return events + self._placed(exchange.keep_only(set(self.markets), self.stream, ts_ns), ts_ns)
+
+    def _read_scores(self, frame: Frame) -> list[Event]:
+        events: list[Event] = []
+        markets = {market.game: market for market in self.markets.values()}
+        for score in records(msgspec.json.decode(frame.payload, type=Catalogue).result, Score, frame, events):
+            key = str(score.event_id)
+            game, market = self.stream.exchange.games.get(key), markets.get(key)
+            if game and market and key in self._doubts and (state := read_state(score, game.sides, frame.ts_ns)):
+                played_as = match_format(market.league, market.entry.competition.name)
+                self._scored_ns[key] = frame.ts_ns
+                events.append(replace(state, best_of=played_as.best_of, final_set=played_as.final_set))
+                events += self._doubts[key].say(frame.ts_ns, "score", "")
+        return events
 
     def _read_catalogue(self, frame: Frame, leagues: list[str]) -> list[Event]:
         events: list[Event] = []
@@ -164,5 +189,6 @@ class LiveBetfairDecoder:
                 self._doubts.setdefault(event.game, Doubts(event.game))
             elif isinstance(event, GameReleased):
                 self._doubts.pop(event.game, None)
+                self._scored_ns.pop(event.game, None)
             placed.append(event)
         return placed + [event for doubts in self._doubts.values() for event in doubts.say(ts_ns, "delay", self._delay)]

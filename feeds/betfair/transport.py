@@ -8,9 +8,10 @@ from msgspec import Raw, Struct, field
 
 from feeds.betfair.catalogue import AHEAD_NS, COMPETITIONS, OTHER_TYPES, WINNER_TYPES
 from feeds.betfair.connection import Connection
-from feeds.betfair.live import STREAM, LiveBetfairDecoder
+from feeds.betfair.live import SCORES, STREAM, LiveBetfairDecoder
 from feeds.betfair.session import SESSION_ERRORS, Session
 from feeds.common.games import LOOK_AHEAD_NS, LOOK_BACK_NS
+from feeds.live.leagues import Scoring, scoring_of
 from feeds.live.link import Link
 from feeds.live.protocols import Refused, Retry
 from feeds.live.reading import iso_time
@@ -18,6 +19,8 @@ from models.times import MINUTE_NS
 
 API_URL: Final = "https://api.betfair.com/exchange/betting/json-rpc/v1"
 LIST_EVERY_S: Final = 300.0
+SCORES_EVERY_S: Final = 5.0
+MAX_SCORES: Final = 100  # matches in a request
 SPACING_S: Final = 0.2
 MAX_NAMED: Final = 1000  # markets in a reply
 MAX_DESCRIBED: Final = 200  # and in one that has their descriptions, which hold their types
@@ -66,6 +69,7 @@ class _Catalogue:
         self._link, self._decoder, self._session = link, decoder, session
         self._url, self._leagues = link.address("API_URL", API_URL), link.leagues(COMPETITIONS)
         self._channel = "catalogue " + ",".join(league.key for league in self._leagues)
+        self._has_scores = True
         self.listed = asyncio.Event()
 
     async def poll(self) -> None:
@@ -81,7 +85,33 @@ class _Catalogue:
             for first in range(0, len(near), size):
                 await self._list_markets(near[first : first + size])
             self.listed.set()
+            if self._has_scores and SCORES not in self._link.parts and self._matches(now_ns + AHEAD_NS):
+                self._link.spawn(SCORES, self._poll_scores)
             await self._link.clock.sleep(LIST_EVERY_S)
+
+    def _matches(self, by_ns: int) -> list[str]:
+        """The tennis matches that start by then."""
+        tours = {league.key for league in self._leagues if scoring_of(league.sport) is Scoring.SETS}
+        return sorted({m.game for m in self._decoder.markets.values() if m.league in tours and m.start_ns < by_ns})
+
+    async def _poll_scores(self) -> None:
+        """The only sample of this service is from 2017. If it has gone, prices go on without it."""
+        session, clock = self._session, self._link.clock
+        while self._matches(clock.now_ns() + AHEAD_NS):
+            if keys := [{"eventId": game} for game in self._matches(clock.now_ns())[-MAX_SCORES:]]:
+                call = {"jsonrpc": "2.0", "id": 1, "method": "ScoresAPING/v1.0/listScores", "params": {"updateKeys": keys}}
+                options = {"json": call, "headers": session.headers(await session.token()), "ssl": session.tls}
+                url = self._url.replace("/betting/", "/scores/")
+                body = (await session.http.request("POST", url, accept=range(300, 429), **options)).body
+                try:
+                    self._has_scores = msgspec.json.decode(body, type=_Reply).result is not None
+                except (msgspec.DecodeError, UnicodeDecodeError):
+                    self._has_scores = False
+                if not self._has_scores:
+                    return
+                self._link.emit(SCORES, body)
+            self._link.healthy()
+            await clock.sleep(SCORES_EVERY_S)
 
     async def _list_games(self, sport: str, first_ns: int, last_ns: int) -> None:
         """There is no paging, and no sign that a reply was cut short, so a full one is asked for again in halves."""

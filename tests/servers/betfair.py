@@ -57,6 +57,7 @@ class Betfair(Server):
         super().__init__(clock)
         self.folder, self.markets, self.tokens, self.logins, self.calls = folder, [], [], [], []
         self.subscriptions, self.writer, self.authentications = [], None, 0
+        self.scores = []
         self.login_error = ""  # with which even the right password is refused
         self.conflate_ms, self.limit, self.stalled, self.stream_errors = 0, 200, False, []
         authority = trustme.CA()
@@ -114,6 +115,8 @@ class Betfair(Server):
             return rpc_error("INVALID_APP_KEY")
         if request.headers["X-Authentication"] not in self.tokens:
             return rpc_error("INVALID_SESSION_INFORMATION")
+        if (await request.json())["method"].endswith("listScores"):
+            return web.json_response({"result": self.scores}) if self.scores else web.Response(status=404)
         self.calls.append(params := (await request.json())["params"])
         wanted, described = params["filter"], "MARKET_DESCRIPTION" in params["marketProjection"]
         if described and params["maxResults"] > 200:

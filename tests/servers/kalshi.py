@@ -110,6 +110,8 @@ class Kalshi(Server):
             body = page(self.start_ns, *found) if found and self.start_ns and not over else {"events": []}
         elif call == "exchange/status":  # contracts stay active, and keep their books
             body = {"exchange_active": True, "trading_active": not self.in_maintenance}
+        elif call == "series":
+            body = {"series": [{"ticker": name, "title": name.title()} for name in ("KXNBAGAME", "KXLIIGAGAME", "KXNBA")]}
         elif call == "markets":
             body = {"markets": [self.contracts[name] for name in query["tickers"].split(",")]}
         elif call == "markets/orderbooks":

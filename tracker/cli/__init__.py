@@ -21,6 +21,7 @@ COMMANDS: Final[Commands] = {
     "demo": ("open the dashboard on generated games, offline", "demo"),
     "watch": ("follow today's games live, recording them", "watch"),
     "record": ("record live games with no screen", "record"),
+    "leagues": ("list the leagues, with what each feed and model gives", "leagues"),
     "download": ("fetch a league's past games, to replay and backtest", "download"),
     "attach": ("open the dashboard on a recorder that is running", "attach"),
     "replay": ("play journals, Betfair files and tick files", "replay"),

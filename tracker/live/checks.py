@@ -1,4 +1,4 @@
-"""What `inplay doctor` checks. Nothing that a feed sends during a check is stored."""
+"""What `inplay doctor` checks. Nothing that a feed sends during a check goes into the data folder."""
 
 import asyncio
 import os
@@ -17,6 +17,7 @@ from models.errors import InplayError
 from models.events import Damage, Event, Frame, GameListed, GameState, Prices
 from storage.disk import publish, unique_name
 from tracker.engine import Engine, load_setup
+from tracker.live.capture import Capture
 from tracker.live.joiner import Joiner
 from tracker.live.pipeline import Pipeline
 from tracker.settings import Settings
@@ -65,15 +66,34 @@ def unchosen_feeds(chosen: Sequence[Feed]) -> Iterator[Finding]:
             yield Finding(feed.name, "off", f"{needs}add --feed {feed.name}")
 
 
-async def check_feeds(feeds: Sequence[Feed], leagues: Sequence[League], limit_s: float, clock: Clock) -> list[Finding]:
-    return await asyncio.gather(*(_check_feed(feed, leagues, limit_s, clock) for feed in feeds))
+async def check_feeds(
+    feeds: Sequence[Feed], leagues: Sequence[League], limit_s: float, clock: Clock, capture: Capture | None = None
+) -> list[Finding]:
+    checks = asyncio.gather(*(_check_feed(feed, leagues, limit_s, clock, capture) for feed in feeds))
+    if capture is None:
+        return await checks
+    timer = asyncio.create_task(capture.keep_time(clock))
+    try:
+        findings = await checks
+    finally:
+        timer.cancel()
+    capture.save()
+    detail = f"{capture.path}: {len(capture.frames):,} messages{', cut short' * capture.full}, with keys hidden"
+    return [*findings, Finding("capture", "ok", detail)]
 
 
-async def _check_feed(feed: Feed, leagues: Sequence[League], limit_s: float, clock: Clock) -> Finding:
-    """Run the feed as a recording would, until each of its parts has worked or one has failed."""
+async def _check_feed(
+    feed: Feed, leagues: Sequence[League], limit_s: float, clock: Clock, capture: Capture | None
+) -> Finding:
+    """Run the feed as a recording would, until each of its parts has worked or one has failed.
+
+    For a capture, run it for the whole time.
+    """
     pipeline, counts, damage = Pipeline(Joiner({})), Counter[type[Event]](), list[Damage]()
 
     def receive(frame: Frame) -> None:
+        if capture:
+            capture.add(frame)
         tick = pipeline.tick(frame)
         counts.update(map(type, tick))
         damage.extend(event for event in tick if isinstance(event, Damage))
@@ -83,7 +103,7 @@ async def _check_feed(feed: Feed, leagues: Sequence[League], limit_s: float, clo
     with suppress(TimeoutError):
         async with asyncio.timeout(limit_s):
             steady_s = 0.0
-            while steady_s < _SETTLE_S and not link.error and not running.done():
+            while not running.done() and (not capture.full if capture else steady_s < _SETTLE_S and not link.error):
                 await clock.sleep(0.1)
                 steady_s = 0.0 if "connecting" in link.parts.values() else steady_s + 0.1
     waiting = [part for part, state in link.parts.items() if state == "connecting"]
@@ -93,6 +113,8 @@ async def _check_feed(feed: Feed, leagues: Sequence[League], limit_s: float, clo
     found = f"{counts[GameListed]} games, {counts[Prices]} price updates, {counts[GameState]} scores"
     if link.quota_left is not None:
         found += f", {link.quota_left:,} of the quota left"
+    if link.unmatched:
+        found += f"; no market found for {', '.join(link.unmatched)}"
     if link.error:
         return Finding(feed.name, "failed", link.error)
     if waiting:
@@ -106,4 +128,4 @@ async def _check_feed(feed: Feed, leagues: Sequence[League], limit_s: float, clo
         return Finding(
             feed.name, "warning", f"{found}; this computer's clock is {link.clock_error_s:+.0f} s off; set it"
         )
-    return Finding(feed.name, "warning" if link.warning else "ok", f"{found}; {link.warning}".rstrip("; "))
+    return Finding(feed.name, "warning" if link.warning or link.notice else "ok", f"{found}; {link.warning}".rstrip("; "))
