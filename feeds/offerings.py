@@ -7,10 +7,10 @@ from typing import Final
 import msgspec
 
 from feeds.betfair.catalogue import COMPETITIONS
-from feeds.live.clock import Clock
-from feeds.live.leagues import LEAGUES, League, Scoring, choose_leagues, codes_of, scoring_of
 from feeds.kalshi.rest import URL
+from feeds.live.clock import Clock
 from feeds.live.http import Http
+from feeds.live.leagues import LEAGUES, League, Scoring, choose_leagues, codes_of, scoring_of
 from feeds.live.link import Link
 from feeds.polymarket.catalogue import with_sport
 from feeds.polymarket.transport import GAMMA_URL

@@ -99,7 +99,9 @@ class LiveBetfairDecoder:
     def advance(self, ts_ns: int) -> list[Event]:
         """A market leaves the catalogue as it closes, but is kept until the stream has given its result."""
         old = [game for game, scored_ns in self._scored_ns.items() if ts_ns - scored_ns > SCORE_LIFE_NS]
-        events = [event for game in old for event in self._doubts[game].say(ts_ns, "score", "Betfair has no recent score")]
+        events = [
+            event for game in old for event in self._doubts[game].say(ts_ns, "score", "Betfair has no recent score")
+        ]
         if ts_ns - self._tidied_ns < MINUTE_NS:
             return events
         self._tidied_ns, exchange = ts_ns, self.stream.exchange

@@ -44,7 +44,9 @@ def read_state(score: Score, sides: Mapping[int, str], ts_ns: int) -> GameState 
     home_games, away_games = (now.player1_games_won, now.player2_games_won)[::order]
     home_points, away_points = map(_points, (now.player1_points_won, now.player2_points_won)[::order])
     state = GameState(ts_ns, str(score.event_id), "live", home_sets, away_sets, home_sets + away_sets + 1, source=VENUE)
-    return replace(state, home_games=home_games, away_games=away_games, home_points=home_points, away_points=away_points)
+    return replace(
+        state, home_games=home_games, away_games=away_games, home_points=home_points, away_points=away_points
+    )
 
 
 def _points(text: str | None) -> str | None:

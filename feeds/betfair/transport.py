@@ -99,7 +99,12 @@ class _Catalogue:
         session, clock = self._session, self._link.clock
         while self._matches(clock.now_ns() + AHEAD_NS):
             if keys := [{"eventId": game} for game in self._matches(clock.now_ns())[-MAX_SCORES:]]:
-                call = {"jsonrpc": "2.0", "id": 1, "method": "ScoresAPING/v1.0/listScores", "params": {"updateKeys": keys}}
+                call = {
+                    "jsonrpc": "2.0",
+                    "id": 1,
+                    "method": "ScoresAPING/v1.0/listScores",
+                    "params": {"updateKeys": keys},
+                }
                 options = {"json": call, "headers": session.headers(await session.token()), "ssl": session.tls}
                 url = self._url.replace("/betting/", "/scores/")
                 body = (await session.http.request("POST", url, accept=range(300, 429), **options)).body

@@ -95,7 +95,9 @@ def read_listing(event: GammaEvent, league: League, away_first: bool, start_ns: 
     if "home" in teams and "away" in teams:
         home, away = teams["home"], teams["away"]
     elif title:
-        first, second = Team(title[1]), Team(_NOTE.sub("", title[2]) if tournament_of(event) else title[2])
+        # A title can end with a note: `(W)` for women, or after a tournament's name such a thing as `(BO3)`.
+        last = _NOTE.sub("", title[2]) if tournament_of(event) else title[2].removesuffix(" (W)")
+        first, second = Team(title[1]), Team(last)
         home, away = (second, first) if away_first else (first, second)
     else:
         return None

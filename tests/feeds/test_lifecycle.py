@@ -3,7 +3,7 @@
 import pytest
 
 from feeds.live.reading import iso_time
-from models.events import SECOND_NS, Frame, GameListed, GameReleased, GameState, MarketListed
+from models.events import SECOND_NS, BetEntered, Frame, GameListed, GameReleased, GameState, MarketListed
 from models.markets import TWO_WAY
 from models.times import DAY_NS, HOUR_NS
 from tests.feeds.polymarket.tape import NBA, Feed
@@ -11,9 +11,10 @@ from tests.feeds.tapes import NOW, Tape, afternoon, encode
 from tests.servers import apifootball, espn, kalshi, oddsapi
 from tests.servers.base import Heard, point_at, running, until
 from tests.servers.polymarket import Polymarket, resolved, score, us_game
+from tracker.engine import Engine
 from tracker.live.joiner import Joiner
 from tracker.live.matching import KnownGame
-from tracker.live.pipeline import Pipeline
+from tracker.live.pipeline import OWN, TIMER, Pipeline, user_frame
 
 START = NOW - 2 * HOUR_NS
 WINNERS = [kalshi.contract(kalshi.ALTON, "Alton"), kalshi.contract(kalshi.BRILL, "Brill")]
@@ -151,7 +152,55 @@ def test_kalshis_fair_price_for_a_game_that_was_never_played_is_waited_for():
     tape.play(*kalshi_scores(status="postponed"))
     assert not tape.wait(2 * 86400).of(GameReleased)
     ended = {"status": "finalized", "result": "scalar"}
-    paid = [one | ended | {"settlement_value_dollars": value} for one, value in zip(WINNERS, ("0.3", "0.7"), strict=True)]
+    paid = [
+        one | ended | {"settlement_value_dollars": value} for one, value in zip(WINNERS, ("0.3", "0.7"), strict=True)
+    ]
     (listed,) = tape.play("statuses", {"markets": paid}).of(MarketListed)
     assert (listed.market, listed.status, dict(listed.payouts)) == (TWO_WAY, "closed", {"away": 0.3, "home": 0.7})
     assert tape.wait(1).of(GameReleased)
+
+
+class Desk:
+    """Frames through the whole pipeline and the engine, with one real bet on the home side."""
+
+    def __init__(self, feed, listing, venue):
+        self.feed, self.now_ns, self.bets = feed, NOW, []
+        self.pipeline, self.engine = Pipeline(Joiner({})), Engine()
+        self.play(*listing)
+        (game,) = self.engine.games
+        self._take(user_frame(NOW, BetEntered(NOW, game, venue, TWO_WAY, "home", 2.0, 0.01)))
+
+    def play(self, channel, message):
+        self._take(Frame(self.now_ns, self.feed, channel, encode(message)))
+        self.wait(60)
+
+    def wait(self, seconds):
+        self.now_ns += seconds * SECOND_NS
+        self._take(Frame(self.now_ns, OWN, TIMER, b""))
+
+    def _take(self, frame):
+        if tick := self.pipeline.tick(frame):
+            self.engine.process(tick)
+        self.bets += self.engine.drain().bets
+
+
+@pytest.mark.parametrize("name", ["oddsapi", "espn", "kalshi", "polymarket's socket"])
+def test_a_bet_is_settled_again_when_the_final_is_corrected(name):
+    listing, final = FINALS[name]
+    desk = Desk(name.partition("'")[0], listing, "onebook")
+    desk.play(*final(1))
+    assert desk.bets[-1].result == "lost"
+    desk.wait(400)
+    desk.play(*final(3))
+    assert desk.bets[-1].result == "won"
+
+
+def test_a_bet_on_a_postponed_game_stays_open_and_is_lost_when_that_is_played():
+    desk = Desk("polymarket", ("events nba", {"events": [us_game(START)]}), "polymarket")
+    desk.play("scores", score("", "", "", status="Postponed"))
+    for _ in range(5):
+        desk.wait(86400)
+    assert desk.bets[-1].result is None
+    played = us_game(desk.now_ns - 3 * HOUR_NS, ended=True, score="101-99")
+    desk.play("events nba", {"events": [resolved(played, 1, 0)]})
+    assert desk.bets[-1].result == "lost"

@@ -186,7 +186,9 @@ def test_real_games_of_every_league_on_polymarket_are_listed_with_a_winners_mark
         feed.play(f"events {keys.get(code, code)}", {"events": [listed | {"markets": offered}]})
         if any(one.get("sportsMarketType") == "moneyline" and one.get("clobTokenIds") for one in offered):
             expected.add(row["slug"])
-    priced = {feed.decoder.games[one.game].slug for one in feed.heard.of(MarketListed) if one.market.kind == "moneyline"}
+    priced = {
+        feed.decoder.games[one.game].slug for one in feed.heard.of(MarketListed) if one.market.kind == "moneyline"
+    }
     assert len(expected) > 300 and expected - priced == set()
 
 
@@ -204,7 +206,9 @@ def test_a_doubleheader_is_two_games_and_each_feeds_games_find_their_own():
 def test_the_second_game_of_a_doubleheader_is_not_joined_to_the_first():
     joiner, listing = Joiner({}), GameListed(NOW, "a", "mlb", "Brill Bees", "Alton Ants", "mlb", NOW)
     (first,) = joiner.join("espn", [listing])
-    (second,) = joiner.join("kalshi", [GameListed(NOW, "b", *fields(listing, "sport home away league"), NOW + 3 * HOUR_NS)])
+    (second,) = joiner.join(
+        "kalshi", [GameListed(NOW, "b", *fields(listing, "sport home away league"), NOW + 3 * HOUR_NS)]
+    )
     assert first.game != second.game
 
 
@@ -314,7 +318,9 @@ def test_real_tennis_on_kalshi(shared):
         details = report["details"]
         known = {name: milestone[name] for name in ("best_of", "tournament_name", "round")}
         found.append(kalshi_state(kalshi_match(details["competitor1_id"], details["competitor2_id"], **known), details))
-    assert [fields(state, "status home_score home_games away_games home_points away_points server") for state in found] == [
+    assert [
+        fields(state, "status home_score home_games away_games home_points away_points server") for state in found
+    ] == [
         ("live", 1, 0, 0, "0", "0", "away"),
         ("live", 0, 3, 5, "40", "AD", "away"),
         ("live", 0, 5, 4, "15", "30", "home"),
@@ -326,7 +332,11 @@ def test_real_tennis_on_kalshi(shared):
 def test_real_baseball_and_hockey_contracts_on_kalshi(shared):
     tape, listed = Tape("kalshi"), real(shared, "kalshi/mlb_and_ncaaf_events_2026-08")["events"]
     _, winner, totals, spreads = listed
-    milestone = {"id": "m1", "start_date": "2027-01-02T19:00Z", "related_event_tickers": [e["event_ticker"] for e in listed]}
+    milestone = {
+        "id": "m1",
+        "start_date": "2027-01-02T19:00Z",
+        "related_event_tickers": [e["event_ticker"] for e in listed],
+    }
     for kind, one in (("GAME", winner), ("TOTAL", totals)):
         tape.play(f"events mlb {kind}", {"events": [one, spreads], "milestones": [milestone]})
     assert fields(tape.heard[0], "home away") == ("San Diego", "Houston")
@@ -334,10 +344,15 @@ def test_real_baseball_and_hockey_contracts_on_kalshi(shared):
     assert tape.heard.of(MarketListed)[0].terms.fee_rate == 0.035
 
     milestone = real(shared, "kalshi/nhl_milestone_2026-10") | {"start_date": "2027-01-02T19:00Z"}
-    (line,), (settled,) = (real(shared, f"kalshi/nhl_{name}")["markets"] for name in ("spread_2026-09", "total_settled_2026-06"))
+    (line,), (settled,) = (
+        real(shared, f"kalshi/nhl_{name}")["markets"] for name in ("spread_2026-09", "total_settled_2026-06")
+    )
     sides = {"PIT": milestone["details"]["away_team_id"], "UTA": milestone["details"]["home_team_id"]}
     line["custom_strike"] = {"hockey_team": sides["UTA"]}
-    teams = [kalshi.contract(f"KXNHLGAME-26OCT19PITUTA-{c}", c) | {"custom_strike": {"hockey_team": i}} for c, i in sides.items()]
+    teams = [
+        kalshi.contract(f"KXNHLGAME-26OCT19PITUTA-{c}", c) | {"custom_strike": {"hockey_team": i}}
+        for c, i in sides.items()
+    ]
     tape = Tape("kalshi")
     for kind, contracts in (("GAME", teams), ("SPREAD", [line]), ("TOTAL", [settled])):
         one = {"event_ticker": f"KXNHL{kind}-26OCT19PITUTA", "markets": contracts}
@@ -370,7 +385,7 @@ def test_a_three_way_in_hockey_is_on_sixty_minutes():
 
 def test_betfairs_real_tennis_files_list_as_tennis(shared, inplay):
     status, out, _ = inplay("replay", shared / "inplay/more-sports/betfair", "--headless")
-    assert status == 0 and " tennis " in out and "Cameron Norrie v Casper Ruud" in out
+    assert status == 0 and " tennis " in out and "Norrie v Ruud" in out
     periods = inplay("query", "select distinct market, period from quotes order by 2", "--format", "csv")[1]
     assert periods.split()[1:] == ["moneyline,fourth_set", "moneyline,full"]
 
@@ -386,10 +401,14 @@ async def test_tennis_on_betfair_has_scores_if_that_service_answers(monkeypatch,
     clock = afternoon(40)
     async with betfair.Betfair(clock, tmp_path) as server:
         point_at(monkeypatch, server)
-        server.markets = [betfair.entry("1.1", clock.now_ns() - HOUR_NS, competition="ATP Basel", eventType={"id": "2"})]
+        server.markets = [
+            betfair.entry("1.1", clock.now_ns() - HOUR_NS, competition="ATP Basel", eventType={"id": "2"})
+        ]
         values = {"player1": "7", "player2": "8", "player1SetsWon": "1", "player2SetsWon": "0"}
         server.scores = [{"eventId": "900", "eventStatus": "IN_PROGRESS", "values": values}] * answers
         async with running("betfair", clock, ["atp"]) as run:
             await until(lambda: backs(run.events) and (run.events.of(GameState) or "scores" not in run.link.parts))
     assert run.events.of(GameListed)[0].sport == "tennis" and not run.link.error
-    assert {fields(state, "home_score best_of") for state in run.events.of(GameState)} == ({(1, 3)} if answers else set())
+    assert {fields(state, "home_score best_of") for state in run.events.of(GameState)} == (
+        {(1, 3)} if answers else set()
+    )

@@ -111,7 +111,9 @@ class Kalshi(Server):
         elif call == "exchange/status":  # contracts stay active, and keep their books
             body = {"exchange_active": True, "trading_active": not self.in_maintenance}
         elif call == "series":
-            body = {"series": [{"ticker": name, "title": name.title()} for name in ("KXNBAGAME", "KXLIIGAGAME", "KXNBA")]}
+            body = {
+                "series": [{"ticker": name, "title": name.title()} for name in ("KXNBAGAME", "KXLIIGAGAME", "KXNBA")]
+            }
         elif call == "markets":
             body = {"markets": [self.contracts[name] for name in query["tickers"].split(",")]}
         elif call == "markets/orderbooks":

@@ -128,4 +128,6 @@ async def _check_feed(
         return Finding(
             feed.name, "warning", f"{found}; this computer's clock is {link.clock_error_s:+.0f} s off; set it"
         )
-    return Finding(feed.name, "warning" if link.warning or link.notice else "ok", f"{found}; {link.warning}".rstrip("; "))
+    return Finding(
+        feed.name, "warning" if link.warning or link.notice else "ok", f"{found}; {link.warning}".rstrip("; ")
+    )
