@@ -6,7 +6,7 @@ from typing import Final, Generic, NamedTuple, TypeAlias, TypeVar
 from msgspec.structs import replace
 
 from feeds.common.games import Game
-from models.events import Event, GameListed, MarketListed, MarketStatus, Quote, Terms
+from models.events import Event, GameListed, GameState, MarketListed, MarketStatus, Quote, Terms
 from models.markets import Market
 
 Top: TypeAlias = tuple[float, float, float, float]  # best bid and its size, best ask and its size
@@ -80,8 +80,7 @@ class ContractGame(Game, Generic[C]):
 
     def announce(self, ts_ns: int) -> list[Event]:
         """List each market whose status, terms, selections or payouts have changed. One can be several contracts."""
-        if self.contracts and not self.awaits_venue:
-            self.ended_ns = self.ended_ns or ts_ns
+        self._end_if_settled(ts_ns)
         grouped: dict[Market, list[C]] = defaultdict(list)
         for contract in self.contracts.values():
             grouped[contract.market].append(contract)
@@ -92,6 +91,16 @@ class ContractGame(Game, Generic[C]):
                 self._announced[market] = listed
                 events.append(replace(listed, ts_ns=ts_ns, in_play=self.joined_in_play or None))
         return events
+
+    def report(self, state: GameState, doubt: str = "") -> list[Event]:
+        ended_ns, events = self.ended_ns, super().report(state, doubt)
+        self._end_if_settled(ended_ns or state.ts_ns)
+        return events
+
+    def _end_if_settled(self, ts_ns: int) -> None:
+        """The venue's word ends a game, even if its score never says so."""
+        if self.contracts and not self.awaits_venue:
+            self.ended_ns = self.ended_ns or ts_ns
 
     def _market_listed(self, market: Market, group: list[C]) -> MarketListed:
         statuses = {contract.status for contract in group}

@@ -200,7 +200,7 @@ def test_a_bet_on_a_postponed_game_stays_open_and_is_lost_when_that_is_played():
     desk.play("scores", score("", "", "", status="Postponed"))
     for _ in range(5):
         desk.wait(86400)
-    assert desk.bets[-1].result is None
+    assert desk.bets[-1].result == "open"
     played = us_game(desk.now_ns - 3 * HOUR_NS, ended=True, score="101-99")
     desk.play("events nba", {"events": [resolved(played, 1, 0)]})
     assert desk.bets[-1].result == "lost"

@@ -45,7 +45,9 @@ def test_real_nfl_markets_resolve_as_their_scores_say(shared):
 
 def test_real_events_of_many_leagues(shared):
     csv.field_size_limit(1 << 30)
-    leagues = {"nba": "nba", "nfl": "nfl", "cbb": "ncaab", "cwb": "ncaaw"} | dict.fromkeys(["bra", "arg", "fl1", "uef", "fif"], "epl")
+    leagues = {"nba": "nba", "nfl": "nfl", "cbb": "ncaab", "cwb": "ncaaw"} | dict.fromkeys(
+        ["bra", "arg", "fl1", "uef", "fif"], "epl"
+    )
     feed = Feed()
     feed.play("sports", captured(shared, "polymarket/gamma/sports_list.json"))
     for row in csv.DictReader(
