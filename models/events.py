@@ -203,6 +203,7 @@ class FeedStatus(Struct, frozen=True, gc=False):
     messages: int = 0  # frames received in this run
     quota_left: int | None = None
     error: str = ""
+    cause: str = ""  # the error, without the name of the connection or poll that met it
     notice: str = ""  # what the user asked for and the feed has not found, though it works
 
 

@@ -66,6 +66,7 @@ class Link:
         self.clock_error_s = 0.0  # how far our clock is ahead of the service's
         self.messages = 0
         self.error = ""  # the last one
+        self._cause = ""  # the same, without its part's name
         self.parts: dict[str, FeedState] = {}
         self._sink = sink
         self._leagues = leagues
@@ -182,11 +183,19 @@ class Link:
 
     def report(self) -> None:
         """Put the feed's status in the journal."""
-        now_ns, error = self.clock.now_ns(), self.error if self._stopped else self._tidy(self.warning) or self.error
+        now_ns, warning = self.clock.now_ns(), "" if self._stopped else self._tidy(self.warning)
+        notice = self._tidy(self.notice)
         self._reported = self._news()
-        if self.state == "live":
-            error = self._tidy(self.notice) or error
-        status = FeedStatus(now_ns, self.feed, self.state, None, self.messages, self.quota_left, error, self.notice)
+        status = FeedStatus(
+            now_ns,
+            self.feed,
+            self.state,
+            messages=self.messages,
+            quota_left=self.quota_left,
+            error=warning or (notice if self.state == "live" else "") or self.error,
+            cause=warning or self._cause,
+            notice=notice,
+        )
         self._sink(Frame(now_ns, self.feed, STATUS, msgspec.json.encode(status)))
 
     async def run(self, transport: Transport, decoder: Decoder) -> None:
@@ -197,7 +206,7 @@ class Link:
             async with self.resources, self._tasks:
                 transport(self, decoder)
         except* Exception as failures:
-            self.error = self._describe(failures)
+            self.error = self._cause = self._describe(failures)
         for part in self.parts:
             self._lose(part)
         self._stopped = True
@@ -218,7 +227,8 @@ class Link:
                     raise
                 steady = self.parts[part] == "live" and self.clock.now_ns() - began_ns > _STEADY_S * SECOND_NS
                 failures = 1 if steady else failures + 1
-                self.error = f"{part}: {self._describe(error)}"
+                self._cause = self._describe(error)
+                self.error = f"{part}: {self._cause}"
                 self._lose(part)
                 self._set(part, "down")
                 await self.clock.sleep(max(backoff_s(failures), error.after_s if isinstance(error, Retry) else 0.0))

@@ -124,7 +124,7 @@ class _Commentary:
             warn(f"{status.feed}: {status.notice}")
         said, live = self._said[status.feed], status.state == "live"
         # Parts that fail for one cause, such as every league on a dead network, get one line between them.
-        news = "live" if live else f"{status.state} {status.error.partition(': ')[2]}"
+        news = "live" if live else f"{status.state} {status.cause}"
         if status.state == "connecting" or news in said:
             return
         if live or "live" in said or len(said) > _MOST_REMEMBERED:

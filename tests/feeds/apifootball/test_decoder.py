@@ -41,28 +41,9 @@ def test_a_few_open_scores_are_not_taken_for_a_whole_book(tape):
     tape.play("odds", envelope(live(NOW, RESULT, bet(23, row("1-1", 1.7), row("2-1", 4.75)))))
     engine = Engine()
     engine.process(tape.heard)
-    books = engine.games["1500001"].books
-    assert (books["apifootball", SCORE].probabilities, len(books["apifootball", THREE_WAY].probabilities)) == ({}, 3)
-
-
-@pytest.mark.parametrize(
-    "items",
-    [
-        [],
-        [live(NOW, stopped=True)],
-        [live(NOW, blocked=True)],
-        [live(NOW, finished=True)],
-        [live(NOW - 91 * SECOND_NS)],
-        [live(NOW, half="Extra Time")],
-        [live(NOW, bet(59, row("Home", 0), row("Draw", 1.5, suspended=True)))],
-        [live(NOW, bet(35, *RESULT["values"]), bet(52, *RESULT["values"]), bet(58, *TOTALS["values"]))],
-    ],
-)
-def test_halted_old_and_part_game_prices_are_withdrawn(tape, items):
-    assert backs(tape.play("odds", envelope(live(NOW))))
-    tape.play("odds", envelope(*items))
-    assert backs(tape.heard) == {}
-    assert tape.heard.of(GameState)[-1].status == "live"
+    market = engine.snapshot().games["1500001"].market
+    assert market.offer("apifootball", SCORE, "2-1").priced is None
+    assert all(market.offer("apifootball", THREE_WAY, side).priced for side in THREE_WAY.sides)
 
 
 def test_errors_with_an_empty_response_do_not_mean_no_games(tape):

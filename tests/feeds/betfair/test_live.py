@@ -73,7 +73,7 @@ def test_a_delayed_key_gives_no_stake_at_any_venue(conflate_ms):
     signals = engine.games["900"].signals.values()
     assert terms(tape.heard, THREE_WAY).lag_s == conflate_ms / 1000
     assert any(signal.stake for signal in signals) == (not conflate_ms)
-    assert list(engine.games["900"].doubts) == ["delay"] * bool(conflate_ms)
+    assert list(tape.heard.doubts()) == ["delay"] * bool(conflate_ms)
 
 
 def test_only_the_latest_subscription_moves_the_clocks(tape):

@@ -78,9 +78,9 @@ def test_cleveland_won_away_and_the_false_last_prices_are_not_quoted(folder):
 def test_the_oddities(folder):
     flags = [listed.in_play for listed in only(MarketListed, events_of(folder, "basic/odd/inplay_*"))]
     assert flags[:4] == [False, True, False, True]
-    for name in ("tie_*", "void_*"):
-        last = only(MarketListed, events_of(folder, f"basic/odd/{name}"))[-1]
-        assert (last.market, dict(last.results)) == (TWO_WAY, {"home": 0, "away": 0})
+    tie, void = (only(MarketListed, events_of(folder, f"basic/odd/{name}"))[-1] for name in ("tie_*", "void_*"))
+    assert (tie.market, dict(tie.payouts)) == (TWO_WAY, {"home": 0.5, "away": 0.5})  # a dead heat
+    assert (void.market, dict(void.results)) == (TWO_WAY, {"home": 0, "away": 0})
 
 
 def test_the_protocol_samples(folder):

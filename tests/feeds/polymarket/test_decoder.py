@@ -170,7 +170,7 @@ def test_prices_that_come_before_any_score_do_not_become_the_prior_of_a_late_gam
     engine = Engine()
     for heard in feed.heard:
         engine.process([heard])
-    row = engine.games[NBA].row
+    row = engine.snapshot().games[NBA].row
     assert (row.prior_source, row.prior_away > row.prior_home + 5) == ("closing prices", True)
 
 
