@@ -42,7 +42,8 @@ def gather(into, rows):
 @asynccontextmanager
 async def recording(data_dir, clock, *feeds):
     """A run, with its events in `.heard` and its rows in `.rows`. Afterwards its journal must replay to those rows."""
-    runtime = Runtime(Settings(data_dir=str(data_dir), feeds=feeds, leagues=("nba",)), clock=clock)
+    settings = Settings(data_dir=str(data_dir), feeds=feeds, leagues=("nba",), model_weight=0.25)
+    runtime = Runtime(settings, clock=clock)
     runtime.heard, runtime.rows = Heard(), Rows()
     runtime.on_tick = runtime.heard.extend
     runtime.listeners.append(lambda rows: gather(runtime.rows, rows))
