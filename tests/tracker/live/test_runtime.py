@@ -172,7 +172,9 @@ async def test_two_scores_that_disagree_withhold_the_stake(bargain, espn, clock,
     async with recording(data_dir, clock, "polymarket", "espn") as runtime:
         await until(lambda: staked(runtime))
         espn.games["nba"][0] = espn_server.game(clock.now_ns() - HOUR_NS, score=(55, 56), period=3, clock=660)
-        await until(lambda: any(row.reason == "scores disagree" for row in runtime.rows.signals))
+        await until(
+            lambda: any("scores disagree" in game.warnings for game in runtime.engine.snapshot().games.values())
+        )
         assert (len(runtime.engine.games), staked(runtime)) == (1, [])
 
 
