@@ -9,6 +9,7 @@ from functools import cache, lru_cache
 from itertools import chain
 from typing import Final, TypeAlias
 
+from models.sports import sport_named
 from models.team_names import KNOWN_TEAMS
 
 Aliases: TypeAlias = Mapping[str, Sequence[str]]
@@ -120,7 +121,7 @@ def _known(sport: str) -> dict[str, str]:
 def _spellings(name: str, sport: str) -> list[list[str]]:
     """The name's words. An American team also goes by its city, which its nickname or code doesn't show."""
     known, plain = _known(sport), _plain(name)
-    if sport in ("nfl", "nba") and plain in known:
+    if sport_named(sport).away_first and plain in known:
         return [other.split() for other, key in known.items() if key == known[plain]]
     return [plain.split()]
 

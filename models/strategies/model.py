@@ -11,7 +11,7 @@ def model(game: GameView) -> Iterator[Opinion]:
     if valuation is None:
         return
     for pick in game.books.picks:
-        probability = valuation.model_probability(pick) if pick.market.modelled else None
+        probability = valuation.model_probability(pick)
         if probability is not None and 0 < probability < 1:  # otherwise the score has settled it
             decorrelated = valuation.decorrelated_probability(pick)
             yield Opinion(pick.market, pick.selection, probability, decorrelated=decorrelated, basis=Basis.MODEL)
