@@ -52,6 +52,7 @@ class Names(NamedTuple):
     @classmethod
     def read(cls, cells: Cells, parse: CellParser) -> "Names":
         sport, home, away, league, start, real_times, score_lag = map(read_name, cells)
+        home, away = " ".join(home.split()), " ".join(away.split())
         names = cls(clean(sport).lower(), home, away, league, real_times=_TRUTH.get(real_times.lower(), True))
         try:
             names = names._replace(score_lag_s=read_setting(parse, "score_lag", score_lag) or 0.0)

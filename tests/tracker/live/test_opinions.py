@@ -11,7 +11,7 @@ from models.events import SECOND_NS, Damage, Frame, GameListed, OpinionGiven
 from models.markets import TWO_WAY, spread
 from models.rows import GameRow, SignalRow
 from models.times import HOUR_NS, to_iso
-from storage.history import read_rows
+from storage.history import connect, read_rows
 from tests.servers.base import until, until_stored
 from tests.servers.killing import ANTS, start_inplay
 from tests.servers.polymarket import us_game
@@ -105,6 +105,11 @@ def test_a_path_that_can_never_be_a_file_is_refused(tmp_path):
             Follower(path)
 
 
+def stored(data_dir, kind):
+    with connect(data_dir) as connection:
+        return read_rows(connection, kind)
+
+
 async def test_followed_opinions_give_signals_and_replay_from_the_journal_alone(polymarket, data_dir, tmp_path):
     polymarket.events.append(us_game(time.time_ns() + HOUR_NS))
     polymarket.prices[ANTS] = (0.4, 0.41)
@@ -114,7 +119,7 @@ async def test_followed_opinions_give_signals_and_replay_from_the_journal_alone(
         await until(lambda: any(polymarket.markets.values()))
         await polymarket.quote(ANTS, 0.4, 0.41)
         await until_stored(data_dir, GameRow)
-        (game,) = read_rows(data_dir, GameRow)
+        (game,) = stored(data_dir, GameRow)
         mine.write_text(HEADER + f"{to_iso(time.time_ns())},1,{game.home},{game.away},elo,moneyline,Ants,,0.5\n")
         await until_stored(data_dir, SignalRow, ground="elo")
     finally:
@@ -124,4 +129,4 @@ async def test_followed_opinions_give_signals_and_replay_from_the_journal_alone(
     (journal,) = (data_dir / "journal").iterdir()
     replay = await start_inplay("replay", journal, "--data-dir", tmp_path / "again", "--format", "json", environment={})
     assert json.loads((await replay.communicate())[0])[0]["game"] == game.game
-    assert list(read_rows(tmp_path / "again", SignalRow)) == list(read_rows(data_dir, SignalRow))
+    assert stored(tmp_path / "again", SignalRow) == stored(data_dir, SignalRow)
