@@ -15,6 +15,7 @@ _SERIAL_EPOCH: Final = datetime(1899, 12, 30, tzinfo=UTC)
 _MISSING: Final = frozenset(("", "-", "na", "n/a", "#n/a", "nan", "null", "none"))
 
 
+_PLAIN_NUMBER: Final = re.compile(r"[0-9]{1,15}(\.[0-9]{1,2})?")
 _TWO_READINGS: Final = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _DECIMAL: Final = {
     ".": re.compile(r"[+-]?(\d{1,3}([, ']\d{3})+|\d*)(\.\d*)?([eE][+-]?\d+)?"),
@@ -54,7 +55,7 @@ class CellParser:
 
     def number(self, text: str) -> float | None:
         """Read `1.5`, `1,5`, `1 234,5` or `1,234.5`."""
-        if text.isdecimal() and len(text) < 16:
+        if _PLAIN_NUMBER.fullmatch(text):
             return float(text)
         if is_missing(text):
             return None

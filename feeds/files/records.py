@@ -34,22 +34,19 @@ def read_chunks(source: Source) -> Iterator[str]:
         yield tail
 
 
-def split_plain(text: str, separator: str, width: int) -> list[Sequence[str]] | None:
-    """The columns of text in which each line is one row of `width` cells; None if the text needs more care."""
+def split_plain(text: str, separator: str, width: int, count: int) -> list[Sequence[str]] | None:
+    """The columns of `count` lines that are each one row of `width` cells; None if the text needs more care."""
     if not text.endswith("\n"):
         return None
-    count = text.count("\n")
-    if '"' in text or f"{separator} " in text or "\n " in text or text[0] == " ":
+    if '"' in text or (" " in text and (f"{separator} " in text or "\n " in text or text[0] == " ")):
         try:
             rows = list(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True))
         except csv.Error:
             return None
         return list(zip(*rows, strict=True)) if len(rows) == count and set(map(len, rows)) == {width} else None
-    if text.count(separator) != count * (width - 1):
-        return None
     cells = text.replace("\n", f"{separator}\n{separator}").split(separator)
     cells.pop()
-    if cells[width :: width + 1].count("\n") != count:
+    if len(cells) != count * (width + 1) or cells[width :: width + 1].count("\n") != count:
         return None
     return [cells[column :: width + 1] for column in range(width)]
 

@@ -18,7 +18,7 @@ from msgspec import Struct
 from models.errors import InplayError, InputError
 
 BLOCK_BYTES: Final = 1 << 18
-TEXT_BLOCK_BYTES: Final = 1 << 20
+ENCODING_BYTES: Final = 1 << 20
 SCRATCH_PREFIX: Final = "inplay-unpacked-"
 MAX_EXPANSION: Final = 250  # real recordings expand by 5 to 40 times
 FREE_EXPANSION_BYTES: Final = 32 << 20
@@ -197,25 +197,28 @@ def _decompress(raw: "io.BufferedReader[Stretch]") -> io.BufferedIOBase:
     return lzma.LZMAFile(raw) if magic.startswith(b"\xfd7zXZ\x00") else raw
 
 
-def read_bytes(source: Source, stretches: Sequence[int]) -> bytes:
+def read_bytes(source: Source, stretches: Sequence[int]) -> bytearray:
     """Raw bytes from a scratch file. `stretches` has the start and then the end of each piece."""
     with open(source.path, "rb") as file:
         pieces = []
         for start, end in zip(stretches[::2], stretches[1::2], strict=True):
             file.seek(source.offset + start)
             pieces.append(file.read(end - start))
-    return b"".join(pieces)
+    return bytearray().join(pieces)
 
 
 def read_text(source: Source) -> Iterator[str]:
     """Yield the content as text, in blocks. Its encoding is that of its first megabyte."""
     from charset_normalizer import from_bytes
 
-    blocks = read_blocks(source, TEXT_BLOCK_BYTES)
+    blocks = read_blocks(source, ENCODING_BYTES)
     head = next(blocks, b"")
-    whole_characters = head if len(head) < TEXT_BLOCK_BYTES else head.rstrip(bytes(range(128, 256)))
+    whole_characters = head if len(head) < ENCODING_BYTES else head.rstrip(bytes(range(128, 256)))
     match = from_bytes(whole_characters, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
     if match is None:
         raise Unreadable(source.name, "not text in UTF-8, UTF-16 or Windows-1252")
-    for text in codecs.iterdecode(chain([head], blocks), match.encoding, "replace"):
+    pieces = (
+        block[at : at + BLOCK_BYTES] for block in chain([head], blocks) for at in range(0, len(block), BLOCK_BYTES)
+    )
+    for text in codecs.iterdecode(pieces, match.encoding, "replace"):
         yield text.removeprefix("\ufeff")

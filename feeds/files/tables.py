@@ -108,7 +108,7 @@ class Table:
                 count = text.count("\n")
                 if len(text) == count:
                     waiting = ""
-                elif (columns := split_plain(text, self.separator, width)) and self._all_data(columns[0]):
+                elif (columns := split_plain(text, self.separator, width, count)) and self._all_data(columns[0]):
                     waiting = ""
                     yield Block(range(line, line + count), columns)
                 else:

@@ -75,7 +75,7 @@ class Opinions:
         if late_ns < -FRESH_NS or (late_ns > FRESH_NS and now_ns >= (game.start_ns or 0)):
             when = f"{abs(late_ns) / SECOND_NS:,.0f} s {'old' if late_ns > 0 else 'ahead'}"
             return _damage(now_ns, row, "the time is not now", f"it is {when}; a time with no offset is UTC")
-        side = row.pick.side(row.home or game.home, row.away or game.away)
+        side = row.pick.side(row.home or game.home, row.away or game.away, game.sport)
         try:
             market = row.pick.market(side, moneyline_of(game.sport, side == "draw"), self._decoder.parse)
         except BadCell as error:

@@ -72,18 +72,18 @@ def replay_to_history(
         if done and done != resumable:
             warn(f"resuming: {len(done)} of {len(batches)} batches of games are already in the history")
             batches = [batch for batch in batches if storing.fingerprint(batch) not in done]
-    summary = Summary()
+    summary, reused = Summary(), set(recording.reused_ids)
     for result in play_batches(recording, batches, storing, jobs=jobs, cluster=cluster, writes=storing.data_dir):
-        summary.add_summary(result)
+        summary.add_summary(result, reused)
     return summary
 
 
 def replay_paced(recording: Recording, setup: EngineSetup, data_dir: Path, speed: float) -> Summary:
     """Replay at `speed` times real time, storing rows as it goes: all the files together, then each journal."""
     summary, flushed_s = Summary(), time.monotonic()
-    apart = bool(recording.reused_ids)
-    files = merge_parts(part for part in recording.parts if not (part.journal or apart))
-    alone = [part.prepare(setup) for part in recording.parts if part.journal or apart]
+    reused = set(recording.reused_ids)
+    files = merge_parts(part for part in recording.parts if not (part.journal or reused))
+    alone = [part.prepare(setup) for part in recording.parts if part.journal or reused]
     for own_setup, ticks in [(replace(setup, score_shift_s=recording.score_shift_s), files), *alone]:
         with HistoryWriter(data_dir, live=False) as writer:
 
@@ -94,5 +94,5 @@ def replay_paced(recording: Recording, setup: EngineSetup, data_dir: Path, speed
                     writer.flush()
                     flushed_s = time.monotonic()
 
-            summary.add_summary(play(ticks, own_setup, store, speed))
+            summary.add_summary(play(ticks, own_setup, store, speed), reused)
     return summary

@@ -53,7 +53,7 @@ def open_recordings(
         if score_lag_s < 0:
             warnings.append(lag_warning(score_lag_s))
     if reused := recording.reused_ids:
-        warnings.append(f"ids such as {reused[0]!r} come back on other days: stored as other games, summarised as one")
+        warnings.append(f"ids such as {reused[0]!r} are used again for other games, which are numbered: {reused[0]}#2")
     return recording
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from feeds.betfair.files import BetfairFile
 from feeds.files.ticks import TickFile
 from feeds.files.ticks.sightings import is_one_game
+from models.identity import free_name
 from models.times import DAY_NS
 from tracker.replay.recording import Part
 from tracker.replay.sources import GameSources
@@ -45,11 +46,7 @@ def _part(games: list[GameSources]) -> Part:
     for sources in sorted(games, key=lambda sources: sources.start_ns):
         sources.pool = pool
         if not sources.betfair:
-            name = first = sources.tick_games[0].id
-            number = 1
-            while name in taken:
-                number += 1
-                name = f"{first}#{number}"
+            name = free_name(sources.tick_games[0].id, taken)
             taken.add(name)
             sources.tick_games = [game.named(name) for game in sources.tick_games]
     return Part(games)

@@ -3,13 +3,16 @@
 import shutil
 import sys
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from operator import attrgetter, itemgetter
 from typing import Final
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
+from models.checks import GONE
 from models.events import Damage
+from models.identity import free_name
 from models.rows import USER, BetRow, GameRow, Rows
 from models.sports import SPORTS
 from tracker.engine import Engine
@@ -57,7 +60,7 @@ class Summary(Struct):
         for signal in rows.signals:
             if signal.reason is None:
                 self.staked[signal.game] += 1
-            elif signal.reason != "gone":
+            elif signal.reason != GONE:
                 self.refused[signal.game] += 1
                 self.reasons[signal.reason] += 1
         self.bets.update(((bet.game, bet.bet), bet) for bet in rows.bets)
@@ -71,9 +74,17 @@ class Summary(Struct):
         first = min(first, damage, key=lambda case: case.line or 0)
         self.damage[damage.source, damage.cause] = (first, before + count)
 
-    def add_summary(self, other: "Summary") -> None:
-        for name in ("games", "ticks", "estimates", "staked", "refused", "reasons", "bets"):
-            getattr(self, name).update(getattr(other, name))
+    def add_summary(self, other: "Summary", reused_ids: Collection[str] = ()) -> None:
+        """A later game with one of the `reused_ids` is numbered, as the history numbers it."""
+        names = {name: name for name in other.games}
+        for name in (name for name in other.games if name in reused_ids):
+            names[name] = free_name(name, self.games)
+        self.games.update((names[name], replace(row, game=names[name])) for name, row in other.games.items())
+        for column in ("ticks", "estimates", "staked", "refused"):
+            getattr(self, column).update({names.get(name, name): n for name, n in getattr(other, column).items()})
+        self.reasons.update(other.reasons)
+        for (name, bet), row in other.bets.items():
+            self.bets[names.get(name, name), bet] = replace(row, game=names.get(name, name))
         for damage, count in other.damage.values():
             self.add_damage(damage, count)
 
@@ -103,8 +114,9 @@ class Summary(Struct):
         shown = itemgetter(*(place for place, name in enumerate(COLUMNS) if not (narrow and name in _DETAILS)))
         print_rows(shown(COLUMNS), (shown(self._row(game, bets, TEAM_CHARS)) for game in games))
         notes = [f"Data fault in {game.game}: {game.fault}" for game in games if game.fault]
-        if unmodelled := sorted({game.sport or "a game with no sport" for game in games if game.sport not in SPORTS}):
-            notes.append(f"No model for {', '.join(unmodelled[:5])}. The modelled sports are {', '.join(SPORTS)}.")
+        modelled = [name for name, sport in SPORTS.items() if sport.has_model]
+        if unmodelled := sorted({game.sport or "a game with no sport" for game in games if game.sport not in modelled}):
+            notes.append(f"No model for {', '.join(unmodelled[:5])}. The modelled sports are {', '.join(modelled)}.")
         print("", *map(printable, notes + self._totals([bet for placed in bets.values() for bet in placed])), sep="\n")
 
     def _row(self, game: GameRow, bets: dict[str, list[BetRow]], team_chars: int | None = None) -> tuple[object, ...]:

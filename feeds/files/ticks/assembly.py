@@ -29,6 +29,7 @@ from feeds.files.ticks.states import BLANK, gives_state
 from feeds.files.ticks.survey import AMERICAN_FROM, PriceSurvey, clock_in_minutes, times_made_up
 from feeds.venues import terms_of
 from models.events import Damage, Doubt, Event, GameListed, Terms
+from models.identity import free_name
 from models.markets import SCORE, Market
 
 _PRICE_FAULTS: Final = tuple(f"bad {column}" for column in NUMBER_COLUMNS)  # a row with one still gives its state
@@ -61,9 +62,13 @@ class Assembly:
 
     def _games(self) -> Iterator[TickGame]:
         venues = np.array([pick.venue if pick.kind else "" for pick in self._picks], object)
+        taken = set(self._loader.ids)
         for name, rows in self._loader.games():
-            for number, own in enumerate(games_in(rows, self._names, venues, self._loader.newest_first), 1):
-                yield self._game(name if number == 1 else f"{name}#{number}", own)
+            first, *later = games_in(rows, self._names, venues, self._loader.newest_first)
+            yield self._game(name, first)
+            for own in later:
+                taken.add(numbered := free_name(name, taken))
+                yield self._game(numbered, own)
 
     def _game(self, name: str, rows: RowArray) -> TickGame:
         faults = _Faults(rows, self._faults)
@@ -146,7 +151,7 @@ class Assembly:
     ) -> tuple[list[Book], dict[int, tuple[int, str]]]:
         """The game's books, and by each code that names a bet, its book and selection."""
         firsts = dict(_in_order(rows["pick"]))
-        sides = {code: _side(self._picks[code], listing.home, listing.away) for code in firsts}
+        sides = {code: _side(self._picks[code], listing.home, listing.away, listing.sport) for code in firsts}
         quoted = {(self._picks[code].venue, self._picks[code].kind, side) for code, side in sides.items()}
         places = Codes()
         picks: dict[int, tuple[int, str]] = {}

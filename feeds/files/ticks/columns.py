@@ -8,6 +8,7 @@ from feeds.files.tables import column_key
 from models.errors import InputError
 from models.markets import BTTS, OTHER_SCORES, REGULATION, SCORE, THREE_WAY, Market, is_line, spread, total
 from models.sports import sport_named
+from models.teams import find_team
 
 GAME_COLUMNS: Final = ("sport", "home", "away", "league", "start", "real_times", "score_lag")
 PICK_COLUMNS: Final = ("venue", "market", "selection", "line")
@@ -79,7 +80,7 @@ class PickCells(NamedTuple):
         venue, kind, selection, line = cells
         return cls(clean(read_name(venue)).lower() or DEFAULT_VENUE, column_key(kind), selection, line)
 
-    def side(self, home: str, away: str) -> str:
+    def side(self, home: str, away: str, sport: str) -> str:
         """The selection in the project's words."""
         word = column_key(self.selection)
         teams = {column_key(home): "home", column_key(away): "away"}
@@ -87,7 +88,11 @@ class PickCells(NamedTuple):
             return teams[word]
         if match := re.fullmatch(r"(\d\d?) ?[-–:] ?(\d\d?)", clean(self.selection)):
             return f"{int(match[1])}-{int(match[2])}"
-        return _SELECTIONS.get(word, word)
+        word = _SELECTIONS.get(word, word)
+        if self.kind in ("moneyline", "spread") and word not in THREE_WAY.sides:
+            team = find_team(self.selection, (home, away), None, sport)
+            return {home: "home", away: "away"}.get(team, word) if team else word
+        return word
 
     def market(self, side: str, moneyline: Market, parse: CellParser) -> Market:
         """Raises `BadCell` unless the row names a market and one of its selections."""

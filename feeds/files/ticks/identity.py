@@ -33,7 +33,9 @@ def games_in(rows: RowArray, names: Sequence[Names], venues: np.ndarray, newest_
     games: list[RowArray] = []
     for own in _by_teams(rows, names, venues):
         own = own[::-1] if newest_first else own
-        games += _by_starts(own.take(np.argsort(own["ts"], kind="stable")))
+        if (np.diff(own["ts"]) < 0).any():
+            own = own.take(np.argsort(own["ts"], kind="stable"))
+        games += _by_starts(own)
     return sorted(games, key=lambda game: game["ts"][0])
 
 

@@ -99,11 +99,15 @@ class Loader:
     def newest_first(self) -> bool:
         return self._falls > self._rises
 
+    @property
+    def ids(self) -> list[str]:
+        return list(self._stretches)
+
     def games(self) -> Iterator[tuple[str, RowArray]]:
         """Each id, with its rows in the file's order."""
         for game, stretches in self._stretches.items():
             assert self._kept
-            yield game, np.frombuffer(read_bytes(self._kept, stretches), self.dtype).copy()
+            yield game, np.frombuffer(read_bytes(self._kept, stretches), self.dtype)
 
     def _parser(self, column: str) -> _Parsed:
         parse = self.table.parse

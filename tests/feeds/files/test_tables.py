@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from feeds.files.cells import Ambiguous, CellParser
 from feeds.files.records import MAX_LINE_CHARS
-from feeds.files.sources import TEXT_BLOCK_BYTES
+from feeds.files.sources import BLOCK_BYTES, ENCODING_BYTES
 from feeds.files.tables import Table
 from models.errors import InputError
 
@@ -76,7 +76,7 @@ def test_an_accent_far_into_a_long_file(table, encoding, plain_rows):
 @pytest.mark.parametrize("rows", [1, 0])
 def test_valid_utf_8_is_read_as_utf_8(table, name, rows):
     name *= 1 if rows else 40
-    rows = rows or TEXT_BLOCK_BYTES // len(name.encode())
+    rows = rows or ENCODING_BYTES // len(name.encode())
     assert {cells[1] for _, cells in table("date,team\n" + f"1,{name}\n" * rows).cells()} == {name}
 
 
@@ -141,7 +141,7 @@ def test_a_malformed_row_is_refused_or_reported_by_line(table, tail, cause):
     assert [line for line, *_ in damage] == [4]
 
 
-@pytest.mark.parametrize("filler", [0, TEXT_BLOCK_BYTES // 30], ids=["short", "over a block"])
+@pytest.mark.parametrize("filler", [0, BLOCK_BYTES // 30], ids=["short", "over a block"])
 @pytest.mark.parametrize("later", ["", '"fine"', '6 ft 2"'], ids=["alone", "then a quoted cell", "then a second stray"])
 def test_a_quotation_mark_left_open_in_the_last_column_costs_one_line(table, later, filler):
     notes = ["", '"late start', "", later, *["a note of some length"] * filler, "last"]
@@ -156,7 +156,7 @@ def test_a_quotation_mark_left_open_in_the_last_column_costs_one_line(table, lat
 
 def test_a_quoted_cell_may_run_over_lines_even_across_blocks(table):
     row = '2021-05-01,"one, two\nthree ' + "x" * 300 + '\n\n""four""",2\n'
-    count = TEXT_BLOCK_BYTES // len(row) * 2 + 5
+    count = BLOCK_BYTES // len(row) * 2 + 5
     rows = list(table("date,note,odds\n" + row * count).cells())
     assert [line for line, _ in rows] == list(range(2, 4 * count + 2, 4))
     assert {cells[1] for _, cells in rows} == {"one, two\nthree " + "x" * 300 + '\n\n"four"'}

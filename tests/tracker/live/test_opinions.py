@@ -126,7 +126,7 @@ async def test_followed_opinions_give_signals_and_replay_from_the_journal_alone(
         recorder.terminate()
         await recorder.communicate()
     mine.unlink()
-    (journal,) = (data_dir / "journal").iterdir()
+    (journal,) = (data_dir / "journals").iterdir()
     replay = await start_inplay("replay", journal, "--data-dir", tmp_path / "again", "--format", "json", environment={})
     assert json.loads((await replay.communicate())[0])[0]["game"] == game.game
     assert stored(tmp_path / "again", SignalRow) == stored(data_dir, SignalRow)

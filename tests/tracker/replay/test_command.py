@@ -171,8 +171,9 @@ def test_an_id_that_comes_back_on_another_day_is_another_game(inplay, tmp_path, 
     january = moneyline_file(tmp_path / "a.csv", "2024-01-06T19:00Z", "Boston", "Denver")
     february = moneyline_file(tmp_path / "b.csv", "2024-02-06T19:00Z", "Utah", "Miami")
     march = moneyline_file(tmp_path / "c.csv", "2024-03-06T19:00Z", "A", "B", 50)  # so that the others fit one batch
-    status, _, err = inplay("replay", january, february, march, *options)
-    assert (status, "'1' come back on other days" in err) == (0, True)
+    status, out, err = inplay("replay", january, february, march, *options)
+    assert [line.split()[0] for line in out.splitlines() if "Utah" in line] == ["1#2"]
+    assert (status, "'1' are used again" in err) == (0, True)
     with connect(data_dir) as connection:
         homes = connection.execute("select game, home from games where game similar to '1(#.)?' order by ts").fetchall()
     assert homes == [("1", "Boston"), ("1#2", "Utah"), ("1#3", "A")]
