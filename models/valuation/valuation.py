@@ -113,8 +113,8 @@ class Valuation:
                 return NO_ESTIMATES
             view = self._view
             found, memory = view.game_model.estimates(self._moment, lambda: self.fit)
-            start = view.start if view.state.status == "pre" and found.margin is not None else None
-            if start and start.predicted_margin is not None:
+            start = view.start if view.state.status == "pre" and view.sport.margin_per_log_odds else None
+            if start and start.predicted_margin is not None and found.margin is not None:
                 found = found._replace(margin=start.predicted_margin)
             self.estimated = (found, memory)
         return self.estimated[0]

@@ -99,6 +99,8 @@ class SoccerModel(ClockedModel):
             return None  # two rates from one price would be the prior's, not the market's
         rates, last = moment.closing or self.usual, moment.memory if isinstance(moment.memory, GoalFit) else None
         (home, away), expected = score_of(moment.state) or (0, 0), (rates.home * moment.left, rates.away * moment.left)
+        if last and (last.home_score, last.away_score) == (home, away) and last.priced == tuple(moment.priced):
+            return last
         fit_to = partial(fit_goals, home_score=home, away_score=away, start=last, expected=expected)
         try:
             fit = fit_to(moment.priced)
