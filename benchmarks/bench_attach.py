@@ -25,7 +25,7 @@ from tracker.viewing.earlier import earlier_histories
 from tracker.viewing.live import LiveRun
 
 GAMES, BETWEEN_STARTS_S, DAY_S, STEP_S = 200, 150, 6 * 3600, 10
-WATCH_S = 6
+RELIST_S, WATCH_S = 1800, 6
 
 
 def record_a_day(folder: Path) -> None:
@@ -50,6 +50,8 @@ def record_a_day(folder: Path) -> None:
         for second in range(0, DAY_S, STEP_S):
             clock.ahead_ns = first_ns + second * SECOND_NS - time.time_ns()
             for market in markets:
+                if second % RELIST_S == 0 and (in_play(market) or clock.now_ns() < market.start_ns):
+                    market.announce()
                 if in_play(market):
                     if second % 100 == 0:
                         market.report()
@@ -60,6 +62,7 @@ def record_a_day(folder: Path) -> None:
             await asyncio.sleep(0)
         playing = [market for market in markets if in_play(market)]
         points = sum(len(one.before.rows) + len(one.during.rows) for one in live.state.histories.values())
+        assert playing, "no game is in play"
         (folder / "ready").write_text(json.dumps([len(runtime.engine.games), len(playing), points]))
         began_s, sent, feeding_s = time.monotonic(), 0, 0.0
         while not (folder / "enough").exists():

@@ -63,13 +63,16 @@ class Market:
     def __init__(self, number: int, start_ns: int, link: Link) -> None:
         self.match = random_match(str(number), (SOCCER, NBA)[number % 2], np.random.default_rng(number), 0.0)
         self.number, self.start_ns, self.link, self.rng = number, start_ns, link, Random(number)
-        event, self.picks = catalogue(self.match, number, start_ns)
+        self.event, self.picks = catalogue(self.match, number, start_ns)
         self.bids, self.aims, self.turn = dict.fromkeys(self.picks, 0), {}, 0
-        self.send("events epl" if self.match.sport is SOCCER else "events nba", {"events": [event]})
+        self.announce()
         self.send("market 1", [wire.book(token, [0.01], [0.99]) for token in self.picks])
 
     def send(self, channel: str, message: object) -> None:
         self.link.emit(channel, msgspec.json.encode(message))
+
+    def announce(self) -> None:
+        self.send("events epl" if self.match.sport is SOCCER else "events nba", {"events": [self.event]})
 
     def report(self) -> None:
         now_ns = self.link.clock.now_ns()

@@ -78,9 +78,9 @@ def score_frame(state: GameState, match: Match, number: int) -> object:
     home, away, period, played_s = state.home_score, state.away_score, state.period or 1, int(state.elapsed_s or 0)
     status = {"pre": "Scheduled", "live": "InProgress", "break": "Break", "final": "Final"}[state.status]
     if match.sport is SOCCER:
-        return wire.score(f"{home}-{away}", f"{period}H", str(played_s // 60), number + 1, status=status)
+        return wire.score(f"{home}-{away}", f"{period}H", str(played_s // 60), number + 1, "epl", status=status)
     minutes, seconds = divmod(max(period * 720 - played_s, 0), 60)
-    return wire.score(f"{away}-{home}", f"Q{period}", f"{minutes}:{seconds:02}", number + 1, status=status)
+    return wire.score(f"{away}-{home}", f"Q{period}", f"{minutes}:{seconds:02}", number + 1, "nba", status=status)
 
 
 def game_messages(number: int) -> Iterator[Message]:
