@@ -152,9 +152,15 @@ def log_odds(probability: ArrayLike, least: float = 0.001) -> Array:
 
 def fair_probability(outcomes: Outcomes, pick: Pick) -> float | None:
     """One over the pick's fair odds, which leaves pushes out. None if it can only push."""
-    wins, loses = outcomes.chances((pick,))
-    decided = float(wins[0] + loses[0])
-    return float(wins[0]) / decided if decided > 0 else None
+    return fair_probabilities(outcomes, (pick,))[0]
+
+
+def fair_probabilities(outcomes: Outcomes, picks: tuple[Pick, ...]) -> list[float | None]:
+    """`fair_probability` of many picks, in about the time of one."""
+    wins, loses = outcomes.chances(picks)
+    return [
+        won / (won + lost) if won + lost > 0 else None for won, lost in zip(wins.tolist(), loses.tolist(), strict=True)
+    ]
 
 
 @lru_cache(maxsize=8192)

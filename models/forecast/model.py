@@ -14,7 +14,7 @@ from models.forecast.parameters import LiveModels, SportModel
 from models.forecast.tilt import Piece
 from models.lazy import lazy
 from models.markets import FULL_TIME, Market, Pick, Priced, Prior
-from models.outcomes import Outcomes, Result, fair_probability
+from models.outcomes import Outcomes, Result, fair_probabilities, fair_probability
 from models.rules import Sport
 
 JUMP: Final = 0.4  # the least move that suggests unreported news, as a share of the margin sd still to come
@@ -202,10 +202,10 @@ class Forecast(ABC):
         market = pick.market
         if market.kind == "moneyline" and market.period == FULL_TIME:
             return self.result.probability(pick)
-        return fair_probability(self.outcomes_for(market), pick) if self.model.sport.is_modelled(market) else None
+        return fair_probability(self.outcomes_for((pick,)), pick) if self.model.sport.is_modelled(market) else None
 
-    def outcomes_for(self, market: Market) -> Outcomes:
-        """Override this where a part of the distribution is enough to price a market."""
+    def outcomes_for(self, picks: Sequence[Pick]) -> Outcomes:
+        """Override this where a part of the distribution is enough to price these picks."""
         return self.outcomes
 
     # The decorrelated model, which is the same in every sport. It flags, and is never the probability to stake on.
@@ -242,11 +242,27 @@ class Forecast(ABC):
         return Result(home / whole, draw / whole, away / whole)
 
     def decorrelated_probability(self, pick: Pick) -> float | None:
-        if pick.market.kind == "moneyline" and pick.market.period == FULL_TIME:
-            return self.decorrelated_result.probability(pick)
-        chance = self.probability(pick)
-        habit = None if chance is None else fair_probability(self._habit_outcomes, pick)
-        return None if chance is None or habit is None else decorrelate(chance, habit, self.model.gamma)
+        return next((leaning for _, _, leaning in self.opinions([pick])), None)
+
+    def opinions(self, picks: Sequence[Pick]) -> list[tuple[Pick, float, float | None]]:
+        """Each pick that has a probability, with that and its decorrelated one. Many cost little more than one."""
+        found: list[tuple[Pick, float, float | None]] = []
+        others = []
+        for pick in picks:
+            market = pick.market
+            if market.kind != "moneyline" or market.period != FULL_TIME:
+                others += [pick] if self.model.sport.is_modelled(market) else []
+            elif (chance := self.result.probability(pick)) is not None:
+                found.append((pick, chance, self.decorrelated_result.probability(pick)))
+        if others:
+            asked, gamma = tuple(others), self.model.gamma
+            chances = fair_probabilities(self.outcomes_for(asked), asked)
+            for pick, chance, habit in zip(
+                asked, chances, fair_probabilities(self._habit_outcomes, asked), strict=True
+            ):
+                if chance is not None:
+                    found.append((pick, chance, None if habit is None else decorrelate(chance, habit, gamma)))
+        return found
 
     @lazy
     def decorrelated(self) -> Outcomes:

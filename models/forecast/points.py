@@ -18,12 +18,11 @@ from models.forecast.margins import Walk, total_piece, walk
 from models.forecast.model import MarketFit, PlayedGame
 from models.forecast.tilt import Piece, tilt
 from models.lazy import lazy
-from models.markets import TWO_WAY, Market, Pick, Prior
+from models.markets import Market, Pick, Prior
 from models.outcomes import LEVEL, MARGIN_RESULTS, MARGINS, TOTALS, Array, Points, Result
 from models.rules import score_of
 
 _NO_TOTAL: Final = np.zeros(len(TOTALS))
-_HOME: Final = Pick(TWO_WAY, "home")
 
 
 class PointsModel(ClockedModel):
@@ -184,8 +183,8 @@ class PointsForecast(ClockedForecast):
     def outcomes(self) -> Points:
         return Points(self._margins.margin, self._points.final_total(self._now, self._stretch))
 
-    def outcomes_for(self, market: Market) -> Points:
-        return self._margins if market.kind == "spread" else self.outcomes
+    def outcomes_for(self, picks: Sequence[Pick]) -> Points:
+        return self._margins if all(pick.market.kind == "spread" for pick in picks) else self.outcomes
 
     @lazy
     def expected(self) -> tuple[float, float]:

@@ -10,8 +10,6 @@ def model(game: GameView) -> Iterator[Opinion]:
     valuation = game.valuation
     if valuation is None:
         return
-    for pick in game.books.picks:
-        probability = valuation.model_probability(pick)
-        if probability is not None and 0 < probability < 1:  # otherwise the score has settled it
-            decorrelated = valuation.decorrelated_probability(pick)
+    for pick, probability, decorrelated in valuation.opinions(game.books.picks):
+        if 0 < probability < 1:  # otherwise the score has settled it
             yield Opinion(pick.market, pick.selection, probability, decorrelated=decorrelated, basis=Basis.MODEL)

@@ -161,12 +161,18 @@ class Valuation:
         return view.forecast.decorrelated_result if view.forecast else None
 
     def decorrelated_probability(self, pick: Pick) -> float | None:
+        return next((leaning for _, _, leaning in self.opinions([pick])), None)
+
+    def opinions(self, picks: Sequence[Pick]) -> list[tuple[Pick, float, float | None]]:
+        """Each pick on which the model has a view, with its probability and its decorrelated one."""
         view = self._view
-        if view.forecast is None or not self._has_view(pick):
-            return None
-        if view.state.status == "pre":
-            return view.prematch_decorrelated.probability(pick) if view.prematch_decorrelated else None
-        return view.forecast.decorrelated_probability(pick)
+        if view.forecast is None:
+            return []
+        found = view.forecast.opinions([pick for pick in picks if self._has_view(pick)])
+        if view.state.status != "pre":
+            return found
+        prematch = view.prematch_decorrelated
+        return [(pick, chance, prematch.probability(pick) if prematch else None) for pick, chance, _ in found]
 
     def predict(self, state: GameState, *, unknown_teams: bool = False) -> "Forecast":
         """The model's view of any state, real or imagined; with `unknown_teams`, between two ordinary sides."""
