@@ -52,7 +52,7 @@ def fit_coefficients(seen: Iterable[tuple[Piece, int]], games: int, start: Terms
         pull = precision @ moved
         return loss + float(moved @ pull) / 2, (gradient + pull) @ errors, errors.T @ (hessian + precision) @ errors
 
-    found = minimize(
+    found = minimize(  # type: ignore[call-overload]  # the stubs lack this method's options
         lambda step: penalised(tuple(step))[:2],
         np.zeros(len(names)),
         jac=True,
