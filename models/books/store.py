@@ -68,6 +68,12 @@ class Books:
             self._withdraw_old_lines(event)
         return moved
 
+    def note_clock(self, state: GameState) -> None:
+        """The game clock has become known. Books that moved in play without one count their standstill from here."""
+        for key, book in self._books.items():
+            if book.moved_in and book.moved_in.status != "pre" and book.moved_in.elapsed_s is None:
+                self._books[key] = replace(book, moved_in=state)
+
     def pulse(self, venue: str, ts_ns: int) -> None:
         """A streaming venue has shown that its books are current."""
         self._paces[venue] = self._paces[venue].heard(ts_ns)

@@ -6,11 +6,11 @@ from feeds.live.reading import iso_time
 from models.events import SECOND_NS, BetEntered, Frame, GameListed, GameReleased, GameState, MarketListed
 from models.markets import TWO_WAY
 from models.times import DAY_NS, HOUR_NS
-from tests.feeds.polymarket.tape import NBA, Feed
+from tests.feeds.polymarket.tape import ANTS, NBA, Feed
 from tests.feeds.tapes import NOW, Tape, afternoon, encode
 from tests.servers import apifootball, espn, kalshi, oddsapi
 from tests.servers.base import Heard, point_at, running, until
-from tests.servers.polymarket import Polymarket, resolved, score, us_game
+from tests.servers.polymarket import Polymarket, book, resolved, score, us_game
 from tracker.engine import Engine
 from tracker.live.joiner import Joiner
 from tracker.live.matching import KnownGame
@@ -168,17 +168,17 @@ class Desk:
         self.pipeline, self.engine = Pipeline(Joiner({})), Engine()
         self.play(*listing)
         (game,) = self.engine.games
-        self._take(user_frame(NOW, BetEntered(NOW, game, venue, TWO_WAY, "home", 2.0, 0.01)))
+        self.take(user_frame(NOW, BetEntered(NOW, game, venue, TWO_WAY, "home", 2.0, 0.01)))
 
     def play(self, channel, message):
-        self._take(Frame(self.now_ns, self.feed, channel, encode(message)))
+        self.take(Frame(self.now_ns, self.feed, channel, encode(message)))
         self.wait(60)
 
     def wait(self, seconds):
         self.now_ns += seconds * SECOND_NS
-        self._take(Frame(self.now_ns, OWN, TIMER, b""))
+        self.take(Frame(self.now_ns, OWN, TIMER, b""))
 
-    def _take(self, frame):
+    def take(self, frame):
         if tick := self.pipeline.tick(frame):
             self.engine.process(tick)
         self.bets += self.engine.drain().bets
@@ -204,3 +204,13 @@ def test_a_bet_on_a_postponed_game_stays_open_and_is_lost_when_that_is_played():
     played = us_game(desk.now_ns - 3 * HOUR_NS, ended=True, score="101-99")
     desk.play("events nba", {"events": [resolved(played, 1, 0)]})
     assert desk.bets[-1].result == "lost"
+
+
+def test_a_book_that_comes_before_the_first_clock_is_frozen_only_by_the_play_that_follows():
+    desk = Desk("polymarket", ("events nba", {"events": [us_game(START)]}), "polymarket")
+    for clock, sound in (("11:00", True), ("5:00", False)):
+        for channel, message in (("market 1", book(ANTS, [0.4], [0.41])), ("scores", score("55-55", "Q3", clock))):
+            desk.take(Frame(desk.now_ns, "polymarket", channel, encode(message)))
+        (game,) = desk.engine.snapshot().games.values()
+        assert (game.market.offer("polymarket", TWO_WAY, "away").problem is None) == sound
+        desk.now_ns += SECOND_NS

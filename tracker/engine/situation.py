@@ -178,6 +178,8 @@ class GameData:
         """Note which prices the new state makes out of date."""
         old, sport, scores = self._conditions, self.sport, self._scores
         outdated_ns, scored_ns = old.outdated_ns, max(old.scored_ns, self._score.scored_ns if self._score else 0)
+        if old.state.elapsed_s is None and state.elapsed_s is not None:
+            self._books.note_clock(state)
         before, after = score_of(old.state), score_of(state)
         if before and after and (before != after or scored_ns > old.scored_ns or sport.outdates(old.state, state)):
             scored_ns = now_ns if state.inferred else scored_ns
