@@ -68,7 +68,10 @@ class MarginFit:
         return with_home_chance(ends, moneyline.probability) if moneyline else ends
 
     def held_out(self) -> list[tuple[float, float] | None]:
-        """Each input's probability and error as the game's other markets price it; None where they say too little."""
+        """Each input's probability and error as the game's other markets price it; None where they say too little.
+
+        Scores come in lumps, so a sound line may be off the smooth curve by the sport's `grain`. The error allows for it.
+        """
         ladders: dict[Market, Ladder | None] = {}
         results: list[tuple[float, float] | None] = []
         for pick, _, _ in self.priced:
@@ -80,7 +83,7 @@ class MarginFit:
                 results.append(None)
                 continue
             line, pushes, over = place
-            p, error = ladder.over(line, pushes, family.lumpiness)
+            p, error = ladder.over(line, pushes, hypot(family.lumpiness, self.sport.grain))
             results.append((p if over else 1 - p, error) if 1e-4 < p < 1 - 1e-4 else None)
         return results
 

@@ -86,4 +86,5 @@ NCAAF: Final = variant(
     mean_total=54.0,
     total_sd=16.5,
     margin_per_log_odds=8.2,
+    grain=2.4,
 )

@@ -132,3 +132,11 @@ def test_any_prices_give_a_bounded_fit_that_is_the_same_from_either_side(sport, 
     if fit.outcomes.margin[MARGINS == 0] < 0.999:
         assert fair_probability(fit.outcomes, HOME) == pytest.approx(p, abs=1e-6)
     assert all(held is None or (0 < held[0] < 1 and held[1] > 0) for held in fit.held_out())
+
+
+def test_a_line_beside_a_key_number_is_within_its_held_out_error():
+    """Late in a level game, prices may put a fifth of the chance on a margin of 3. A smooth curve puts a twentieth."""
+    covers = {3.5: 0.71, 0: 0.5, -2.5: 0.48, -3.5: 0.29}
+    priced = [Priced(Pick(spread("home", line), "home"), chance, 0.005) for line, chance in covers.items()]
+    judged = fit_margin(priced, NFL, left=1 / 6).held_out()
+    assert all(abs(chance - item.probability) < 2 * error for item, (chance, error) in zip(priced, judged, strict=True))
