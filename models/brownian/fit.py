@@ -70,7 +70,7 @@ class MarginFit:
     def held_out(self) -> list[tuple[float, float] | None]:
         """Each input's probability and error as the game's other markets price it; None where they say too little.
 
-        Scores come in lumps, so a sound line may be off the smooth curve by the sport's `grain`. The error allows for it.
+        Scores come in lumps, so the error allows for a sound line being off the curve by the sport's `grain`.
         """
         ladders: dict[Market, Ladder | None] = {}
         results: list[tuple[float, float] | None] = []
