@@ -6,6 +6,7 @@ once: 200 games are listed, one starts every 150 s, and about 50 are in play at 
 """
 
 import asyncio
+import gc
 import json
 import subprocess
 import sys
@@ -79,6 +80,7 @@ def record_a_day(folder: Path) -> None:
 
     runtime.transports = [lambda link, decoder: link.spawn("generator", send_all)]
     live.on_trouble = print
+    gc.freeze()  # as `inplay record` does
     asyncio.run(live.run())
     (folder / "found.json").write_text(json.dumps(samples))
 

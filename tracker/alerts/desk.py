@@ -98,11 +98,10 @@ class AlertDesk:
     def _new_signals(self, snapshot: Snapshot) -> Iterator[Alert]:
         """Each idea, the first time that it is staked; and with `alert_untested`, the first time that it is flagged."""
         untested_too = self._settings.alert_untested
-        least = Standing.FLAGGED if untested_too else Standing.STAKED
         for game in snapshot.games.values():
-            for idea in game.ideas:
+            for idea in game.ideas if untested_too else game.staked:
                 key, best = (game.id, idea.key, idea.standing), idea.best
-                if idea.standing <= least and key not in self._told:
+                if idea.standing is not Standing.REFUSED and key not in self._told:
                     self._told[key] = None
                     yield Alert(
                         ts_ns=snapshot.now_ns,

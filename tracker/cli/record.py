@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import gc
 import math
 import os
 from collections import defaultdict
@@ -93,6 +94,7 @@ def _with_no_screen(runtime: Runtime, settings: Settings) -> None:
 
     runtime.on_tick, runtime.on_engine_failure = _Commentary(runtime).hear, go_on_without_engine
     live.on_alert, live.on_trouble = log, warn
+    gc.freeze()  # or each full collection would walk every imported module, and hold up ticks
     asyncio.run(live.run())
 
 

@@ -116,6 +116,12 @@ class GameSnapshot:
         return fold(self.flagged, self.teams, self.context.trust.staking)
 
     @property
+    def staked(self) -> list[Idea]:
+        """The ideas that have a stake. It is quick where none had one at the last tick."""
+        any_staked = any(standing.signal.stake for standing in self.standing)
+        return [idea for idea in self.ideas if idea.stake] if any_staked else []
+
+    @property
     def signals(self) -> list[SignalRow]:
         return [row for idea in self.ideas for row in idea.rows]
 

@@ -22,7 +22,7 @@ from tracker.dashboard.source import Command
 from tracker.dashboard.state import DashboardState
 from tracker.engine.snapshot import Snapshot
 
-SLICE_S: Final = 0.004  # of pickling, between chances for the recorder to handle ticks
+SLICE_S: Final = 0.001  # of pickling, between chances for the recorder to handle ticks
 _LENGTH: Final = struct.Struct("!Q")
 _COMMANDS: Final = {kind.__name__: kind for kind in get_args(Command)}
 
