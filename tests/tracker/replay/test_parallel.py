@@ -94,3 +94,12 @@ def test_files_in_one_pool_share_the_cap(night, tmp_path):
     files = open_recordings(tmp_path / "each")
     assert stakes(files)["g13"] == stakes(files)["g1"]
     assert stakes(files.in_one_pool()) == stakes(night(arbitrages=True)) != stakes(files)
+
+
+def test_a_dask_cluster_gives_the_rows_of_one_process(night, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    recording = night(arbitrages=True)
+    options = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0", "local_directory": tmp_path}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=2, processes=False, **options) as cluster:
+        shared_out = play_recording(recording, SETUP, Engine, keep_rows, cluster=cluster.scheduler_address)
+    assert by_table(*shared_out) == by_table(*play_recording(recording, SETUP, Engine, keep_rows, jobs=1))
