@@ -216,6 +216,11 @@ class Damage(Struct, frozen=True, gc=False):
     cause: str
     detail: str = ""
 
+    def describe(self, count: int = 1) -> str:
+        place = self.source if self.line is None else f"{self.source}, line {self.line}"
+        detail = f" ({self.detail[:200]})" if self.detail else ""
+        return f"{place}: {self.cause}{detail}" + (f"; {count:,} times in all" if count > 1 else "")
+
 
 class BetEntered(Struct, frozen=True, gc=False):
     """A bet that the user really placed."""

@@ -21,8 +21,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from storage.history.sql import run_query
     from storage.history.scans import literal
+    from storage.history.sql import run_query
 
     data_dir = load_settings(args).data_path
     found = (f"contains(lower(strip_accents({_SEARCHED})), lower(strip_accents({literal(w)})))" for w in args.words)

@@ -39,6 +39,16 @@ def add_score_lag_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_strategy_option(parser: argparse.ArgumentParser, purpose: str = "run it beside the built-in ones") -> None:
+    parser.add_argument(
+        "--strategy",
+        dest="strategies",
+        action="append",
+        metavar="NAME|FILE.py",
+        help=f"a strategy's file, or an example such as favourite: {purpose}; may be repeated",
+    )
+
+
 def add_price_format_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--price-format", choices=PRICE_FORMATS, help="what a plain number such as 61 or 155 is (default: decimal odds)"

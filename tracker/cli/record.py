@@ -13,11 +13,12 @@ from feeds.live.registry import FEEDS
 from feeds.opinions.follower import Follower
 from models.events import Damage, Doubt, FeedStatus, Tick
 from tracker.alerts.alert import Alert
-from tracker.cli.options import add_data_dir_option, add_staking_options
+from tracker.cli.options import add_data_dir_option, add_staking_options, add_strategy_option
 from tracker.live.runtime import Runtime
 from tracker.output import printable, warn
 from tracker.replay.summary import Summary
 from tracker.settings import Settings, load_settings
+from tracker.strategies import load_strategies, new_failures
 from tracker.viewing.live import LiveRun
 
 _MOST_REMEMBERED: Final = 100
@@ -51,6 +52,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_feed_options(parser)
     parser.add_argument("--duration", type=seconds, metavar="SECONDS", help="stop after this long (default: never)")
     parser.add_argument("--opinions", metavar="FILE", help="follow a growing tick file of your own probabilities")
+    add_strategy_option(parser)
     add_staking_options(parser)
 
 
@@ -61,7 +63,8 @@ def run(args: argparse.Namespace) -> int:
 def run_live(args: argparse.Namespace, drive: Callable[[Runtime, Settings], object]) -> int:
     """Set up a run, have `drive` see it through, and print what it found."""
     settings = load_settings(args)
-    runtime, summary = Runtime(settings, duration_s=args.duration), Summary()
+    runtime = Runtime(settings, duration_s=args.duration, strategies=load_strategies(args.strategies))
+    summary = Summary()
     runtime.listeners.append(summary.add)
     if args.opinions:
         runtime.opinions = Follower(args.opinions)
@@ -105,8 +108,11 @@ class _Commentary:
         self._runtime = runtime
         self._said: dict[str, set[str]] = defaultdict(set)  # by feed, since it last became live or ceased to be
         self._notices: set[str] = set()
+        self._failures = new_failures(runtime.engine)
 
     def hear(self, tick: Tick) -> None:
+        for line in self._failures():
+            warn(line)
         for event in tick:
             if isinstance(event, FeedStatus):
                 self._status(event)

@@ -2,10 +2,12 @@
 
 import argparse
 
+from models.events import Tick
 from tracker.cli import record
 from tracker.live.runtime import Runtime
 from tracker.output import has_terminal
 from tracker.settings import Settings
+from tracker.strategies import new_failures
 from tracker.viewing.live import LiveRun
 
 configure = record.configure
@@ -22,4 +24,11 @@ def show_live(runtime: Runtime, settings: Settings) -> None:
     live = LiveRun(runtime, settings)
     dashboard = Dashboard(live, settings)
     live.on_trouble = dashboard.toast
+    failures = new_failures(runtime.engine)
+
+    def show_failures(_: Tick) -> None:
+        for line in failures():
+            dashboard.toast(line)
+
+    runtime.on_tick = show_failures
     dashboard.show()

@@ -63,7 +63,7 @@ class Account:
             for signal in signals
         ]
         first = signals[0]
-        self._submit(PaperOrder(self._game, first.ground, tuple(legs), now_ns, first.weight.tested, staking.bankroll))
+        self.submit(PaperOrder(self._game, first.ground, tuple(legs), now_ns, first.weight.tested, staking.bankroll))
 
     def order(self, order: Order, ground: str, view: GameView, bankroll: float, rows: Rows) -> None:
         """Send a strategy's own order to the best sound price. With none, a row says why, once for each reason."""
@@ -73,7 +73,7 @@ class Account:
         if price is not None:
             self._refusals.pop(key, None)
             leg = Leg(price.venue, pick, lay, (price.lay if lay else price.back) or 0.0, order.limit, order.stake)
-            self._submit(PaperOrder(self._game, ground, (leg,), now_ns, False, bankroll))
+            self.submit(PaperOrder(self._game, ground, (leg,), now_ns, False, bankroll))
         elif self._refusals.get(key) != (row := _refusal(order, pick, ground, view)).reason:
             self._refusals[key] = row.reason or ""
             rows.orders.append(row)
@@ -97,7 +97,7 @@ class Account:
         faulted = _distrusted(situation, fault) or state.ending == "retired"
         portfolio.review(self._game, situation.market, state.status, results, rows, faulted=faulted)
 
-    def _submit(self, order: PaperOrder) -> None:
+    def submit(self, order: PaperOrder) -> None:
         self.exchange.submit(order)
         self.ordering, self._positions = True, None
 

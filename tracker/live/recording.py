@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Final
+from typing import Any, Final
 
 import msgspec
 from msgspec import Struct
@@ -23,11 +23,20 @@ class _Versioned(Struct, frozen=True):
     format: int
 
 
+class RecordedStrategy(Struct, frozen=True):
+    """A strategy that ran, as text for a person to read. A journal may come from anyone, so it is never executed."""
+
+    ground: str
+    source: str
+    parameters: dict[str, Any]
+
+
 class Header(_Versioned, frozen=True):
     """All that shapes a run's rows, besides its frames."""
 
     setup: EngineSetup
     known: list[KnownGame]
+    strategies: tuple[RecordedStrategy, ...] = ()
 
     def encode(self) -> bytes:
         return msgspec.msgpack.encode(self)
@@ -37,13 +46,18 @@ class Header(_Versioned, frozen=True):
 
 
 def open_journal(path: Path) -> tuple[EngineSetup, Iterator[Tick]]:
+    header, frames = read_recording(path)
+    return header.setup, _ticks(header.new_pipeline(), frames)
+
+
+def read_recording(path: Path) -> tuple[Header, Iterator[Frame | Damage]]:
     data, frames = read_journal(path)
     try:
         check_format(path, msgspec.msgpack.decode(data, type=_Versioned).format, FORMAT)
         header = msgspec.msgpack.decode(data, type=Header)
     except msgspec.DecodeError as error:
         raise InputError(f"{path}: the journal's header is not that of a recording: {error}") from None
-    return header.setup, _ticks(header.new_pipeline(), frames)
+    return header, frames
 
 
 def _ticks(pipeline: Pipeline, frames: Iterator[Frame | Damage]) -> Iterator[Tick]:

@@ -3,7 +3,7 @@
 import asyncio
 import signal
 import threading
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from typing import Any, Final
@@ -22,8 +22,9 @@ from tracker.engine import Engine, load_setup
 from tracker.live.bets import BetChanges
 from tracker.live.memory import known_games
 from tracker.live.pipeline import OWN, TIMER, UserEvent, user_frame
-from tracker.live.recording import FORMAT, Header
+from tracker.live.recording import FORMAT, Header, RecordedStrategy
 from tracker.settings import Settings
+from tracker.strategies import StrategyFile
 
 JOURNAL_EVERY_S: Final = 0.25
 HISTORY_EVERY_S: Final = 0.5
@@ -37,7 +38,14 @@ MAX_UNWRITTEN_BYTES: Final = 256 << 20
 class Runtime:
     """One live run. Everything that reaches the engine goes through `receive`, and so through the journal."""
 
-    def __init__(self, settings: Settings, *, duration_s: float | None = None, clock: Clock | None = None) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        *,
+        duration_s: float | None = None,
+        clock: Clock | None = None,
+        strategies: Sequence[StrategyFile] = (),
+    ) -> None:
         self.feeds = choose_feeds(settings.feeds)
         leagues = choose_leagues(settings.leagues)
         self.clock = clock or Clock()
@@ -45,9 +53,10 @@ class Runtime:
         self._bet_changes = BetChanges(self.data_dir)
         setup = load_setup(settings, live=True)
         known = known_games(self.data_dir, setup.unsettled_games, self.clock.now_ns())
-        self._header = Header(FORMAT, setup, known)
+        recorded = tuple(RecordedStrategy(file.ground, file.source, file.parameters) for file in strategies)
+        self._header = Header(FORMAT, setup, known, recorded)
         self._pipeline = self._header.new_pipeline()
-        self.engine = Engine(setup)
+        self.engine = Engine(setup, [file.start(live=True) for file in strategies])
         self.engine.load_models()
         unsettled = self._pipeline.joiner.unsettled
         self.links = [Link(feed.name, self.receive, leagues, self.clock, unsettled) for feed in self.feeds]

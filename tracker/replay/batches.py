@@ -1,6 +1,7 @@
 """Replays a recording into the history in batches of games, which can run in parallel and be resumed."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 from pathlib import Path
@@ -16,6 +17,7 @@ from tracker.replay.headless import play
 from tracker.replay.parallel import Batch, Played, all_rows, placed_orders, plan_batches, play_batches
 from tracker.replay.recording import Part, Recording, merge_parts
 from tracker.replay.summary import Summary
+from tracker.strategies import StrategyFile
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,8 @@ class Storing:
 
     setup: EngineSetup
     data_dir: Path
-    identity: str  # of the recording and the setup
+    identity: str  # of the recording, the setup and the strategies
+    strategies: Sequence[StrategyFile] = ()
 
     def fingerprint(self, batch: Batch) -> str:
         """Empty for some of a part's games, which can't be resumed without the rest."""
@@ -37,12 +40,12 @@ class Storing:
 
     def _play_whole(self, part: Part, writer: HistoryWriter) -> Summary | None:
         setup, ticks = part.prepare(self.setup)
-        return play(ticks, setup, writer.write)
+        return play(ticks, setup, writer.write, strategies=self.strategies)
 
     def _play_alone(self, game: Part, writer: HistoryWriter) -> Summary | None:
         """Stored rows can't be taken back, so a game that touched the cap is left to be played with the others."""
         setup, ticks = game.prepare(self.setup)
-        engine, summary = Engine(setup), Summary()
+        engine, summary = Engine(setup, [file.start() for file in self.strategies]), Summary()
         rows = all_rows(engine, ticks, until_sized=True)
         if rows is None or placed_orders(rows):
             return None
@@ -59,14 +62,16 @@ def replay_to_history(
     *,
     jobs: int | None = None,
     cluster: str | None = None,
+    strategies: Sequence[StrategyFile] = (),
 ) -> Summary:
     """Replay at full speed. The rows are the same however the work is shared out.
 
     `jobs` is the number of processes: by default one for each core, if there is enough work. `cluster` is the address
     of a Dask scheduler. If the same replay was interrupted, only what it left is done, and only that is summarised.
     """
-    identity = blake2b(msgspec.json.encode((recording.identity, setup), order="sorted"), digest_size=16).hexdigest()
-    storing, batches = Storing(setup, data_dir.absolute(), identity), plan_batches(recording)
+    inputs = (recording.identity, setup, [(file.name, file.source) for file in strategies])
+    identity = blake2b(msgspec.json.encode(inputs, order="sorted"), digest_size=16).hexdigest()
+    storing, batches = Storing(setup, data_dir.absolute(), identity, strategies), plan_batches(recording)
     if len(resumable := {storing.fingerprint(batch) for batch in batches} - {""}) > 1:
         done = resumable & set(finished_fingerprints(data_dir))
         if done and done != resumable:
@@ -78,7 +83,9 @@ def replay_to_history(
     return summary
 
 
-def replay_paced(recording: Recording, setup: EngineSetup, data_dir: Path, speed: float) -> Summary:
+def replay_paced(
+    recording: Recording, setup: EngineSetup, data_dir: Path, speed: float, strategies: Sequence[StrategyFile] = ()
+) -> Summary:
     """Replay at `speed` times real time, storing rows as it goes: all the files together, then each journal."""
     summary, flushed_s = Summary(), time.monotonic()
     reused = set(recording.reused_ids)
@@ -94,5 +101,5 @@ def replay_paced(recording: Recording, setup: EngineSetup, data_dir: Path, speed
                     writer.flush()
                     flushed_s = time.monotonic()
 
-            summary.add_summary(play(ticks, own_setup, store, speed), reused)
+            summary.add_summary(play(ticks, own_setup, store, speed, strategies), reused)
     return summary

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Final
 
 from models.events import SECOND_NS, Tick
@@ -10,6 +10,7 @@ from models.rows import Rows
 from tracker.engine import Engine, EngineSetup
 from tracker.replay.parallel import drained
 from tracker.replay.summary import Summary
+from tracker.strategies import StrategyFile
 
 LONGEST_WAIT_S: Final = 60.0  # of the recording's time: a longer silence is cut to this
 
@@ -19,9 +20,10 @@ def play(
     setup: EngineSetup,
     on_rows: Callable[[Rows], None] | None = None,
     speed: float = math.inf,
+    strategies: Sequence[StrategyFile] = (),
 ) -> Summary:
     """Run a new engine to the end of the ticks. `speed` is how many times faster than real time."""
-    engine, summary = Engine(setup), Summary()
+    engine, summary = Engine(setup, [file.start() for file in strategies]), Summary()
     for rows in drained(engine, ticks) if speed == math.inf else drained(engine, _paced(ticks, speed), every=1):
         summary.add(rows)
         if on_rows:

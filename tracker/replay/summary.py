@@ -89,12 +89,8 @@ class Summary(Struct):
             self.add_damage(damage, count)
 
     def damage_lines(self) -> list[str]:
-        lines = []
-        for damage, count in sorted(self.damage.values(), key=lambda case: (case[0].source, case[0].line or 0)):
-            place = damage.source if damage.line is None else f"{damage.source}, line {damage.line}"
-            detail = f" ({damage.detail[:200]})" if damage.detail else ""
-            lines.append(f"{place}: {damage.cause}{detail}" + (f"; {count:,} times in all" if count > 1 else ""))
-        return lines
+        cases = sorted(self.damage.values(), key=lambda case: (case[0].source, case[0].line or 0))
+        return [damage.describe(count) for damage, count in cases]
 
     def print(self, style: str = "table") -> None:
         """A row for each game on standard output, and the damage on standard error."""
