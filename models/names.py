@@ -3,8 +3,8 @@
 import unicodedata
 from typing import NamedTuple
 
-from models.markets import FULL_TIME, Market, market_of
-from models.rows import BetRow, SignalRow
+from models.markets import Market, market_of
+from models.rows import BetRow, OrderRow, SignalRow
 
 
 class Teams(NamedTuple):
@@ -53,10 +53,9 @@ def selection_name(market: Market, selection: str, teams: Teams) -> str:
     return "".join(selection_parts(market, selection, teams))
 
 
-def market_in(row: SignalRow | BetRow) -> Market:
+def market_in(row: SignalRow | BetRow | OrderRow) -> Market:
     """The market that a row names."""
-    period = row.period if isinstance(row, BetRow) else FULL_TIME
-    return market_of(row.market, row.selection, row.line, row.three_way, period)
+    return market_of(row.market, row.selection, row.line, row.three_way, row.period)
 
 
 def bet_name(row: SignalRow | BetRow, teams: Teams) -> str:

@@ -6,7 +6,7 @@ import json
 import math
 import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from pathlib import Path
@@ -89,6 +89,13 @@ def print_rows(columns: Sequence[str], rows: Iterable[Sequence[object]], style: 
         sys.stdout.write("]\n")
     else:
         _print_table(columns, iter(rows))
+
+
+def print_figures(figures: Mapping[str, tuple[str, str]]) -> None:
+    """Headline numbers by label, each with its small print."""
+    for label, (value, note) in figures.items():
+        print(printable(f"  {label:<21}{value:>10}  {note}"))
+    print()
 
 
 def _spreadsheet_safe(value: object) -> object:

@@ -53,7 +53,7 @@ COMMANDS: Final[Commands] = {
             "margin": ("a margin predictor, from imported results", "fit.margin"),
         },
     ),
-    "backtest": ("test a model on later seasons than it was fitted on", "backtest"),
+    "backtest": ("test a strategy on past games, or a pre-match model on later seasons", "backtest"),
     "tipsters": ("find the forecasters worth following", "tipsters"),
     "volatility": ("split a price path into drift, noise and jumps", "volatility"),
     "simulate": (

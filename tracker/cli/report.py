@@ -14,12 +14,12 @@ from storage.history import connect, read_rows
 from tracker.cli.options import add_data_dir_option, check_limits
 from tracker.engine import load_setup
 from tracker.lookup import title
-from tracker.output import print_rows, printable
+from tracker.output import print_figures, print_rows, printable
 from tracker.reports.game import game_figures, game_page, why_no_stake
-from tracker.reports.page import Figures, Page
-from tracker.reports.record import GROUND_COLUMNS, NO_BETS, bet_groups, ground_rows, record_figures, record_page
+from tracker.reports.page import Page
+from tracker.reports.record import GROUND_COLUMNS, NO_BETS, bet_groups, ground_rows, record_page
 from tracker.reports.stored import is_generated, load_game
-from tracker.reports.wording import GENERATED_NOTE
+from tracker.reports.wording import GENERATED_NOTE, record_figures
 from tracker.settings import Settings, load_settings
 
 
@@ -52,7 +52,7 @@ def _game(args: argparse.Namespace, settings: Settings) -> tuple[Page, str]:
     print(printable(title(game.row)))
     if is_generated(game.row):
         print(GENERATED_NOTE)
-    _print_figures(game_figures(game))
+    print_figures(game_figures(game))
     if not any(signal.stake for signal in game.signals):
         print(why_no_stake(game))
     return game_page(game, Models(load_setup(settings).fitted).live, args.at or ()), game.row.game
@@ -67,16 +67,10 @@ def _record(args: argparse.Namespace, settings: Settings) -> tuple[Page, str]:
     groups = bet_groups([bet for bet in bets if to_datetime(bet.ts_ns).date() >= (args.since or date.min)], games)
     for group in groups:
         print(f"{group.title}. {group.verdict}")
-        _print_figures(record_figures(group.record))
+        print_figures(record_figures(group.record))
         if group.on_paper:
             print_rows(GROUND_COLUMNS, ground_rows(group.grounds))
             print()
     if not groups:
         print(NO_BETS)
     return record_page(groups, games), "record"
-
-
-def _print_figures(figures: Figures) -> None:
-    for label, (value, note) in figures.items():
-        print(printable(f"  {label:<21}{value:>10}  {note}"))
-    print()

@@ -16,10 +16,10 @@ from tracker.describe.tape import TAPE_NOTE, PriceLog, tape
 from tracker.lookup import title
 from tracker.reports.game_moment import add_moment, standing_at
 from tracker.reports.game_paths import add_probabilities, add_rates, add_volatility, last_known
-from tracker.reports.page import Figures, Page
+from tracker.reports.page import Page
 from tracker.reports.record import add_bets
 from tracker.reports.stored import StoredGame, is_generated
-from tracker.reports.wording import GENERATED_NOTE, count, percent
+from tracker.reports.wording import GENERATED_NOTE, Figures, count, percent
 
 MAX_SIGNALS: Final = 200  # in each table
 MAX_ENTRIES: Final = 500

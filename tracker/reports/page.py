@@ -5,14 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from importlib.resources import files
 from pathlib import Path
-from typing import Final, Literal, TypeAlias
+from typing import Final, Literal
 
 import msgspec
 
 from tracker.output import open_output
 from tracker.reports.charts import Chart
-
-Figures: TypeAlias = dict[str, tuple[str, str]]
 
 _NUMBER: Final = re.compile(r"[-+−<±(\[]*[\d.](?!\d{3}-\d\d-).{0,30}")  # but not a date
 _POLICY: Final = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:"

@@ -12,9 +12,9 @@ from models.times import to_datetime
 from tracker.lookup import teams_of, title
 from tracker.reports import charts
 from tracker.reports.charts import Series
-from tracker.reports.page import Figures, Page
+from tracker.reports.page import Page
 from tracker.reports.stored import is_generated
-from tracker.reports.wording import GENERATED_NOTE, bounds, count, percent
+from tracker.reports.wording import GENERATED_NOTE, bounds, record_figures
 
 MAX_BETS: Final = 500  # listed on a page
 NO_BETS: Final = "There are no bets to report. Paper bets come from signals, while you watch, record or replay games."
@@ -55,30 +55,12 @@ def record_page(groups: Sequence[BetGroup], games: Mapping[str, GameRow]) -> Pag
         page.text(group.verdict + (caveat if group.on_paper else ""))
         page.figures(record_figures(group.record))
         if group.record.games:
-            _add_bankroll(page, group.bets)
+            add_bankroll(page, group.bets)
             _add_calibration(page, group.bets)
         _add_moves(page, group.grounds)
         page.table(GROUND_COLUMNS, ground_rows(group.grounds))
         add_bets(page, group.bets, games)
     return page
-
-
-def record_figures(record: Record) -> Figures:
-    figures: Figures = {"Bets": (f"{record.bets:,}", f"{record.won:,} won, {record.lost:,} lost, {record.open:,} open")}
-    if record.roi:
-        figures["Profit"] = (f"{record.profit:+,.2f}", f"on {record.staked:,.2f} in {count(record.games, 'game')}")
-        figures["Return"] = (
-            percent(record.roi.value, signed=True),
-            bounds(record.roi) or "too few games for an interval",
-        )
-        figures["Expected profit"] = (f"{record.expected:+,.2f}", "at the stake probabilities")
-        figures["Worst drawdown"] = (percent(record.worst_drawdown), "below the bankroll's peak")
-    if record.open:
-        figures["At risk"] = (f"{record.at_risk:,.2f}", "on open bets")
-    for label, move in (("Move after 1 minute", record.move_1m), ("Move after 5 minutes", record.move_5m)):
-        if move:
-            figures[label] = (f"{move.value:+.2%}", bounds(move, "+.2%") or "too few games for an interval")
-    return figures
 
 
 def ground_rows(grounds: Mapping[str, Record]) -> list[tuple[object, ...]]:
@@ -115,7 +97,7 @@ def add_bets(page: Page, bets: Sequence[BetRow], games: Mapping[str, GameRow]) -
         page.text(f"These are the latest {MAX_BETS} of {len(bets):,}. The bets table of the history has all.")
 
 
-def _add_bankroll(page: Page, bets: Sequence[BetRow]) -> None:
+def add_bankroll(page: Page, bets: Sequence[BetRow]) -> None:
     curve = bankroll_curve(bets)
     x = range(len(curve.bankroll))
     page.chart(charts.bankroll({"Bankroll": (x, curve.bankroll)}, x_title="Games settled"), "Bankroll", "", "half")

@@ -14,9 +14,9 @@ from models.volatility.sampler import MAX_R_HAT, MIN_EFFECTIVE
 from models.volatility.series import PriceSeries
 from tracker.reports.charts import Mark, Series, line, times
 from tracker.reports.game_paths import add_volatility
-from tracker.reports.page import Figures, Page
+from tracker.reports.page import Page
 from tracker.reports.stored import StoredGame
-from tracker.reports.wording import bounds, count
+from tracker.reports.wording import Figures, bounds, count
 
 PARAMETER_COLUMNS: Final = ("parameter", "estimate", "low", "high", "r_hat", "effective_draws")
 JUMP_COLUMNS: Final = ("ts", "from", "to", "jump_probability", "event")
