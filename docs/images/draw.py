@@ -9,7 +9,6 @@ import resvg_py
 from rich.cells import cell_len
 from rich.segment import Segment
 
-from models.events import SECOND_NS
 from tracker.dashboard.app import Dashboard
 from tracker.demo import demo_ticks
 from tracker.engine import EngineSetup
@@ -57,19 +56,13 @@ def picture(app: Dashboard) -> bytes:
     return bytes(resvg_py.svg_to_bytes(svg_string=svg))
 
 
-def staked_at(playback: Playback, ts_ns: int) -> tuple[int, int]:
-    """How many games have a staked signal then. Of equals, the later time has more to chart."""
-    playback.seek(ts_ns)
-    games = playback.state.games.values()
-    return sum(any(idea.stake for idea in game.ideas) for game in games), ts_ns
-
-
 async def main() -> None:
     for name, (size, keys) in SHOTS.items():
         playback = Playback(demo_ticks(), EngineSetup(), speed=1)
         playback.advance(0, work_s=60)
-        second_half = [playback.now_ns + minute * 60 * SECOND_NS for minute in range(65, 104)]
-        playback.seek(max(staked_at(playback, ts_ns) for ts_ns in second_half)[1])
+        first = playback.landmarks[0].game  # it is at the top of the board
+        playback.seek(max(mark.ts_ns for mark in playback.landmarks if (mark.kind, mark.game) == ("signal", first)))
+        playback.paused = True
         app = Dashboard(playback, Settings(), label="demo", generated=True)
         async with app.run_test(size=size) as pilot:
             await pilot.press(*keys)

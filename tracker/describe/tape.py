@@ -96,12 +96,23 @@ def tape(
     states: Sequence[GameState], prices: PriceLog, sport: Sport, teams: Teams, estimates: Sequence[EstimateRow] = ()
 ) -> list[Entry]:
     """The earliest first. `estimates` give the clock between two states."""
+    states = list(_without_gaps(states))
     news = [item for before, after in pairwise(states) for item in _news(before, after, sport)]
     entries = [entry for before, after in pairwise(states) for entry in _play(before, after, sport, teams)]
     entries += map(_suspension, prices.suspensions)
     entries += (_move(move, news, teams) for move in prices.moves)
     entries.sort(key=lambda entry: entry.ts_ns)
     return [entry._replace(clock=_clock_at(entry.ts_ns, states, estimates, sport)) for entry in entries]
+
+
+def _without_gaps(states: Sequence[GameState]) -> Iterator[GameState]:
+    """Once a score has been seen, a state in play with none is only a gap in the data, as after a restart."""
+    seen = False
+    for state in states:
+        scored = state.status != "pre" and score_of(state) is not None
+        if scored or not seen or state.status not in ("pre", "live"):
+            yield state
+        seen |= scored
 
 
 def _clock_at(ts_ns: int, states: Sequence[GameState], estimates: Sequence[EstimateRow], sport: Sport) -> str:
@@ -155,8 +166,12 @@ def _stage_begun(before: GameState, after: GameState, sport: Sport) -> str:
     if after.status != before.status and after.status in ("final", "void"):
         return after.status.capitalize()
     if after.status == "live" and before.status == "pre":
-        return "Under way"
-    return f"{sport.period_name(after.period)} starts" if after.period and after.period > (before.period or 1) else ""
+        return "Under way" if (after.period or 1) == 1 else ""
+    return (
+        f"{sport.period_name(after.period)} starts"
+        if before.period and after.period and after.period > before.period
+        else ""
+    )
 
 
 def _suspension(suspension: Suspension) -> Entry:

@@ -16,6 +16,7 @@ from tracker.viewing import sockets, wire
 FIRST_STATE_S: Final = 30.0
 SILENT_S: Final = 8.0  # a recorder that sends nothing for this long has hung, and what it last sent is not current
 RETRY_S: Final = 1.0
+_STOPPED: Final = "The recorder has stopped. Waiting for it to start again."
 
 
 class Attached(Source):
@@ -77,7 +78,7 @@ class Attached(Source):
             try:
                 self._take(await self._read())
             except (OSError, asyncio.IncompleteReadError):
-                self.problem = "The recorder has stopped. Waiting for it to start again."
+                self.problem = _STOPPED
                 await self._reconnect()
             except InplayError as error:
                 self.problem = str(error)
@@ -88,7 +89,7 @@ class Attached(Source):
             try:
                 await self.connect()
             except sockets.NoRecorder:
-                self._pid = None  # the next run will have another
+                self.problem, self._pid = _STOPPED, None  # the next run will have another process id
                 await asyncio.sleep(RETRY_S)
             except InplayError as error:
                 self.problem = str(error)

@@ -85,3 +85,10 @@ def test_the_fan_ends_at_the_normal_quantiles():
     fan = fan_of_leads(lead=4, mean=6, sd=10, left=0.5, paths=4000)
     assert (fan.progress[0], fan.progress[-1], fan.median[0]) == (0.5, 1.0, 4)
     assert [edge[-1] for edge in fan[1:]] == pytest.approx([-10.45, -0.74, 6, 12.74, 22.45], abs=0.5)
+
+
+def test_joining_late_or_restarting_starts_no_period_and_loses_no_goal():
+    gap = [GameState(ts * SECOND_NS, "g", "live", inferred=True) for ts in (3000, 3200)]
+    assert lines([], [gap[0], state(3100, 0, 0, period=2), gap[1], state(3300, 0, 1, period=2)]) == [
+        (3300, "0-1 Bees", "")
+    ]

@@ -189,9 +189,9 @@ class Board(Page):
         if game.id in self.pinned:
             top["Game"] = [Span("★ ", "accent"), *fit(top["Game"], widths["Game"] - 2)]
         start_ns = game.listing.start_ns if game.state.status == "pre" else None
-        top["Clock"] = display.clock
+        top["Clock"], situation = display.clock, display.situation.split(",")[0]
         bottom["Clock"] = Span(
-            words.local_time(start_ns, "%H:%M") if start_ns else display.situation.split(",")[0], "dim"
+            words.local_time(start_ns, "%H:%M") if start_ns else situation * (len(situation) <= widths["Clock"]), "dim"
         )
         top["League"], bottom["League"] = Span(game.listing.league, "dim"), Span(game.listing.sport, "dim")
         age, flaw = top["Age"], bottom["Age"] = display.data
@@ -277,7 +277,7 @@ def _best_edge(display: GameDisplay, width: int) -> tuple[Cell, Cell]:
         note = Span(f" stake {words.money(idea.stake)}" * (width >= 30 or not trust) + trust, colour_of(mark))
         price += f" {words.limit(best, view.odds_format)}" * (width >= 30)
     else:
-        note = Span(" if believed" if width >= 21 else " no stake", "dim")
+        note = Span(" if believed" if width >= 21 and not idea.signals[0].is_leg else " no stake", "dim")
     price += f" {shortened(best.venue, 10)}" * (width >= 42)
     bet = Span(words.bet_name(best, display.teams, width - text_width(price)), "" if best.stake else "dim")
     return [mark, Span(" "), signal_edge(best), note], [bet, Span(price, "dim")]

@@ -172,8 +172,9 @@ def volatility(display: GameDisplay, width: int, height: int) -> Panel:
     implied = Series("implied", paths.progress, _bridged(paths.remaining), "market", "solid", True, last)
     known = np.isfinite(paths.remaining + paths.remaining_error)
     middle, error = paths.remaining[known], paths.remaining_error[known]
-    bands = [Band(paths.progress[known], middle - error, middle + error, "on_market_2")] if known.any() else []
     top = min(_top([*guides, realised, implied], 0.1), 1.5 * _top([*guides, implied], 0.1))
+    wide_enough = known.any() and np.median(error) > top / height / 4  # a thinner band would only show as specks
+    bands = [Band(paths.progress[known], middle - error, middle + error, "on_market_2")] if wide_enough else []
     axes = progress_axis(sport, paths.progress[-1]), round_axis(0, top, max(height // 2, 2))
     lines = plot([*guides, realised, implied], *axes, width, height, bands=bands)
     shaded: list[Cell] = [[Span("  ", "on_market_2"), Span(" ± error")]] if bands else []
