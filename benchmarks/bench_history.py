@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from benchmarks.measure import INPLAY, Row, whole_process
 from models.events import SECOND_NS
 from models.rows import GameRow, QuoteRow, Rows
-from storage.history import HistoryWriter, connect, runs
+from storage.history import HistoryWriter, connect, runs, upkeep
 
 RUNS = 400
 QUOTES_PER_RUN = 125_000
@@ -60,15 +60,18 @@ def one_game() -> Rows:
 def multiply(data_dir: Path, run: str) -> None:
     """Copy a run under other game ids, segment for segment, which is far quicker than replaying that many games."""
     source = runs.run_folder(data_dir, run)
-    manifest = runs.read_manifest(source)
-    manifest = replace(manifest, segments=tuple(segment for segment in manifest.segments if not segment.until_us))
+    manifest = runs.read_json(source / runs.MANIFEST, runs.Manifest)
+    (original,) = manifest.runs
     with duckdb.connect() as scratch:
         for number, segment in enumerate(manifest.segments):
             scratch.execute(f"CREATE TABLE t{number} AS FROM read_parquet(?)", [str(source / segment.file)])
         for copy in range(1, RUNS):
-            folder = runs.run_folder(data_dir, f"{run}-{copy}")
+            folder, segments = runs.run_folder(data_dir, f"{run}-{copy}"), []
             folder.mkdir()
             for number, segment in enumerate(manifest.segments):
                 renamed = scratch.sql(f"SELECT * REPLACE ('game-{copy}' AS game) FROM t{number}")
                 renamed.write_parquet(str(folder / segment.file), compression="zstd")
-            runs.write_manifest(folder, replace(manifest, run=folder.name))
+                segments.append(runs.Segment.of(segment.file, segment.rows, (folder / segment.file).read_bytes()))
+            described = replace(original, run=folder.name, games={f"game-{copy}": original.games["game-0"]})
+            runs.write_manifest(folder / runs.MANIFEST, runs.Manifest(runs.FORMAT, (described,), tuple(segments)))
+    upkeep.tidy(data_dir, wait=True)

@@ -8,6 +8,7 @@ from models.names import Teams, game_title
 from models.rows import GameRow
 from models.sports import sport_named
 from storage.history import read_rows
+from storage.history.scans import literal
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 LAST: Final = "last"
 _TITLE: Final = "if(home <> '' AND away <> '', home || ' v ' || away, coalesce(nullif(home, ''), game))"  # as `title`
 _NAMED: Final = f"EXISTS (FROM unnest(?::VARCHAR[]) AS wanted(words) WHERE contains(lower({_TITLE}), lower(words)))"
-_LATEST: Final = "game = (SELECT game FROM games ORDER BY status <> 'pre' DESC, ts DESC, game DESC LIMIT 1)"
+_LATEST: Final = "SELECT game FROM games ORDER BY status <> 'pre' DESC, ts DESC, game DESC LIMIT 1"
 
 
 class NoSuchGame(InputError):
@@ -34,13 +35,14 @@ class GameFinder:
     """Looks up some `names` together. Each is a game's id, part of its teams' names, or `last`."""
 
     def __init__(self, connection: "DuckDBPyConnection", names: Collection[str]) -> None:
-        by_id = read_rows(connection, GameRow, "game IN (SELECT unnest(?::VARCHAR[]))", [list(names)])
+        latest = [game for (game,) in connection.execute(_LATEST).fetchall()] if LAST in names else []
+        # With the ids written out, DuckDB skips the rows of other games.
+        by_id = read_rows(connection, GameRow, f"game IN ({', '.join(map(literal, ['', *names, *latest]))})")
         self._exact = {game.game: game for game in by_id}
-        others = [name for name in names if name not in self._exact]
-        latest = read_rows(connection, GameRow, _LATEST) if others else []
-        self._empty = not (by_id or latest)
         if latest:
-            self._exact.setdefault(LAST, latest[0])
+            self._exact.setdefault(LAST, self._exact[latest[0]])
+        others = [name for name in names if name not in self._exact]
+        self._empty = bool(others) and not connection.execute("SELECT game FROM games LIMIT 1").fetchall()
         named = read_rows(connection, GameRow, _NAMED, [others]) if others else []
         self._titles = [(title(game).lower(), game) for game in named]
 

@@ -12,6 +12,7 @@ from models.tipsters.screen import Finding, Rules, findings
 from models.tipsters.tips import Indices
 
 DISAGREEMENT: Final = 0.02  # the gap from the market that makes a forecast a tip
+_SCORED_AT_ONCE: Final = 100_000  # bounds the memory used
 
 
 class Forecasts(NamedTuple):
@@ -40,12 +41,21 @@ def rank(forecasters: Mapping[str, Forecasts], rules: Rules) -> list[Standing]:
     records = [_tips(forecasts) for forecasts in forecasters.values()]
     standings = []
     for (name, f), (won, _), finding in zip(forecasters.items(), records, findings(records, rules), strict=True):
-        _, game, counts = np.unique(f.game, return_inverse=True, return_counts=True)
-        scores = (log_loss(f.chance, f.home_won), brier(f.chance, f.home_won), log_loss(f.market, f.home_won))
-        own, squared, market = (np.bincount(game, score) / counts for score in scores)
-        gain = interval_by_game(market - own, np.arange(len(counts)), np.ones(len(counts)))
-        standings.append(Standing(name, finding, len(counts), len(won), float(own.mean()), float(squared.mean()), gain))
+        own, squared, market = _scores_by_game(f)
+        gain = interval_by_game(market - own, np.arange(len(own)), np.ones(len(own)))
+        standings.append(Standing(name, finding, len(own), len(won), float(own.mean()), float(squared.mean()), gain))
     return sorted(standings, key=lambda standing: (standing.games < MIN_GAMES, -standing.gain.value))
+
+
+def _scores_by_game(f: Forecasts) -> Array:
+    """Rows of each game's mean log loss, Brier score, and the market's log loss."""
+    games = np.unique(f.game)
+    totals = np.zeros((4, len(games)))
+    for first in range(0, len(f.game), _SCORED_AT_ONCE):
+        game, chance, market, won = (column[first : first + _SCORED_AT_ONCE] for column in f)
+        scores = (log_loss(chance, won), brier(chance, won), log_loss(market, won), np.ones(len(game)))
+        totals += [np.bincount(np.searchsorted(games, game), score, len(games)) for score in scores]
+    return np.asarray(totals[:3] / totals[3])
 
 
 def _tips(f: Forecasts) -> tuple[Array, Array]:

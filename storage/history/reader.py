@@ -23,15 +23,16 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_FRUGAL: Final = {"memory_limit": "128MB", "threads": "2"}
 _MOST_NAMED: Final = 10
 _told: set[Path] = set()  # a command names a file once, however often it connects
 
 
-def connect(data_dir: Path | str, *, catalogued: bool = False) -> "DuckDBPyConnection":
+def connect(data_dir: Path | str, *, catalogued: bool = False, frugal: bool = False) -> "DuckDBPyConnection":
     """An in-memory DuckDB connection with the history's tables as views. It holds up no writer and sees new rows.
 
     A missing or damaged file is named on standard error and left out. With `catalogued` it opens more slowly, and
-    DuckDB's own catalogue lists the columns of views not yet used.
+    DuckDB's own catalogue lists the columns of views not yet used. A `frugal` one works on disk sooner than grow.
     """
     import tempfile
 
@@ -45,7 +46,7 @@ def connect(data_dir: Path | str, *, catalogued: bool = False) -> "DuckDBPyConne
             faults = find_faults(folder, read_catalogue(folder))
         name_faults(faults)
         spill = Path(tempfile.gettempdir(), f"inplay-{unique_name()}")
-        connection = duckdb.connect(config={"temp_directory": str(spill)})
+        connection = duckdb.connect(config={"temp_directory": str(spill), **(_FRUGAL if frugal else {})})
         connection.execute(f"{leave_out(fault.path for fault in faults)}; {views_script(folder, catalogued)}")
         weakref.finalize(connection, held.pop_all().close)
     return connection

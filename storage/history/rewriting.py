@@ -79,7 +79,7 @@ def rewrite(data_dir: Path, sources: Sequence[Folder], edits: Edits, lost: Seque
         make_folder(draft)
         for table in TABLES:
             if rows := rows_in(data_dir, entries, table):
-                path = draft / f"{table}.{name.replace('.', '')}0.parquet"
+                path = draft / f"{table}.{name.replace('.', '')}-1.parquet"  # as sealed segments do, it ends in a digit
                 query = _edited(table, rows, edits, [run.run for run in runs])
                 options = f"COMPRESSION zstd, ROW_GROUP_SIZE {_ROW_GROUP}"
                 ((count,),) = connection.execute(f"COPY ({query}) TO {literal(path)} ({options})").fetchall()

@@ -15,8 +15,9 @@ CREATE OR REPLACE VIEW stored.folders WITH (defer_binding) AS
 WITH catalogue AS MATERIALIZED (
     FROM (SELECT unnest(from_json(content, '{"format": "INT", "swept_us": "BIGINT", "gone": ["VARCHAR"], "folders": [{
         "name": "VARCHAR", "live": "BOOLEAN", "since_us": "BIGINT", "until_us": "BIGINT", "files": [{"file": "VARCHAR"}]}]}'))
-        FROM read_text($catalogue))
-    WHERE CASE WHEN format > $format THEN error('the history is in a newer format; upgrade inplay')
+        FROM (SELECT any_value(content) AS content FROM read_text($catalogue) WHERE json_valid(content)))
+    WHERE CASE WHEN format IS NULL THEN error($catalogue || ': missing or damaged; run `inplay doctor`')
+        WHEN format > $format THEN error('the history is in a newer format; upgrade inplay')
         WHEN NOT stored.made(swept_us) THEN error('a run was replaced as this query began; run it again') ELSE true END),
 taken_in AS MATERIALIZED (
     FROM (SELECT unnest(folders, max_depth := 2) FROM catalogue) WHERE stored.made(coalesce(since_us, 0))),
@@ -57,12 +58,12 @@ SELECT DISTINCT run, $parameters_columns FROM $parameters_rows SEMI JOIN runs US
 -- Each run's last word on a game, and of those the latest value that any has for each column.
 CREATE OR REPLACE VIEW games $AS
 WITH last_words AS (
-    SELECT game, arg_max(stored, (ts, file, place)) AS word, (max(ts), any_value(live), run) AS said
-    FROM $games_rows stored GROUP BY game, run)
+    SELECT $games_columns, (ts, live, run) AS said FROM $games_rows
+    QUALIFY row_number() OVER (PARTITION BY game, run ORDER BY ts DESC, file DESC, place DESC) = 1)
 SELECT $games_columns FROM (
-    SELECT game, arg_max(COLUMNS(* EXCLUDE (game, fault, said, run, live, file, place)), said),
-        arg_max_null(fault, said) AS fault
-    FROM (SELECT game, said, word.* EXCLUDE game FROM last_words) GROUP BY game)
+    SELECT game, arg_max(COLUMNS(* EXCLUDE (game, fault, generated, said)), said), arg_max_null(fault, said) AS fault,
+        bool_or(generated OR league IS NOT DISTINCT FROM 'generated') AS generated -- format 1 had only the league
+    FROM last_words GROUP BY game)
 ORDER BY ts, game;
 
 -- Each bet as last known. A later live run may settle it, and the user may change a real one.

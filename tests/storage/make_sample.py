@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
+from msgspec.structs import replace
 
 from models.events import Frame
 from models.forecast import shipped
@@ -38,7 +39,7 @@ def make(folder):
     store(folder, *played, estimate(0, market_home=0.4), signal(0, edge=0.05), bet(0, stake=0.01), feed(0), live=True)
     store(folder, quote(0, odds=9.0), quote(5, odds=2.6))
     store_imported(folder, "results", pd.DataFrame({"date": ["2024-03-02"], "home": "Owls", "home_score": 2}), ["home"])
-    fitted.save_model(folder, "live", shipped())
+    fitted.save_model(folder, "live", shipped().with_sport("nba", replace(shipped().sports["nba"], gamma=0.4)))
     earned = EarnedWeight("nba", "polymarket", "model", Weight(0.3, 0.2, 0.4, True, 80, "Tested."), score_lag_s=5.0)
     fitted.save_model(folder, "weights", Weights((earned,)))
     fit_on_made_up_results(folder)
@@ -46,6 +47,7 @@ def make(folder):
         for frame in FRAMES:
             writer.append(frame)
     (folder / "views.sql").unlink()  # it holds this machine's paths
+    (folder / "history" / "upkeep.lock").unlink()
 
 
 if __name__ == "__main__":

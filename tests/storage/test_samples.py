@@ -33,7 +33,10 @@ def test_a_sample_opens(sample, data_dir, tmp_path, inplay):
     saved = load_setup(load_settings()).fitted
     models, weight = Models(saved), msgspec.convert(saved["weights"], Weights).get("nba", "polymarket", "model", 0.0)
     assert models.live.sports["nba"].gamma == 0.4
-    assert (weight.tested, "0.30 from 80 games" in weight.evidence) == (False, True)
+    if sample.name.startswith("history1"):  # its weights were tested by an older method
+        assert (weight.tested, "0.30 from 80 games" in weight.evidence) == (False, True)
+    else:
+        assert (weight.tested, weight.value) == (True, 0.3)
     listing = GameListed(0, "g", "nba", CLUBS[0], CLUBS[-1])
     (prior, *_), _ = models.moved(NBA, Prior(100, 100), listing, 1_600_000_000 * 10**9)
     assert prior.home > prior.away

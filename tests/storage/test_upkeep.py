@@ -16,7 +16,7 @@ from storage import disk
 from storage.history import HistoryWriter, change, connect, finished_fingerprints, open_bets
 from storage.journal import JournalWriter
 from tests.storage.make_sample import SAMPLES
-from tests.storage.rows import DAY, ask, bet, feed, game, quote, store, together
+from tests.storage.rows import DAY, NOON_NS, ask, bet, feed, game, quote, store, together
 
 FORMAT_ONE = SAMPLES / "history1-journal1-model1"
 
@@ -108,6 +108,16 @@ def everything(data_dir):
     tables = ("games", "quotes", "states", "estimates", "signals", "bets", "feeds", "results", "runs")
     with connect(data_dir) as history:
         return {table: history.execute(f"FROM {table} ORDER BY ALL").fetchall() for table in tables}
+
+
+def test_overlapping_runs_of_format_one_keep_the_rows_that_it_showed(data_dir):
+    """Five runs written by format 1's own code, whose views gave these answers. `size` marks each run's quotes."""
+    shutil.copytree(SAMPLES.with_name("overlaps1"), data_dir)
+    assert ask(data_dir, f"SELECT game, epoch(ts) - {NOON_NS // 10**9}, size FROM quotes ORDER BY 2, 3") == [
+        ("g", 0, 1), ("g", 5, 1), ("g", 10, 2), ("g", 20, 2), ("g", 25, 1), ("g", 25, 5), ("g", 40, 5),
+        ("g#2", DAY, 3), ("g#2", DAY + 10, 3),
+    ]  # fmt: skip
+    assert ask(data_dir, "SELECT game, profit FROM bets ORDER BY 2") == [("g", 0.2), ("g#2", 0.3), ("g", 0.5)]
 
 
 class Killed(BaseException):

@@ -58,7 +58,7 @@ class Refit(NamedTuple):
 
 @contextmanager
 def stored(data_dir: Path) -> Iterator[TrainingData]:
-    with connect(data_dir, catalogued=False) as connection:
+    with connect(data_dir, frugal=True) as connection:
         yield TrainingData(connection)
 
 
