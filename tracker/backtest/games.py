@@ -78,7 +78,7 @@ class _Journals(Part):
 
     def _joined(self, first: Iterator[Tick]) -> Iterator[Tick]:
         venues: dict[str, None] = {}
-        for ticks in (first, *(Part(journal=source) for source in self.restarts)):
+        for ticks in [first, *(iter(Part(journal=source)) for source in self.restarts)]:
             lost = list(venues)
             for tick in ticks:
                 if lost:

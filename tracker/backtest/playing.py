@@ -5,7 +5,7 @@ from typing import Final, NamedTuple
 
 from msgspec.structs import replace
 
-from models.events import BetEntered, BetStored, Damage, GameListed, OpinionGiven, StakingChanged, Tick
+from models.events import BetEntered, BetStored, GameListed, OpinionGiven, StakingChanged, Tick
 from models.rows import GameRow, Rows
 from models.strategies import BUILT_IN
 from tracker.backtest.games import GameFilter
@@ -103,11 +103,11 @@ class Player:
     def outcome(self, _: Rows) -> Outcome:
         first, damage, games = self._tables[0], Summary(), []
         for table in self._tables:
-            for case, count in table.engine.damage.values():
-                if _is_failure(case):
-                    table.failures[0].add_damage(case, count)
+            for damaged in table.engine.damage.values():
+                if damaged.first.cause in tuple(Failure):
+                    table.failures[0].add_damage(damaged.first, damaged.count)
                 elif table is first:
-                    damage.add_damage(case, count)
+                    damage.add_damage(damaged.first, damaged.count)
         for name, row in first.games.items():
             seen, observers = first.observers[name], [table.observers[name] for table in self._tables]
             betting = [one for observer in observers for one in observer.betting()]
@@ -121,7 +121,3 @@ class Player:
             if type(event) is GameListed and event.game not in known:
                 known[event.game] = self._wanted.takes(event)
         return [event for event in tick if (game := getattr(event, "game", None)) is None or known.get(game)]
-
-
-def _is_failure(damage: Damage) -> bool:
-    return damage.cause in tuple(Failure)

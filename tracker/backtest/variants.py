@@ -41,7 +41,7 @@ def variants_of(
     strategies: Iterable[str | os.PathLike[str]], params: Mapping[str, Sequence[Any]], staking: Staking
 ) -> list[Variant]:
     """Every combination. A name in `params` is a strategy's own parameter if it has one, or else a staking setting."""
-    names = list(dict.fromkeys(map(os.fspath, strategies)))
+    names = list(dict.fromkeys(os.fspath(strategy) for strategy in strategies))
     if not names:
         raise InputError("name a strategy to test")
     files = {name: None if name in (*BUILT_IN_NAMES, OPINIONS) else load_strategy(name) for name in names}
