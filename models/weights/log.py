@@ -29,7 +29,8 @@ REACTION_S: Final = 1.0  # no order arrives sooner than this, whatever the venue
 LONG_SHOT: Final = 0.04  # nearer 0 or 1 than this, a price says more about the tick size than about the game
 WIDEST_GAP: Final = 0.25  # in log odds: a wider gap counts for no more, so that a few wild moments can't decide
 _ENTRY_WAIT_NS: Final = 300 * SECOND_NS
-_RETRY_NS: Final = 10 * SECOND_NS
+_RETRY_NS: Final = 10 * SECOND_NS  # how often a move looks for a price to end on,
+_LATE_RETRY_NS: Final = 1200 * SECOND_NS  # and once it is so overdue that the score has probably settled its pick
 
 
 class Exclusion(StrEnum):
@@ -98,6 +99,7 @@ class _Trial:
     lasting: float = field(compare=False)  # the part of its gap that has lasted, in probability
     pooled: float = field(compare=False)
     entry: float = field(default=0.0, compare=False)
+    entered_ns: int = field(default=0, compare=False)
 
 
 class EvidenceLog:
@@ -147,11 +149,11 @@ class EvidenceLog:
             self._entering = [trial for trial in self._entering if self._waits(trial, market)]
         while self._moving and self._moving[0].due_ns <= now_ns:
             trial = heappop(self._moving)
-            later, pooled = _price(trial.sample, market), market.probability(trial.sample.pick)
-            if later is not None and pooled:
+            pooled = market.probability(trial.sample.pick)
+            if pooled and (later := _price(trial.sample, market)) is not None:
                 self._add(trial, later, pooled.probability)
             else:  # to drop a move because the market closed on it would leave out the largest ones
-                trial.due_ns = now_ns + _RETRY_NS
+                trial.due_ns = now_ns + (_RETRY_NS if now_ns - trial.entered_ns < 2 * MOVE_NS else _LATE_RETRY_NS)
                 heappush(self._moving, trial)
 
     def note_closed(self, event: MarketListed) -> None:
@@ -240,7 +242,7 @@ class EvidenceLog:
         if market.confirmed_ns(venue, pick.market, pick.selection) >= trial.due_ns:
             offer, entry = market.offer(venue, pick.market, pick.selection), _price(sample, market)
             if offer and not offer.problem and entry is not None:
-                trial.entry, trial.due_ns = entry, now_ns + MOVE_NS
+                trial.entry, trial.entered_ns, trial.due_ns = entry, now_ns, now_ns + MOVE_NS
                 heappush(self._moving, trial)
                 sums = self._sums.setdefault((venue, sample.ground), {}).setdefault(pick, _PickSums())
                 sums.samples += 1
