@@ -66,7 +66,7 @@ def test_the_signals_page_has_every_reason():
     assert [check.name for check in CHECKS if f"`{check.name}`" not in text] == []
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/signals.md", "docs/history.md"])
+@pytest.mark.parametrize("name", ["README.md", "docs/signals.md", "docs/history.md", "docs/strategies.md"])
 def test_offline_commands_run(name, inplay, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     lines = [

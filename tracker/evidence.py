@@ -78,7 +78,7 @@ class _FittedOn(Struct):
     fitted_on: tuple[str, ...] = ()
 
 
-class _SavedLive(Struct):
+class SavedLive(Struct):
     """All that is needed here of the saved in-play models."""
 
     sports: dict[str, _FittedOn] = {}
@@ -86,7 +86,7 @@ class _SavedLive(Struct):
 
 def stored_evidence(data_dir: Path) -> list[EvidenceRow]:
     """The history's rows. Games that the saved in-play model was fitted on are marked as no evidence for it."""
-    saved = load_model(data_dir, "live", _SavedLive) or _SavedLive()
+    saved = load_model(data_dir, "live", SavedLive) or SavedLive()
     with connect(data_dir, catalogued=False) as connection:
         return read_evidence(connection, {name: model.fitted_on for name, model in saved.sports.items()})
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from datetime import date
 from math import inf
 from pathlib import Path
-from typing import Any, Final
+from typing import Final
 
+import msgspec
 from msgspec.structs import replace
 
 from feeds.files.sources import Source
@@ -17,8 +18,8 @@ from models.errors import InputError
 from models.events import SECOND_NS, BooksLost, Frame, GameListed, Prices, Tick
 from models.identity import unnumbered
 from models.times import DAY_NS, HOUR_NS
+from models.weights import Weights
 from storage.journal import journals_in, read_journal
-from tracker.download import stored_games
 from tracker.engine import EngineSetup
 from tracker.replay import Part, Recording
 from tracker.replay.lag import shift_ticks
@@ -90,6 +91,8 @@ class _Journals(Part):
 
 def stored_recordings(data_dir: Path, wanted: GameFilter) -> list[Path]:
     """Everything recorded or downloaded that may hold a wanted game."""
+    from tracker.download import stored_games
+
     paths = [game.path for game in stored_games(data_dir) if wanted.takes(game.notes.listing)] + journals_in(data_dir)
     if not paths:
         which = "no such games" if wanted else "no games"
@@ -124,16 +127,21 @@ def without_hindsight(setup: EngineSetup, recording: Recording) -> tuple[EngineS
     files = [part for part in recording.parts if not part.journal]
     if not (files and setup.fitted):
         return setup, []
+    from tracker.evidence import SavedLive
+
     fitted, notes = dict(setup.fitted), []
     ids = {unnumbered(name) for part in files for name in part.ids}
-    models = fitted.get("live", {}).get("sports", {}).values()
-    if any(unnumbered(game) in ids for model in models for game in model.get("fitted_on", ())):
+    try:
+        models = msgspec.convert(fitted.get("live", {}), SavedLive).sports.values()
+        weights = msgspec.convert(fitted.get("weights", {}), Weights)
+    except msgspec.ValidationError as error:
+        raise InputError(f"a saved model is damaged ({error}); run inplay fit live again") from None
+    if any(unnumbered(game) in ids for model in models for game in model.fitted_on):
         del fitted["live"]
         notes.append("your in-play model was fitted on some of these games, so the shipped one is used")
-    earned: list[dict[str, Any]] = fitted.get("weights", {}).get("earned", [])
     start_ns = min(part.start_ns for part in files)
-    if len(earlier := [weight for weight in earned if weight.get("until_ns", 0) <= start_ns]) < len(earned):
-        fitted["weights"] = fitted["weights"] | {"earned": earlier}
+    if len(earlier := [earned for earned in weights.earned if earned.until_ns <= start_ns]) < len(weights.earned):
+        fitted["weights"] = fitted["weights"] | {"earned": msgspec.to_builtins(earlier)}
         notes.append("stake weights earned on these games or later ones are left out; test later games with --from")
     return replace(setup, fitted=fitted), notes
 

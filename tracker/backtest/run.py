@@ -26,6 +26,7 @@ from tracker.replay.discovery import AnyPath
 from tracker.replay.parallel import play_recording
 from tracker.replay.summary import Summary
 from tracker.settings import Settings, load_settings
+from tracker.strategies.allowance import end_idle_watchdog
 
 SAME_START_NS: Final = 90 * MINUTE_NS  # the same teams, starting closer than this, are one game
 
@@ -105,6 +106,7 @@ class _Plan:
         return Result.of(variant, _each_once(outcomes, recorded=any(part.journal for part in recording.parts))[0], 0)
 
     def _play(self, recording: Recording, variants: Sequence[Variant], *, together: bool) -> list[Outcome]:
+        end_idle_watchdog()
         new_player = partial(Player, variants, self.wanted, together)
         return play_recording(recording, self.setup, new_player, Player.outcome, jobs=self.jobs, cluster=self.cluster)
 

@@ -106,7 +106,8 @@ class _Watchdog:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._watched: set[Allowance] = set()
-        self._running = False
+        self._thread: threading.Thread | None = None
+        self._idle_s = _IDLE_S
         self._can_signal = False
 
     def watch(self, allowance: Allowance) -> None:
@@ -116,9 +117,15 @@ class _Watchdog:
         with self._lock:
             self._watched.add(allowance)
             allowance.ready = True
-            if not self._running:
-                self._running = True
-                threading.Thread(target=self._run, name="strategy watchdog", daemon=True).start()
+            if self._thread is None:
+                self._thread = threading.Thread(target=self._run, name="strategy watchdog", daemon=True)
+                self._thread.start()
+
+    def end_if_idle(self) -> None:
+        if thread := self._thread:
+            self._idle_s = 0.0
+            thread.join(10 * LOOK_EVERY_S)
+            self._idle_s = _IDLE_S
 
     def _run(self) -> None:
         looked_s = busy_s = time.monotonic()
@@ -136,7 +143,7 @@ class _Watchdog:
                         if call.allowance.charge(min(passed_s, _MOST_CHARGED_S), call.line):
                             wait_s = _CHASE_EVERY_S
                             self._stop(thread, call)
-                if now_s - busy_s > _IDLE_S and self._stand_down():
+                if now_s - busy_s > self._idle_s and self._stand_down():
                     return
 
     def _stand_down(self) -> bool:
@@ -148,7 +155,7 @@ class _Watchdog:
                 allowance.ready = not allowance.overdrawn
             return False
         self._watched.clear()
-        self._running = False
+        self._thread = None
         return True
 
     def _stop(self, thread: int, call: _Call) -> None:
@@ -166,6 +173,11 @@ def _stop_here(_: int, frame: FrameType | None) -> None:
 
 _WATCHDOG: Final = _Watchdog()
 _ALLOWANCES: Final[dict[tuple[bytes, bool], Allowance]] = {}
+
+
+def end_idle_watchdog() -> None:
+    """Call before starting worker processes: they start far quicker from a process with no other thread."""
+    _WATCHDOG.end_if_idle()
 
 
 def allowance_of(token: bytes, *, live: bool) -> Allowance:
