@@ -6,7 +6,7 @@ from typing import Final, NamedTuple
 from models.checks import meaning_of
 from models.record import MIN_GAMES, summarise
 from models.times import to_datetime
-from tracker.backtest.refusals import FLAT_STAKE
+from tracker.backtest.refusals import LEVEL_RETURN
 from tracker.backtest.results import Backtest, Result, Row
 from tracker.output import print_figures, print_rows, printable
 from tracker.replay.lag import lag_warning
@@ -97,7 +97,7 @@ def detail_tables(result: Result, *, explained: bool = False) -> list[Table]:
     )
     checks = Table(
         "What the checks refused",
-        f"And what it would have made, at {FLAT_STAKE:.0%} of the bankroll a signal. A loss is money that was saved.",
+        f"And what it would have made, with each signal staked to return {LEVEL_RETURN:.0%} of the bankroll.",
         ("Check", "Refused", "By it alone", *_TOTALS, *["Meaning"] * explained),
         [
             (row["check"], row["refused"], row["alone"], *_totals(row), *[meaning_of(row["check"])] * explained)

@@ -13,7 +13,9 @@ from models.signals.signal import SignalKey
 from tracker.backtest.ledgers import Ledger, Ledgers
 from tracker.engine.signals import Standing
 
-FLAT_STAKE: Final = 0.01  # of the bankroll, on each signal
+LEVEL_RETURN: Final = (
+    0.02  # of the bankroll, which each signal is staked to return, so that no long shot swamps the rest
+)
 AGAIN_AFTER_NS: Final = 300 * SECOND_NS  # a bet that stays refused counts once in this long
 SOUND: Final = "sound"  # not a check: the signals that no check on the data refused, staked or not
 
@@ -41,8 +43,8 @@ class Refusals:
         """A signal's order takes no worse a price than was flagged."""
         for key, (signal, _) in standing.items():
             for check in (*signal.failed, SOUND) if signal.believable else signal.failed:
-                if self._is_new(check, key, now_ns, alone=len(signal.failed) == 1) and signal.odds:
-                    stake, chance = FLAT_STAKE * self._bankroll, signal.chance(signal.opinion)
+                if self._is_new(check, key, now_ns, alone=len(signal.failed) == 1) and signal.net:
+                    stake, chance = LEVEL_RETURN * self._bankroll / signal.net, signal.chance(signal.opinion)
                     leg = Leg(key.venue, key.pick, key.lay, signal.odds, signal.odds, stake, chance)
                     self._send(check, key.ground, leg, now_ns)
 

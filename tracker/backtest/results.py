@@ -173,14 +173,14 @@ class Backtest:
         return rows
 
     def lag_rows(self, lags_s: Iterable[float] = LAGS_S) -> list[Row]:
-        """Play the reported games again at each score lag. `flat_` columns put a flat stake on every sound signal."""
+        """Play the reported games again at each score lag. `sound_` columns bet on every signal on sound data."""
         rows = []
         for lag_s in lags_s:
             result = self._at_lag(self.chosen.variant, lag_s)
             result = result.later if self.is_sweep else result
-            flat = result.refused_by(SOUND)
+            sound = result.refused_by(SOUND)
             own = totals(result.bets)
-            rows.append({"score_lag": lag_s, **own, **{f"flat_{name}": flat[name] for name in own}})
+            rows.append({"score_lag": lag_s, **own, **{f"sound_{name}": sound[name] for name in own}})
         return rows
 
     def stored_rows(self, table: str) -> tuple[list[str], list[list[Any]]]:

@@ -42,10 +42,11 @@ def _add_lags(page: Page, rows: Sequence[Row], tested_s: float) -> None:
     lags = [row["score_lag"] for row in rows]
     profits = [Series("The strategy", lags, [row["profit"] for row in rows], band=_band(rows, ""))]
     moves = [Series("The strategy", lags, [row["move_5m"] for row in rows])]
-    if any(row["flat_bets"] for row in rows):
-        name = "Every sound signal, at a flat stake"
-        profits.append(Series(name, lags, [row["flat_profit"] for row in rows], band=_band(rows, "flat_")))
-        moves.append(Series(name, lags, [row["flat_move_5m"] for row in rows]))
+    if any(row["sound_bets"] for row in rows):
+        name = "Every sound signal, staked or not"
+        moves.append(Series(name, lags, [row["sound_move_5m"] for row in rows]))
+        if not any(row["bets"] for row in rows):
+            profits.append(Series(name, lags, [row["sound_profit"] for row in rows], band=_band(rows, "sound_")))
     level = Series("Level", [lags[0], lags[-1]], [0, 0], "guide", GREY)
     axis, marks = "Score lag, in seconds", [Mark(tested_s, "tested")]
     profit = charts.line([*profits, level], x_title=axis, y_title="Profit", marks=marks)

@@ -80,10 +80,13 @@ def test_a_refused_order_is_counted_with_what_it_would_have_made(by_hand, write)
 
 def test_every_check_that_a_signal_fails_is_given_its_worth(games, write):
     sure = write('def strategy(game):\n    yield Opinion("moneyline", "home", 0.999)')
-    checks = backtest(sure, games).checks.set_index("check")
+    test = backtest(sure, games)
+    checks = test.checks.set_index("check")
     assert checks.refused["long shot"] > checks.alone["long shot"]
     assert checks.refused["too large to believe"] > checks.bets["too large to believe"] > 0
-    assert checks.staked["long shot"] == pytest.approx(10 * checks.bets["long shot"])
+    would_be = [bet for one in test.chosen.betting for bet in one.refused["long shot"].bets]
+    assert len(would_be) == checks.bets["long shot"]
+    assert min(bet.contracts for bet in would_be) == pytest.approx(20)  # or more, at a price that got better
 
 
 def test_all_games_share_one_cap_whichever_file_they_are_in(write, tmp_path, monkeypatch):
