@@ -55,10 +55,12 @@ async def price_history(
     fetch: Callable[[str], Awaitable[Iterable[Sample]]],
 ) -> PriceHistory:
     """Fetch the samples of each chosen contract, by its key in `contracts`. A game needs its whole moneyline."""
-    chosen = {key: one for key, one in contracts.items() if one.market.modelled and choice.wants(one.market.kind)}
+    chosen = {
+        key: one for key, one in contracts.items() if one.market.kind != "other" and choice.wants(one.market.kind)
+    }
     if not chosen:
         raise Skipped(Reason.NO_MARKET)
-    needed = [key for key, one in chosen.items() if one.market.kind == "moneyline"]
+    needed = [key for key, one in chosen.items() if one.market.kind == "moneyline" and one.market.modelled]
     if any(chosen[key].payout is None for key in needed):
         raise Skipped(Reason.UNSETTLED)
     quotes: dict[int, list[Quote]] = defaultdict(list)

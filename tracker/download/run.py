@@ -178,7 +178,8 @@ class _LeagueRun:
 
 
 def _winner(events: Sequence[Event]) -> str:
-    moneylines = (event for event in events if isinstance(event, MarketListed) and event.market.kind == "moneyline")
+    listed = (event for event in events if isinstance(event, MarketListed))
+    moneylines = (event for event in listed if event.market.kind == "moneyline" and event.market.modelled)
     return next((selection for event in moneylines for selection, grade in event.results if grade == 1), "")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Final, NamedTuple
 
-from feeds.files.ticks.columns import BadCell, PickCells, moneyline_of
+from feeds.files.ticks.columns import BadCell, PickCells
 from feeds.opinions.decoder import OpinionDecoder, OpinionRow
 from feeds.opinions.follower import FEED
 from models.errors import InputError
@@ -77,7 +77,7 @@ class Opinions:
             return _damage(now_ns, row, "the time is not now", f"it is {when}; a time with no offset is UTC")
         side = row.pick.side(row.home or game.home, row.away or game.away, game.sport)
         try:
-            market = row.pick.market(side, moneyline_of(game.sport, side == "draw"), self._decoder.parse)
+            market = row.pick.market(side, game.sport, side == "draw", self._decoder.parse)
         except BadCell as error:
             return _damage(now_ns, row, *error.args)
         except InputError as error:

@@ -19,7 +19,6 @@ from feeds.files.ticks.columns import (
     Names,
     PickCells,
     is_score,
-    moneyline_of,
     read_setting,
 )
 from feeds.files.ticks.games import Book, TickGame
@@ -30,7 +29,7 @@ from feeds.files.ticks.survey import AMERICAN_FROM, PriceSurvey, clock_in_minute
 from feeds.venues import terms_of
 from models.events import Damage, Doubt, Event, GameListed, Terms
 from models.identity import free_name
-from models.markets import SCORE, Market
+from models.markets import FULL_TIME, Market
 
 _PRICE_FAULTS: Final = tuple(f"bad {column}" for column in NUMBER_COLUMNS)  # a row with one still gives its state
 
@@ -152,7 +151,7 @@ class Assembly:
         """The game's books, and by each code that names a bet, its book and selection."""
         firsts = dict(_in_order(rows["pick"]))
         sides = {code: _side(self._picks[code], listing.home, listing.away, listing.sport) for code in firsts}
-        quoted = {(self._picks[code].venue, self._picks[code].kind, side) for code, side in sides.items()}
+        quoted = {self._picks[code]._replace(selection=side, line="") for code, side in sides.items()}
         places = Codes()
         picks: dict[int, tuple[int, str]] = {}
         for code, side in sides.items():
@@ -160,9 +159,9 @@ class Assembly:
             if not pick.kind and not side:
                 faults.note((rows["pick"] == code) & self._has_number(rows), "bad market", "a price with no market")
                 continue
-            moneyline = moneyline_of(listing.sport, (pick.venue, "moneyline", "draw") in quoted)
+            prices_draw = pick._replace(selection="draw", line="") in quoted
             try:
-                picks[code] = places[pick.venue, pick.market(side, moneyline, self._parse)], side
+                picks[code] = places[pick.venue, pick.market(side, listing.sport, prices_draw, self._parse)], side
             except Ambiguous as error:
                 raise Ambiguous(f"{self._name}, line {rows['line'][firsts[code]]}: {error}") from None
             except BadCell as error:
@@ -171,8 +170,9 @@ class Assembly:
         def book(venue: str, market: Market) -> Book:
             terms = terms_of(venue, market, sport=listing.sport, league=listing.league, at_ns=listing.ts_ns)
             terms = replace(terms, exchange=venue in self._survey.exchanges)
-            scores = (side for at, kind, side in quoted if (at, kind) == (venue, "score") and is_score(side))
-            selections = tuple(sorted(scores)) if market is SCORE else market.sides
+            own = (one for one in quoted if (one.venue, one.period or FULL_TIME) == (venue, market.period))
+            scores = {one.selection for one in own if one.kind == "score" and is_score(one.selection)}
+            selections = tuple(sorted(scores)) if market.kind == "score" else market.sides
             return Book(venue, market, self._shared.setdefault(terms, terms), selections)
 
         return [book(venue, market) for venue, market in places], picks

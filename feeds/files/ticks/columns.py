@@ -6,12 +6,12 @@ from typing import Final, NamedTuple
 from feeds.files.cells import Ambiguous, CellParser, clean
 from feeds.files.tables import column_key
 from models.errors import InputError
-from models.markets import BTTS, OTHER_SCORES, REGULATION, SCORE, THREE_WAY, Market, is_line, spread, total
+from models.markets import FULL_TIME, OTHER_SCORES, REGULATION, THREE_WAY, Market, is_line, market_of, spread, total
 from models.sports import sport_named
 from models.teams import find_team
 
 GAME_COLUMNS: Final = ("sport", "home", "away", "league", "start", "real_times", "score_lag")
-PICK_COLUMNS: Final = ("venue", "market", "selection", "line")
+PICK_COLUMNS: Final = ("venue", "market", "selection", "line", "market_period")
 TERMS_COLUMNS: Final = {  # and the field of `Terms` that each one sets
     "commission": "commission", "fee_rate": "fee_rate", "fee_exponent": "fee_exponent", "delay": "delay_s",
 }  # fmt: skip
@@ -28,6 +28,7 @@ FORMULA_STARTS: Final = ("=", "+", "-", "@")
 MAX_LAG_S: Final = 3600.0
 
 _SELECTIONS: Final = {"1": "home", "x": "draw", "tie": "draw", "the_draw": "draw", "2": "away"}
+_PERIODS: Final = {"full_time": FULL_TIME, "match": FULL_TIME, "60_minutes": REGULATION.period}
 _TRUTH: Final = {"": True, "true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _MOST: Final = {"commission": 0.5, "fee_rate": 1.0, "fee_exponent": 4.0, "delay": 600.0, "score_lag": MAX_LAG_S}
 
@@ -74,11 +75,13 @@ class PickCells(NamedTuple):
     kind: str
     selection: str
     line: str
+    period: str  # empty unless the row names one
 
     @classmethod
     def read(cls, cells: Cells) -> "PickCells":
-        venue, kind, selection, line = cells
-        return cls(clean(read_name(venue)).lower() or DEFAULT_VENUE, column_key(kind), selection, line)
+        venue, kind, selection, line, period = cells
+        venue, period = clean(read_name(venue)).lower() or DEFAULT_VENUE, column_key(period)
+        return cls(venue, column_key(kind), selection, line, _PERIODS.get(period, period))
 
     def side(self, home: str, away: str, sport: str) -> str:
         """The selection in the project's words."""
@@ -94,15 +97,23 @@ class PickCells(NamedTuple):
             return {home: "home", away: "away"}.get(team, word) if team else word
         return word
 
-    def market(self, side: str, moneyline: Market, parse: CellParser) -> Market:
+    def market(self, side: str, sport: str, prices_draw: bool, parse: CellParser) -> Market:
         """Raises `BadCell` unless the row names a market and one of its selections."""
-        market = {"moneyline": moneyline, "score": SCORE, "btts": BTTS}.get(self.kind) or self._lined(side, parse)
-        if not (is_score(side) if market is SCORE else side in market.sides):
+        period = self.period or FULL_TIME
+        if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", period):
+            raise BadCell("bad market_period", f"{period[:40]!r} is not a name such as regulation, first_half or games")
+        if self.kind == "moneyline":
+            market = moneyline_of(sport, prices_draw, self.period)
+        elif self.kind in ("score", "btts"):
+            market = market_of(self.kind, side, None, period=period)
+        else:
+            market = self._lined(side, period, parse)
+        if not (is_score(side) if self.kind == "score" else side in market.sides):
             allowed = ", ".join(market.sides or ("2-1", *OTHER_SCORES))
             raise BadCell("bad selection", f"{self.selection[:40]!r} in a {self.kind} market, which takes {allowed}")
         return market
 
-    def _lined(self, side: str, parse: CellParser) -> Market:
+    def _lined(self, side: str, period: str, parse: CellParser) -> Market:
         if self.kind not in ("spread", "total"):
             raise BadCell("bad market", f"{self.kind[:40]!r} is not one of moneyline, spread, total, score, btts")
         try:
@@ -113,12 +124,16 @@ class PickCells(NamedTuple):
             raise BadCell("bad line", str(error)) from None
         if line is None or not is_line(line) or (self.kind == "total" and line <= 0):
             raise BadCell("bad line", f"a {self.kind} needs a line in steps of 0.25, not {self.line[:40]!r}")
-        return spread(side, line) if self.kind == "spread" else total(line)
+        return spread(side, line, period) if self.kind == "spread" else total(line, period)
 
 
-def moneyline_of(sport_name: str, prices_draw: bool) -> Market:
-    """What `moneyline` means. Where a level game goes on, a book with a draw is on regulation time."""
+def moneyline_of(sport_name: str, prices_draw: bool, period: str = "") -> Market:
+    """What `moneyline` means. Where a level game goes on, a book with a draw is on regulation time, unless
+    the row names its period."""
     sport = sport_named(sport_name)
+    if period:
+        three_way = prices_draw or sport.headline.three_way or period == REGULATION.period
+        return Market("moneyline", period=period, three_way=three_way)
     if not prices_draw or sport.headline.three_way:
         return sport.headline
     return REGULATION if sport.overtime_s else THREE_WAY

@@ -4,22 +4,29 @@ import csv
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Final, TextIO
 
-from feeds.files.ticks.columns import FORMULA_STARTS, GAME_COLUMNS, PICK_COLUMNS, STATE_COLUMNS, TERMS_COLUMNS
+from feeds.files.ticks.columns import (
+    FORMULA_STARTS,
+    GAME_COLUMNS,
+    PICK_COLUMNS,
+    STATE_COLUMNS,
+    TERMS_COLUMNS,
+    moneyline_of,
+)
 from models.events import GameListed, GameReleased, GameState, MarketListed, OpinionGiven, Prices, Terms, Tick
-from models.markets import TWO_WAY, Market, spread
-from models.sports import sport_named
+from models.markets import FULL_TIME, REGULATION, Market, spread
 from models.times import to_iso
 
-_USUAL: Final = ("ts", "game", *GAME_COLUMNS[:4], *PICK_COLUMNS, "odds", "lay", "size", *STATE_COLUMNS[:11])
+_USUAL: Final = ("ts", "game", *GAME_COLUMNS[:4], *PICK_COLUMNS[:4], "odds", "lay", "size", *STATE_COLUMNS[:11])
 _FURTHER: Final = (
     *GAME_COLUMNS[4:], "lay_size", "volume", "probability", "payout", *TERMS_COLUMNS, *STATE_COLUMNS[11:],
+    *PICK_COLUMNS[4:],
 )  # fmt: skip
 
 _Row = dict[str, object]
 
 
 def write_ticks(ticks: Iterable[Tick], stream: TextIO, *, score_lag_s: float | None = None) -> None:
-    """Write the games' states, opinions, and the prices, fees and payouts of their full-time markets.
+    """Write the games' states, opinions, and the prices, fees and payouts of their markets of known kinds.
 
     `score_lag_s` declares how late the states should arrive in a replay that gives no lag of its own. Given a list of
     ticks, it leaves out the rarer columns that they don't need.
@@ -51,9 +58,12 @@ class _Game:
         self.once["real_times"] = None if listed.real_times else "false"
 
     def take_market(self, listed: MarketListed) -> Iterator[_Row]:
-        """The rows of its payouts, if it has closed."""
+        """The rows of its payouts, if it has closed, and a new market's draw."""
         book = listed.venue, listed.market
         (self.suspended.add if listed.status == "suspended" else self.suspended.discard)(book)
+        part = listed.market.period not in (FULL_TIME, REGULATION.period)
+        if part and listed.market.three_way and book not in self.terms:
+            yield self.pick(listed.venue, listed.market, "draw")  # so that it reads as three-way, even with no price
         if self.terms.get(book) != listed.terms:
             self.terms[book] = listed.terms
             self.new_terms[book] = {column: getattr(listed.terms, field) for column, field in TERMS_COLUMNS.items()}
@@ -72,15 +82,18 @@ class _Game:
 
     def pick(self, venue: str, market: Market, selection: str) -> _Row:
         """Empty for a market that the format has no place for."""
-        if market == TWO_WAY and sport_named(str(self.names.get("sport", ""))).headline.three_way:
-            market = spread("home", 0)  # its moneyline is read as three-way, so draw no bet goes as the same bet
-        if not market.modelled:
+        if market.kind == "other":
             return {}
+        sport = str(self.names.get("sport", ""))
+        if market.kind == "moneyline" and market != moneyline_of(sport, market.three_way, market.period):
+            market = spread("home", 0, market.period)  # it would be read as three-way, and draw no bet is the same bet
+        misread = market.kind == "moneyline" and market != moneyline_of(sport, market.three_way)
         return {
             "venue": _as_text(venue),
             "market": market.kind,
             "selection": selection,
             "line": market.line_of(selection),
+            "market_period": market.period if misread or market.period != FULL_TIME else None,
         }
 
 

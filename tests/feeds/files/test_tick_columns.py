@@ -8,7 +8,7 @@ import pytest
 from feeds.files.ticks import TickFile, games, write_ticks
 from models.errors import InputError
 from models.events import SECOND_NS, Damage, Doubt, GameListed, GameState, MarketListed, OpinionGiven, Quote
-from models.markets import TWO_WAY, total
+from models.markets import TWO_WAY, Market, total
 from models.times import to_iso
 from tests.feeds.betfair.messages import only, quotes
 
@@ -210,3 +210,34 @@ def test_the_files_that_showed_these_faults(shared):
     assert all(game.remarks for game in TickFile(shared.parent / "faults/elapsed_minutes.csv.gz").games)
     assert not TickFile(shared / "inplay/ticks/nba_one_game.csv").games[0].listing.real_times
     assert TickFile(shared / "inplay/ticks/soccer_scored.csv.gz").games[0].listing.real_times
+
+
+def test_a_market_may_name_its_period(read):
+    events = read(
+        "sport,market,market_period,selection,line,odds",
+        (0, "g,nhl,moneyline,,home,,1.8"),
+        (0, "g,nhl,moneyline,,away,,2.1"),
+        (0, "g,nhl,moneyline,Regulation,home,,2.3"),
+        (0, "g,nhl,total,first period,over,1.5,1.9"),
+        (0, "g,nhl,total,1,over,1.5,1.9"),
+        (0, "t,tennis,moneyline,first_set,home,,1.5"),
+        (0, "t,tennis,spread,games,away,3.5,1.9"),
+        (0, "f,nfl,moneyline,full,draw,,60"),
+    )
+    assert {quote.market for quote in quotes(events)} == {
+        TWO_WAY,
+        Market("moneyline", period="regulation", three_way=True),
+        Market("total", 1.5, "first_period"),
+        Market("moneyline", period="first_set"),
+        Market("spread", -3.5, "games"),
+        Market("moneyline", three_way=True),
+    }
+    assert [event.cause for event in events if isinstance(event, Damage)] == ["bad market_period"]
+    write_ticks(read.ticks, text := io.StringIO())
+    again = read(*_without_times(text.getvalue()))
+    assert set(quotes(again)) == set(quotes(events))
+
+
+def _without_times(text):
+    header, *lines = text.splitlines()
+    return header.removeprefix("ts,game,"), *((0, line.partition(",")[2]) for line in lines)
