@@ -122,9 +122,9 @@ def _candidates(new: Sequence[Result], known: Sequence[Result]) -> Iterator[Matc
             playing[team, old.day].append(old)
             names_in[old.sport].add(team)
     in_file = {team for row in new for team in (row.home, row.away)}
-    stored_as: dict[str, set[str]] = defaultdict(set)
+    stored_as = {name: {name} for name in in_file}
     for sport, names in names_in.items():
-        for name, other in alike_names(in_file, names, sport):
+        for name, other in alike_names(in_file, names - in_file, sport):
             stored_as[name].add(other)
 
     @cache
