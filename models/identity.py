@@ -4,7 +4,7 @@ Different ids never merge. One id is one game, unless the teams or the times say
 """
 
 import re
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Container, Mapping, Sequence
 from enum import Enum
 from functools import partial
 from itertools import count
@@ -69,13 +69,14 @@ def compare(new: Sighting, old: Sighting) -> Sides:
     return compare_sides((new.home, new.away), (old.home, old.away), fit, same_time=gap_ns <= 0)
 
 
-def name_game(given: str, new: Sighting, stored: Mapping[str, Iterable[Sighting]]) -> tuple[str, Sides]:
+def name_game(given: str, new: Sighting, stored: Mapping[str, Sequence[Sighting]]) -> tuple[str, Sides]:
     """The id to store a game under, and whether its sides must be turned to agree with what is stored.
 
     `stored` has the sightings under each id that was made from `given`.
     """
     for name, sightings in stored.items():
-        found = {compare(new, old) for old in sightings} - {Sides.DIFFERENT}
+        named = [old for old in sightings if old.home and old.away]  # one without teams would fit any game of its time
+        found = {compare(new, old) for old in named or sightings} - {Sides.DIFFERENT}
         if found:
             return name, Sides.TURNED if Sides.TURNED in found else Sides.SAME
     return free_name(given, stored), Sides.SAME

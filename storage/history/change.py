@@ -165,7 +165,8 @@ class Change:
             stored: dict[str, list[Sighting]] = {}
             for (_, name), other in sorted(self._holders[unnumbered(given)].items(), key=lambda item: item[0][1]):
                 if name == given or (other.games[name].given == given and name not in taken):
-                    stored.setdefault(name, []).append(other.games[name])
+                    if not other.games[name].bets_only:  # when a real bet was entered says nothing of its game
+                        stored.setdefault(name, []).append(other.games[name])
                 elif name.startswith(f"{given}#"):
                     stored.setdefault(name, [])  # a file's own id, which is another game
             if stored:

@@ -6,6 +6,9 @@ from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
+from storage.history.catalogue import read_catalogue
+from storage.history.damage import find_faults
+from storage.history.reader import name_faults
 from storage.history.rewriting import Edits
 from storage.history.runs import FEEDS, Run, StoredGame
 from storage.history.upkeep import changing, prepare
@@ -52,6 +55,7 @@ def plan(data_dir: Path, choice: Choice) -> Plan:
     prepare(data_dir)
     with changing(data_dir) as change:
         runs = list(change.runs)
+    name_faults(find_faults(data_dir, read_catalogue(data_dir)))
     latest_ns: dict[str, int] = {}
     for run in runs:
         for name, game in run.games.items():

@@ -33,6 +33,15 @@ def test_a_second_sighting(data_dir, second, names):
     assert ask(data_dir, "SELECT count(*) FROM games") == [(len(names),)]
 
 
+def test_rows_with_no_teams_do_not_join_two_games(data_dir):
+    store(data_dir, *sighting(0))
+    store(data_dir, game(0, game="1"), quote(0, game="1", venue="w"))
+    store(data_dir, bet(DAY, game="1", ground="user"), live=True)
+    store(data_dir, *sighting(0, "Larks", "Hares"))
+    store(data_dir, *sighting(DAY, None, None))
+    assert ask(data_dir, "SELECT game, home FROM games ORDER BY 1") == [("1", "Owls"), ("1#2", "Larks"), ("1#3", None)]
+
+
 def test_a_number_that_a_file_uses_is_not_given_to_another_game(data_dir):
     store(data_dir, *sighting(0))
     store(data_dir, *sighting(DAY, "A", "B"), *sighting(2 * DAY, "C", "D", name="1#2"))

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from models.errors import InputError
 from models.money import Position
 from models.rows import BetRow
+from tracker.asking import confirmed
 from tracker.bets import BetSlip, RealBets, describe_bet
 from tracker.bets.recorded import RecordedGame
 from tracker.cli.options import add_data_dir_option
@@ -49,10 +50,8 @@ def confirm(doubts: Sequence[str], args: argparse.Namespace) -> None:
     """Warn, and at a terminal go on only if the user agrees."""
     for doubt in doubts:
         warn(doubt)
-    if doubts and not args.yes and sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty():
-        print("Record it anyway? [y/N] ", end="", file=sys.stderr, flush=True)
-        if sys.stdin.readline().strip().casefold() not in ("y", "yes"):
-            raise InputError("nothing was recorded")
+    if doubts and not args.yes and not confirmed("Record it anyway?", unasked=True):
+        raise InputError("nothing was recorded")
 
 
 def report(done: str, row: BetRow, bets: RealBets, settings: Settings) -> None:

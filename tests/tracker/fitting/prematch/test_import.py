@@ -295,7 +295,9 @@ def test_a_second_league_is_not_compared_game_by_game_with_the_first(inplay, sav
         rows = (f"2024-01-0{day},{league} {n},{league} {n + 300},1,0,{league}\n" for day in (1, 2) for n in range(300))
         inplay("import", save(f"{PLAIN},league\n{''.join(rows)}"))
     assert compared == []
-    rows = (f"2024-01-01,Team {n},Team {n + 100},1,0,Years\n" for n in range(1800, 1900))  # all alike, as founding years
+    rows = (
+        f"2024-01-01,Team {n},Team {n + 100},1,0,Years\n" for n in range(1800, 1900)
+    )  # all alike, as founding years
     path = save(f"{PLAIN},league\n{''.join(rows)}")
     inplay("import", path)
     inplay("import", path)
