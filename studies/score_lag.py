@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from tracker.backtest import backtest
-from tracker.backtest.printing import lag_table
 from tracker.output import print_rows
+from tracker.reports.backtest_tables import lag_table
 from tracker.settings import Settings
 
 CHART = Path(__file__).resolve().parents[1] / "docs" / "images" / "score_lag.svg"

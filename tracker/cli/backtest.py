@@ -68,9 +68,9 @@ def run(args: argparse.Namespace) -> int:
 
 def _in_play(args: argparse.Namespace) -> int:
     from tracker.backtest import backtest
-    from tracker.backtest.printing import print_backtest
     from tracker.backtest.variants import parse_params
     from tracker.replay.summary import warn_all
+    from tracker.reports.backtest_tables import print_backtest
 
     if given := next((name for name in _PREMATCH_ONLY if getattr(args, name)), None):
         raise InputError(f"--{given} is for pre-match models, so leave out it or --strategy")

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from tracker.backtest.printing import Table, cautions, detail_tables, headline, lag_table, scope, sweep_table
 from tracker.backtest.results import LAGS_S, Backtest, Row
 from tracker.reports import charts
+from tracker.reports.backtest_tables import Table, cautions, detail_tables, headline, lag_table, scope, sweep_table
 from tracker.reports.charts import GREY, Mark, Series
 from tracker.reports.page import Page
 from tracker.reports.record import add_bankroll, add_bets
