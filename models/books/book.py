@@ -67,7 +67,7 @@ class Book(Struct, frozen=True, gc=False):
         """A quote confirmed before this is too old to bet on, counting any lag that its feed admits to."""
         return now_ns - (self.limit_s(pace) - self.terms.lag_s - pace.lag_s) * SECOND_NS
 
-    def current(self, pace: Pace, now_ns: int, since_ns: int, grace_s: float) -> list[Quote]:
+    def current(self, pace: Pace, now_ns: int, since_ns: int, grace_s: float, in_play: bool = False) -> list[Quote]:
         """The quotes that still say what the market thinks, of those confirmed at or after `since_ns`."""
         terms = self.terms
         offers_ns = max(now_ns - (self.limit_s(pace) + grace_s) * SECOND_NS, since_ns, 1)
@@ -75,6 +75,8 @@ class Book(Struct, frozen=True, gc=False):
             return list(self.quotes.values()) if pace.heard_ns >= offers_ns else []  # they stand or fall together
         trades_ns = max(now_ns - (TRADE_LIFE_S + grace_s) * SECOND_NS, since_ns, 1)
         changes_only = not (pace.repeats or terms.streamed or terms.stale_after_s)
+        if in_play and self.moved_in and self.moved_in.status == "pre":
+            changes_only = False  # it may be a market that is not offered in play
         if changes_only and pace.heard_ns >= offers_ns and self.touched_ns >= trades_ns:
             offers_ns = 1  # what was not sent has not changed: good enough to estimate from, though not to bet on
         return [

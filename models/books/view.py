@@ -100,8 +100,9 @@ class MarketView:
         """The book's quotes that still say what the market thinks."""
         if book.status != "open":
             return []
-        grace_s = PRE_GAME_GRACE_S if self.conditions.state.status == "pre" else 0.0
-        return book.current(self.paces[book.venue], self.now_ns, self.conditions.outdated_ns, grace_s)
+        in_play = self.conditions.state.status != "pre"
+        grace_s = 0.0 if in_play else PRE_GAME_GRACE_S
+        return book.current(self.paces[book.venue], self.now_ns, self.conditions.outdated_ns, grace_s, in_play)
 
     def frozen(self, book: Book) -> bool:
         """Whether a feed is repeating prices that should have moved."""

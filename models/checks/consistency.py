@@ -16,6 +16,7 @@ from models.valuation import CLOSING, Valuation
 CONTRADICTION: Final = 0.3  # of probability between market and model, where exchanging the sides would explain it
 ODD_QUOTE: Final = 0.05  # added to that where there is no sound book, but a price to lay says odds-on
 UNKNOWN_TEAMS: Final = 0.15  # added to that, at the start, for a game joined with no closing price
+ONE_SCORE: Final = 3.5  # in grains of the sport: a touchdown, or a three-pointer
 FAULT_NS: Final = 100 * SECOND_NS  # a contradiction that spans more than any ordinary lag is a fault,
 FAULT_TICKS: Final = 3  # if it shows on this many ticks
 FORGOTTEN_NS: Final = 1200 * SECOND_NS  # with no gap as long as this
@@ -108,7 +109,7 @@ class _FaultWatch:
         prices = None if seen.settling else _leader_and_trailer(seen)
         if prices is None:
             return
-        if prices.trailer > 0.5 and _better_sides(seen, prices) is _Sides.EXCHANGED:
+        if prices.trailer > 0.5 and _clear_lead(seen) and _better_sides(seen, prices) is _Sides.EXCHANGED:
             self._ticks *= self.found or seen.market.now_ns - self._last_ns < FORGOTTEN_NS
             self._last_ns = seen.market.now_ns
             self._first_ns = self._first_ns if self._ticks else self._last_ns
@@ -182,6 +183,11 @@ class _Sides(Enum):
 
     AS_REPORTED = auto()
     EXCHANGED = auto()
+
+
+def _clear_lead(seen: Observation) -> bool:
+    """Whether the lead is more than the side behind may be about to score, unknown to the feed."""
+    return abs((seen.state.home_score or 0) - (seen.state.away_score or 0)) > ONE_SCORE * seen.sport.grain
 
 
 def _leader_and_trailer(seen: Observation) -> _Chances | None:
