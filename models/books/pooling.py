@@ -4,7 +4,10 @@ from collections.abc import Mapping, Sequence
 from math import sqrt
 from typing import Final, NamedTuple
 
+from models.events import Quote, Terms
+from models.markets import Priced
 from models.pooling import pool_probability
+from models.prices.fees import net_odds
 
 INSIDE_SPREAD: Final = 0.6  # the truth lies within an exchange's spread, so its sd is this share of half of it
 MARGIN_DOUBT: Final = 2.0  # a bookmaker may be wrong by its whole margin, which is twice its reading's error
@@ -32,14 +35,16 @@ class Pool(NamedTuple):
     prices: Sequence[VenuePrice]
 
 
-def venue_sd(error: float, *, exchange: bool, fee: float, size: float | None) -> float:
+def venue_sd(priced: Priced, quote: Quote, terms: Terms) -> float:
     """A tight, deep exchange book is surer than a wide or thin one, and than a bookmaker's.
 
-    `fee` is what a taker pays, in probability. It widens the spread, since nobody corrects an error smaller than it.
+    An exchange's fee widens its spread, since nobody corrects an error that is smaller than the fee.
     """
-    if not exchange:
-        return MARGIN_DOUBT * error
-    return INSIDE_SPREAD * (error + fee) * (1.0 if size is None or size >= DEEP else 2 - size / DEEP)
+    if not terms.exchange:
+        return MARGIN_DOUBT * priced.error
+    fee = 1 / net_odds(quote.back, terms) - 1 / quote.back if quote.back else 0.0
+    size = quote.back_size
+    return INSIDE_SPREAD * (priced.error + fee) * (1.0 if size is None or size >= DEEP else 2 - size / DEEP)
 
 
 def drift(probability: float, age_s: float) -> float:

@@ -1,6 +1,6 @@
 """Sets an opinion against each price on offer, and moves from the market toward it by its weight."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Sequence
 from typing import Final
 
 from msgspec import Struct
@@ -44,22 +44,18 @@ class Trust(Struct, frozen=True, gc=False):
 
 def flagged(
     opinion: Opinion, ground: str, game: GameView, trust: Trust, standing: Container[SignalKey]
-) -> Iterator[Signal]:
+) -> list[Signal]:
     """The prices that the opinion beats clearly, or by enough to stake on. `standing` holds those flagged before."""
-    pick, books = game.pick(opinion.market, opinion.selection, opinion.line), game.books
-    believed = opinion.probability
+    believed, found = opinion.probability, []
     bold = believed if opinion.decorrelated is None else opinion.decorrelated
-    for venue in (opinion.venue,) if opinion.venue else books.paces:
-        offer = books.offer(venue, pick.market, pick.selection)
-        if offer is None:
-            continue
+    for offer in offers_for(opinion, game):
         if offer.back_net and min(believed, bold) * offer.back_net > 1:
             lay, gap = False, bold - 1 / offer.back_net
         elif offer.lay_net and (1 - max(believed, bold)) * offer.lay_net > 1:
             lay, gap = True, 1 - bold - 1 / offer.lay_net
         else:
             continue
-        was_flagged = SignalKey(venue, offer.pick, lay, ground) in standing
+        was_flagged = SignalKey(offer.venue, offer.pick, lay, ground) in standing
         if gap < opinion.error and not was_flagged:
             continue
         market = _market_against(offer, lay, opinion, game)
@@ -67,7 +63,14 @@ def flagged(
         if opinion.prior_weight is not None and signal.edge <= 0:
             continue  # it is the other venues that are out of line
         if gap >= (LEAST_GAP if was_flagged else FLAG_GAP) or signal.edge > trust.staking.min_edge:
-            yield signal
+            found.append(signal)
+    return found
+
+
+def offers_for(opinion: Opinion, game: GameView) -> Sequence[Offer]:
+    """The prices that an opinion bears on."""
+    offers = game.books.offers_by_pick.get(game.pick(opinion.market, opinion.selection, opinion.line), ())
+    return [offer for offer in offers if offer.venue == opinion.venue] if opinion.venue else offers
 
 
 def weigh(

@@ -2,10 +2,11 @@
 
 from collections import deque
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Final
 
 from models.books import MarketView, Offer
-from models.books.pooling import VenuePrice, pool_by
+from models.books.pooling import pool_by
 from models.events import SECOND_NS
 from models.names import venue_name
 from models.strategy import Basis, GameView, Opinion
@@ -21,23 +22,22 @@ def cross_venue(game: GameView) -> Iterator[Opinion]:
     if len(books.paces) < 2:
         return
     past = remember(game)
-    for pick in books.picks:
-        pooled = books.pool(pick)
+    for pick, offers in books.offers_by_pick.items():
+        pooled = books.pools(pick.market).get(pick) if len(offers) > 1 else None
         if pooled is None or len(pooled.shares) < 2:
             continue
-        for venue, share in pooled.shares.items():
-            others = [price for price in pooled.prices if price.venue != venue]
-            probability = pool_by(others, pooled.shares)
-            offer = books.offer(venue, pick.market, pick.selection)
-            if offer is None or offer.priced is None:
+        for offer in offers:
+            if offer.priced is None or offer.venue not in pooled.shares:
                 continue
+            others = [price for price in pooled.prices if price.venue != offer.venue]
+            probability = pool_by(others, pooled.shares)
             yield Opinion(
                 pick.market,
                 pick.selection,
                 probability,
-                why=(_agreeing(others),),
-                venue=venue,
-                prior_weight=(1 - share) * share_standing(offer, probability, books, past),
+                why=_agreeing(tuple([price.venue for price in others])),
+                venue=offer.venue,
+                prior_weight=(1 - pooled.shares[offer.venue]) * share_standing(offer, probability, books, past),
                 basis=Basis.PRICES,
             )
 
@@ -76,6 +76,7 @@ def _beats_price(offer: Offer, probability: float) -> bool:
     return probability * (offer.back_net or 0) > 1 or (1 - probability) * (offer.lay_net or 0) > 1
 
 
-def _agreeing(others: list[VenuePrice]) -> str:
-    *first, last = (venue_name(price.venue) for price in others)
-    return f"{', '.join(first)} and {last} agree" if first else f"by {last}'s price"
+@lru_cache(maxsize=1024)
+def _agreeing(venues: tuple[str, ...]) -> tuple[str, ...]:
+    *first, last = map(venue_name, venues)
+    return (f"{', '.join(first)} and {last} agree" if first else f"by {last}'s price",)

@@ -41,7 +41,7 @@ def named_market(market: "str | Market", selection: str, line: float | None) -> 
 
 
 def _is_between(value: object, low: float, high: float) -> bool:
-    return (type(value) is float or isinstance(value, Real)) and low <= value <= high  # type: ignore[operator]
+    return isinstance(value, Real) and low <= value <= high  # type: ignore[operator]
 
 
 @dataclass(slots=True)
@@ -61,10 +61,12 @@ class Opinion:
     basis: Basis = Basis.STATE
 
     def __post_init__(self) -> None:
-        named_market(self.market, self.selection, self.line)
-        if not _is_between(self.probability, 0, 1):
-            raise InputError(f"a probability of {self.probability!r} is not between 0 and 1")
-        self.probability = float(self.probability)
+        if not isinstance(self.market, Market):
+            named_market(self.market, self.selection, self.line)
+        if type(self.probability) is not float or not 0 <= self.probability <= 1:
+            if not _is_between(self.probability, 0, 1):
+                raise InputError(f"a probability of {self.probability!r} is not between 0 and 1")
+            self.probability = float(self.probability)
 
     def of_other_side(self, market: Market, selection: str) -> "Opinion":
         """The same opinion, of the other selection in a market of two."""

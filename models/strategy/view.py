@@ -122,7 +122,7 @@ class GameView:
         for name in (venue,) if venue else books.paces:
             book = books.books.get((name, named))
             quote = book.quotes.get(selection) if book else None
-            if not (book and quote and (quote.lay if lay else quote.back)) or books.problem(book, quote):
+            if not (book and quote and (quote.lay if lay else quote.back)) or books.problems(book, (quote,))[0]:
                 continue
             if (venue or self._background.allows(name)) and (not best or _net(book, quote, lay) > _net(*best, lay)):
                 best = book, quote
@@ -161,13 +161,15 @@ class GameView:
     def pick(self, market: "str | Market", selection: str, line: float | None = None) -> Pick:
         """The selection in full, as the books name it."""
         named = self._market(market, selection, line)
-        if named.kind != "score":
+        if named.kind != "score" or not selection.startswith("other"):
             return Pick(named, selection)
         books = (book for book in self.books.books.values() if book.market == named)
         return pick_of(named, selection, next((book.selections for book in books), ()))
 
     def _market(self, market: "str | Market", selection: str, line: float | None) -> Market:
         """`moneyline` is the sport's usual one, unless only the other kind is quoted."""
+        if isinstance(market, Market):
+            return market
         named = named_market(market, selection, line)
         if market != "moneyline" or named.three_way:
             return named

@@ -60,7 +60,7 @@ class Context:
 
     def passes(self, basis: Basis) -> bool:
         """Whether the data that an opinion of this basis rests on is sound."""
-        return all(basis < least for least in self.failed.values())
+        return not self.failed or basis < min(self.failed.values())
 
     def exposures(self) -> Sequence[Exposure]:
         return self.held

@@ -13,7 +13,7 @@ from tracker.engine.situation import Situation
 def estimate_row(context: Context) -> EstimateRow:
     situation = context.situation
     valuation, state, books = situation.valuation, situation.state, situation.market
-    three_way = any((venue, THREE_WAY) in books.books for venue in books.paces)
+    three_way = books.quotes_draw
     market = _market_result(situation)
     if valuation is None or not situation.sport.playable(state):
         home, draw = _shown(market, three_way)

@@ -41,6 +41,7 @@ from tracker.engine.strategies import Strategies
 RETENTION_NS: Final = 600 * SECOND_NS  # how long a finished game stays on the board
 ABANDONED_NS: Final = 12 * 3600 * SECOND_NS  # a game of a few hours that has been silent this long is over
 REVIEW_NS: Final = 5 * SECOND_NS  # how often a game in play is looked at when nothing arrives
+SURVEY_NS: Final = 600 * SECOND_NS  # how often opinions of every market, and not just the moneyline, are evidence
 PRE_GAME_REVIEW_NS: Final = 60 * SECOND_NS
 
 
@@ -83,7 +84,7 @@ class Game:
         self._rows = GameRows()
         self._observer = run.new_observer(name) if run.new_observer else None
         self._context = self._context_of(self._data.at(ts_ns), run, None)
-        self._reviewed_ns = 0
+        self._reviewed_ns = self._surveyed_ns = 0
         self._ticked = False  # an event of its own has come since the last update
         self._evidence_for: object = None
 
@@ -163,7 +164,7 @@ class Game:
         if run.follows_opinions:
             self._evidence.follow(situation.market)
         if run.recording:
-            self._record(context, run.rows, review=review)
+            self._record(context, run, review=review)
         elif situation.news and (situation.over or not self._rows.game or situation.state.status == "pre"):
             self._rows.write_game(situation, None, self._consistency.fault, None, run.rows)
         if self._observer:
@@ -254,7 +255,9 @@ class Game:
         situation, staking = context.situation, run.staking
         said = [] if situation.state.status in OVER else list(self._strategies.opinions(context))
         if run.follows_opinions and said and self._evidence.due(situation.now_ns):
-            self._evidence.observe(samples(said, context), situation.market)
+            if every_market := situation.now_ns - self._surveyed_ns >= SURVEY_NS:
+                self._surveyed_ns = situation.now_ns
+            self._evidence.observe(samples(said, context, every_market), situation.market)
         singles, arbitrages = self._signals.check(said, context)
         signals = [signal for group in (singles, *arbitrages) for signal in group if signal.failed]
         singles = [signal for signal in singles if not signal.failed]
@@ -269,10 +272,13 @@ class Game:
         if signals or self._signals.standing:
             run.rows.signals += self._signals.publish(signals, context)
 
-    def _record(self, context: Context, rows: Rows, *, review: bool) -> None:
-        situation, fault = context.situation, self._consistency.fault
+    def _record(self, context: Context, run: Run, *, review: bool) -> None:
+        situation, fault, rows = context.situation, self._consistency.fault, run.rows
         if not review:
             return
+        starting = situation.state.status != "pre" and (self._rows.game is None or self._rows.game.status == "pre")
+        if starting and situation.valuation and (problem := situation.valuation.closing_problem):
+            run.damage.append(Damage(situation.now_ns, self.id, None, "contradictory closing prices", problem))
         if situation.moved or situation.news:
             self._rows.write_quotes(situation, bool(fault or situation.doubts), rows)
         self._rows.write_estimate(situation, estimate_row(context), rows)

@@ -1,5 +1,6 @@
 """What happens in a game as rows of the history: its quotes, its states, its estimates and the game itself."""
 
+from operator import attrgetter
 from typing import Final
 
 from msgspec.structs import replace
@@ -20,8 +21,8 @@ _STATUSES: Final[dict[Problem | None, QuoteStatus]] = {
     Problem.STALE: "stale",
     Problem.THIN: "in doubt",
 }
-_STATE_COLUMNS: Final = tuple(
-    name for name in StateRow.__struct_fields__ if name in GameState.__struct_fields__ and name != "ts_ns"
+_state_cells: Final = attrgetter(
+    *("elapsed_s" if name == "elapsed" else name for name in StateRow.__struct_fields__[1:])
 )
 
 
@@ -31,6 +32,7 @@ class GameRows:
     def __init__(self) -> None:
         self.game: GameRow | None = None
         self.estimate: EstimateRow | None = None
+        self._game_inputs: object = None
         self._state: GameState | None = None
         self._statuses: dict[tuple[str, Market], QuoteStatus] = {}  # of the books that were last written as unsound
 
@@ -51,8 +53,9 @@ class GameRows:
         for (venue, kind), quotes in written.items():
             book = market.books.get((venue, kind))
             chances = {found.pick.selection: found.probability for found in market.reading(book).priced} if book else {}
-            for quote in quotes:
-                status = _STATUSES[market.problem(book, quote)] if book else "suspended"
+            problems = market.problems(book, quotes) if book else [Problem.SUSPENDED] * len(quotes)
+            for quote, problem in zip(quotes, problems, strict=True):
+                status = _STATUSES[problem]
                 rows.quotes.append(
                     QuoteRow(
                         ts_ns=situation.now_ns,
@@ -92,8 +95,7 @@ class GameRows:
             return
         reported = state if state.elapsed_s == reported_s else replace(state, elapsed_s=reported_s)
         if self._state is None or differs(self._state, reported):  # a clock that runs on is not news
-            cells = {name: getattr(state, name) for name in _STATE_COLUMNS}
-            rows.states.append(StateRow(ts_ns=situation.now_ns, elapsed=state.elapsed_s, **cells))
+            rows.states.append(StateRow(situation.now_ns, *_state_cells(state)))
         self._state = reported
 
     def write_game(
@@ -110,6 +112,10 @@ class GameRows:
         score = (score_of(state) or (last and (last.home_score, last.away_score))) if started else None
         prior = valuation.prior if valuation and started else None
         results = trusted_results(situation, fault)
+        inputs = (listing, score, state.status, state.inferred, fault, prior, score_lag_s, results)
+        if inputs == self._game_inputs:
+            return
+        self._game_inputs = inputs
         regulation, full = results.get(REGULATION), results.get("full")
         row = GameRow(
             ts_ns=last.ts_ns if last else situation.now_ns,

@@ -1,6 +1,7 @@
 """One game's signals from tick to tick: flagged, checked, and written as a row when one changes."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from math import inf
 from typing import Final, NamedTuple
 
 from msgspec.structs import replace
@@ -8,14 +9,17 @@ from msgspec.structs import replace
 from models.books import MarketView, Problem
 from models.checks import GONE, checked, checked_together, meaning_of
 from models.explain import signal_row
+from models.markets import THREE_WAY, TWO_WAY
 from models.rows import SignalRow
 from models.signals.signal import Signal, SignalKey
-from models.signals.weighing import flagged, legs_of
+from models.signals.weighing import flagged, legs_of, offers_for
 from models.strategy import Arbitrage, Basis, Opinion
 from models.weights import Sample
 from tracker.engine.context import Context
 from tracker.engine.strategies import Said
 
+_MONEYLINES: Final = (TWO_WAY, THREE_WAY, "moneyline")
+_FEW: Final = 4
 _ENDED: Final = f"No stake: {meaning_of(GONE)}."
 
 
@@ -114,22 +118,26 @@ def as_of(signals: Sequence[Signal], market: MarketView, context: Context) -> Se
     ]
 
 
-def samples(said: Iterable[Said], context: Context) -> list[Sample]:
-    """Every opinion of a sound price on sound data, flagged or not: the evidence for the weights."""
+def samples(said: Iterable[Said], context: Context, every_market: bool) -> list[Sample]:
+    """Each opinion of a sound price on sound data, flagged or not: the evidence for the weights.
+
+    Without `every_market`, a ground is sampled on the moneyline alone, or failing that on its first few opinions.
+    """
     market, found = context.situation.market, []
+    least_failed = min(context.failed.values(), default=inf)
     for ground, view, intents in said:
-        for opinion in intents:
-            if not (isinstance(opinion, Opinion) and context.passes(opinion.basis)):
-                continue
-            pick = view.pick(opinion.market, opinion.selection, opinion.line)
-            for venue in (opinion.venue,) if opinion.venue else market.paces:
-                offer = market.offer(venue, pick.market, pick.selection)
-                if offer is None or offer.problem or offer.priced is None:
+        opinions = [intent for intent in intents if isinstance(intent, Opinion) and intent.basis < least_failed]
+        if not every_market:
+            opinions = [opinion for opinion in opinions if opinion.market in _MONEYLINES] or opinions[:_FEW]
+        for opinion in opinions:
+            for offer in offers_for(opinion, view):
+                if offer.problem or offer.priced is None:
                     continue
-                priced = offer.priced if opinion.prior_weight is not None else market.probability(pick)
-                if priced:
+                if priced := offer.priced if opinion.prior_weight is not None else market.probability(offer.pick):
                     uses_score = opinion.basis > Basis.PRICES
-                    found.append(Sample(venue, ground, offer.pick, priced.probability, opinion.probability, uses_score))
+                    found.append(
+                        Sample(offer.venue, ground, offer.pick, priced.probability, opinion.probability, uses_score)
+                    )
     return found
 
 

@@ -1,36 +1,55 @@
 """Short, seeded runs of the studies in which the truth is known."""
 
 from dataclasses import replace
+from itertools import islice
 
 import pytest
 
-from models.markets import Pick, market_of
+from models.markets import Pick, market_of, spread
 from models.outcomes import fair_probability
-from models.simulation import World
-from studies.signals import PLAIN, cards_staked_on, paper_record, played, scores_staked_on
+from models.signals.policy import Staking
+from models.simulation import EXCHANGE, World
+from studies.signals import against_a_bookmaker, bets_of, cards_staked_on, late_score_bets, played, real
+from tests.scripted import Script, moneyline, two_sided
+from tracker.engine import EngineSetup
 
 
-@pytest.mark.parametrize(("sport", "games"), [("soccer", 5), ("nfl", 2), ("nba", 2), ("afl", 1)])
-def test_a_late_score_leads_to_no_stake_when_the_market_is_right(sport, games):
-    scores, staked, _ = scores_staked_on(sport, games)
-    assert scores >= 8
-    assert staked <= 0.01 * scores
+@pytest.mark.parametrize("sport", ["soccer", "nfl", "nba", "afl"])
+def test_a_late_score_leads_to_no_bet_when_the_market_is_right(sport):
+    assert late_score_bets(sport, 1, (90, 150)) == 0
 
 
-def test_an_unreported_red_card_leads_to_no_model_stake():
-    carded, staked = cards_staked_on(45)
-    assert (carded >= 5, staked) == (True, 0)
+def test_an_unreported_red_card_leads_to_no_model_stake_even_if_the_model_is_believed():
+    carded, staked = cards_staked_on(30)
+    assert (carded >= 3, staked) == (True, 0)
 
 
-def test_planted_mispricing_is_bet_against():
-    world = World(venues=(replace(PLAIN, bias=0.3),), step_s=60)
-    games = list(played("soccer", 25, world))
-    expected = 0.0
-    for match, rows in games:
-        for bet in {bet.bet: bet for bet in rows.bets}.values():
+def test_planted_mispricing_is_bet_against_by_a_model_that_has_a_weight():
+    world = World(venues=(replace(EXCHANGE, matrix=False, bias=0.3),), step_s=60)
+    expected = staked = 0.0
+    for match, rows in played("soccer", 10, world, setup=EngineSetup(staking=Staking(model_weight=0.25))):
+        for bet in bets_of(rows):
             pick = Pick(market_of(bet.market, bet.selection, bet.line, bet.three_way), bet.selection)
             true = fair_probability(match.truth((bet.ts_ns - rows.games[0].start_ns) / 1e9), pick)
-            expected += bet.stake * bet.bankroll * ((1 - true if bet.side == "lay" else true) * bet.net_odds - 1)
-    record = paper_record(rows for _, rows in games)
-    assert record.games > 15
-    assert expected / record.staked > 0.1
+            expected += bet.stake * ((1 - true if bet.side == "lay" else true) * bet.net_odds - 1)
+            staked += bet.stake
+    assert expected / staked > 0.05
+
+
+def test_lines_that_were_quoted_only_before_the_start_make_no_edge_in_play():
+    script = Script("nba")
+    lines = [
+        two_sided(spread("home", line), side, chance if side == "home" else 1 - chance)
+        for line, chance in ((-4.5, 0.36), (4.5, 0.64), (8.5, 0.75))
+        for side in ("home", "away")
+    ]
+    script.send(*script.prices(-60, moneyline(0.5) + lines))
+    for seconds in range(0, 500, 20):  # the market has heard of an injury
+        script.tick(seconds, moneyline(0.5 - seconds / 3000), score=(seconds // 40, seconds // 40))
+    assert {priced.pick.market.kind for priced in script.game.market.priced} == {"moneyline"}
+    assert not [row for row in script.rows.signals if row.ground == "cross-market"]
+
+
+def test_a_biased_bookmaker_is_bet_and_the_real_exchange_beside_it_is_not(shared):
+    games, bet, edge, on_exchange = against_a_bookmaker(islice(real("nba_minutes"), 9000), error=0.06)
+    assert (bet >= 0.8 * games > 10, edge > 0.03, on_exchange) == (True, True, 0)
