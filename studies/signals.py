@@ -175,7 +175,10 @@ def staked_once_mirrored(ticks):
 
 
 def first_card(match):
-    return next((match.wall_s(at.played_s) for at in match.incidents if at.home_reds or at.away_reds), None)
+    """Cards for both sides cancel, and leave the model right again, so such matches are left out."""
+    cards = [at for at in match.incidents if at.home_reds or at.away_reds]
+    one_sided = len({bool(at.home_reds) for at in cards}) == 1
+    return match.wall_s(cards[0].played_s) if one_sided else None
 
 
 def seconds_in(rows, ts_ns):
@@ -185,7 +188,7 @@ def seconds_in(rows, ts_ns):
 def cards_staked_on(games, seed=1):
     """How many matches had a red card that the feed never reported, and how many had a model stake after it."""
     carded = staked = 0
-    for match, rows in played("soccer", games, World(reports_cards=False), seed, BELIEVED, only=first_card):
+    for match, rows in played("soccer", games, World(reports_cards=False, step_s=60), seed, BELIEVED, only=first_card):
         carded += 1
         staked += any(
             r.stake and r.ground == "model" and seconds_in(rows, r.ts_ns) >= first_card(match) for r in rows.signals
@@ -217,7 +220,7 @@ def faults():
     print(
         f"contradictory: {len(faulted)} faults; {len(staked_once_contradicted(rows))} staked after, {len(before)} before"
     )
-    print("unreported red cards: {} matches had one, {} had a model stake after it".format(*cards_staked_on(600, 2)))
+    print("unreported red cards: {} matches had one, {} had a model stake after it".format(*cards_staked_on(400, 2)))
 
 
 # A right market with a late score
@@ -226,7 +229,7 @@ def faults():
 def late_score_bets(sport, games, lag_s, seed=1):
     """The games with a paper bet where both venues are right, never suspend, and are ahead of the score feed."""
     right = tuple(changed(venue, suspend_s=0) for venue in (EXCHANGE, BOOKMAKER))
-    world = World(venues=right, score_lag_s=lag_s, step_s=15)
+    world = World(venues=right, score_lag_s=lag_s, step_s=30)
     return sum(bool(rows.bets) for _, rows in played(sport, games, world, seed))
 
 

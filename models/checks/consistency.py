@@ -135,8 +135,8 @@ class _MirrorWatch:
     def observe(self, seen: Observation) -> None:
         if seen.corrected_ns > self.contradicted_ns:
             self.contradicted_ns = 0
-        prices = None if seen.settling else _leader_and_trailer(seen)
-        if prices is None:
+        prices = _leader_and_trailer(seen)
+        if prices is None or (seen.settling and not (prices.whole and seen.valuation.prior_source == CLOSING)):
             return
         sides, now_ns = _better_sides(seen, prices, suspected=bool(self.contradicted_ns)), seen.market.now_ns
         if sides is _Sides.EXCHANGED:
