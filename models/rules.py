@@ -77,6 +77,8 @@ class Sport:
     mean_total: float = 0.0
     total_sd: float = 0.0  # of the final total around the pre-game line
     volatility_is_remaining: bool = False  # implied volatility covers the rest of the game, not a whole one
+    poisson_scores: bool = True  # where prices are read as two scoring rates, those give a grid of exact scores
+    axis_title: str = "Share of the game played"  # of a chart along `progress`, in a sport with no clock
     margin_per_log_odds: float = 0.0  # the margin that a moneyline implies, where no spread is quoted
     grain: float = 0.0  # points by which a line may be off a smooth curve, as scores come in lumps
     cooling_s: float = 0.0  # how long prices need to settle after a score; 0 where the next one comes as soon
@@ -116,6 +118,10 @@ class Sport:
         if state.elapsed_s is None or not self.has_clock:
             return None
         return state.elapsed_s / self.regulation_s
+
+    def remember(self, old: GameState, new: GameState) -> GameState:
+        """A source's new report, with whatever follows from it and from that source's last one filled in."""
+        return new
 
     def market_score(self, state: GameState) -> tuple[int, int] | None:
         """The score in the units that settle totals and handicaps."""

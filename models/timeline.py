@@ -51,7 +51,7 @@ class VolatilityPaths(NamedTuple):
     remaining_error: Array
     decay: Array  # what `remaining` would be if the opening volatility had held
     opening: float  # the last implied volatility before the start, or else the first after it
-    from_rates: bool  # the market was read as two scoring rates, and not as one margin
+    from_rates: bool  # the market was read as two Poisson rates, and not as one margin
 
 
 def state_of(row: StateRow) -> GameState:
@@ -103,7 +103,10 @@ def never_falling(values: Sequence[float]) -> list[int]:
 
 
 def course_of(estimates: Sequence[EstimateRow], sport: Sport, states: Sequence[GameState] = ()) -> Course:
-    """`states` are needed only in a sport with no clock, where an estimate doesn't say how far the game has got."""
+    """`states` are needed only in a sport with no clock, where an estimate doesn't say how far the game has got.
+
+    There progress comes in steps, which may be whole innings or games, so estimates are spread over a step by time.
+    """
     if sport.has_clock:
         rows = [row for row in estimates if row.elapsed]
         rows = [rows[place] for place in never_falling([row.elapsed or 0.0 for row in rows])]
@@ -112,7 +115,10 @@ def course_of(estimates: Sequence[EstimateRow], sport: Sport, states: Sequence[G
     times = [ts_ns for ts_ns, share in reached if share is not None]
     shares = np.maximum.accumulate([share for _, share in reached if share is not None])
     rows = [row for row in estimates if times and row.ts_ns >= times[0]]
-    return Course(rows, shares[np.searchsorted(times, [row.ts_ns for row in rows], side="right") - 1])
+    if not rows:
+        return Course(rows, np.empty(0))
+    distinct, firsts = np.unique(shares, return_index=True)
+    return Course(rows, np.interp(column(rows, "ts_ns"), np.array(times, dtype=np.float64)[firsts], distinct))
 
 
 def volatility_paths(
@@ -144,7 +150,7 @@ def volatility_paths(
         remaining_error=quoted_error * to_remaining,
         decay=opening * np.sqrt(left),
         opening=opening,
-        from_rates=any(row.rate_home is not None for row in rows),
+        from_rates=sport.poisson_scores and any(row.rate_home is not None for row in rows),
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Final
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from models.events import SECOND_NS, GameState
 from models.rules import OVER, Sport, score_of
@@ -14,7 +14,9 @@ from models.state.periods import PeriodScores
 SILENT_NS: Final = 600 * SECOND_NS  # a source this far behind the others no longer counts
 
 # What one source may know and another, with the same score, may not.
-_DETAILS: Final = ("home_reds", "away_reds", "possession", "down", "to_go", "yards_to_goal", "best_of", "final_set")
+_DETAILS: Final = (
+    "home_reds", "away_reds", "possession", "down", "to_go", "yards_to_goal", "best_of", "final_set", "playoff",
+)  # fmt: skip
 
 
 class Score(Struct, frozen=True):
@@ -33,6 +35,13 @@ class Score(Struct, frozen=True):
 def differs(old: GameState, new: GameState) -> bool:
     """Whether anything changed but the time and the source."""
     return old != replace(new, ts_ns=old.ts_ns, source=old.source, source_ns=old.source_ns)
+
+
+def _place_in_period(state: GameState, sport: Sport) -> tuple[float, ...]:
+    """With no clock, a break may come within a period; and of two sources as far on, one may know more."""
+    if sport.has_clock:
+        return state.status == "break", state.elapsed_s or 0.0
+    return sport.progress(state) or 0.0, -astuple(state).count(None), state.status != "break"
 
 
 class Scoreboard:
@@ -58,9 +67,9 @@ class Scoreboard:
             return False
         if old is not None and score_of(old) != score_of(new):
             self._scored_by_source[new.source] = new.ts_ns
-        self.reports[new.source] = new
+        new = self.reports[new.source] = sport.remember(old or new, new)
         disagreed = self._disagree
-        merged = self._merge(new.ts_ns) if len(self.reports) > 1 else new
+        merged = self._merge(new.ts_ns, sport) if len(self.reports) > 1 else new
         changed = differs(self._state, merged) or disagreed != self._disagree
         if changed:
             self._note_changes(merged, new.ts_ns, sport)
@@ -90,9 +99,9 @@ class Scoreboard:
             return True
         return sport.score_stuck(self._last_scored, state) or self._clock.doubtful(state, now_ns, sport)
 
-    def _merge(self, now_ns: int) -> GameState:
+    def _merge(self, now_ns: int, sport: Sport) -> GameState:
         """Follow the best informed source, and fill its gaps from those that agree with it."""
-        reports = sorted(self.reports.values(), key=lambda state: self._rank(state, now_ns), reverse=True)
+        reports = sorted(self.reports.values(), key=lambda state: self._rank(state, now_ns, sport), reverse=True)
         best = reports[0]
         peers = [
             state
@@ -106,7 +115,7 @@ class Scoreboard:
             best = replace(best, **{name: getattr(state, name) for name in _DETAILS if getattr(best, name) is None})
         return best
 
-    def _rank(self, state: GameState, now_ns: int) -> tuple[object, ...]:
+    def _rank(self, state: GameState, now_ns: int, sport: Sport) -> tuple[object, ...]:
         """Of two sources with one score, the one further into the game leads; else the last to change its score."""
         score = score_of(state)
         scored_ns = max(
@@ -121,8 +130,7 @@ class Scoreboard:
             state.status != "pre",
             scored_ns,
             state.period or 0,
-            state.status == "break",
-            state.elapsed_s or 0.0,
+            *_place_in_period(state, sport),
             state.status in OVER,
             not state.inferred,
         )

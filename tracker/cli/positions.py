@@ -82,9 +82,7 @@ def _standing(holding: Holding, market: MarketView | None, wanted: float, settin
 
 
 def _outcomes(game: RecordedGame, positions: list[Position]) -> list[OutcomeTable]:
-    return profit_by_outcome(
-        positions, game.teams, can_tie=Ending.TIED in game.sport.odd_endings
-    )
+    return profit_by_outcome(positions, game.teams, can_tie=Ending.TIED in game.sport.odd_endings)
 
 
 def _lines(game: RecordedGame, standings: list[_Standing], settings: Settings) -> Iterator[str]:

@@ -189,8 +189,13 @@ class GameDisplay:
 
     @property
     def by_rates(self) -> bool:
-        """Whether the market is read as two scoring rates, which give exact scores, and not as one margin."""
+        """Whether the market is read as two scoring rates, and not as one margin."""
         return self.history.by_rates or bool(self.game.estimate and self.game.estimate.rate_home is not None)
+
+    @property
+    def by_scores(self) -> bool:
+        """Whether those rates give a grid of exact scores."""
+        return self.by_rates and self.sport.poisson_scores
 
     @property
     def decimals(self) -> int:

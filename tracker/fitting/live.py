@@ -15,7 +15,7 @@ from models.forecast import LiveModels, shipped
 from models.forecast.parameters import SportModel
 from models.forecast.training import PlayedGame, fit_habit, fit_sport, game_losses
 from models.scoring import bootstrap_interval
-from models.sports import SPORTS, Sport
+from models.sports import Sport, sport_named
 from models.weights import EvidenceSummary, Weights, summarise
 from storage.history import HistoryWriter, connect
 from tracker.engine import EngineSetup
@@ -85,13 +85,14 @@ def refit(source: Source, models: LiveModels, weights: Weights) -> Refit:
     """Refit what there are games enough for, and leave the rest as it was."""
     before, changes = models, []
     with source(models) as data:
-        for name in sorted(data.finished.keys() & shipped().sports.keys()):
-            if not SPORTS[name].has_clock:  # states are chosen by the clock
+        for sport in map(sport_named, sorted(data.finished)):
+            if sport.borrowed or not sport.has_model:
                 continue
-            games = data.games(SPORTS[name])
-            for step in (_refit_forecast, _refit_usual_price):
-                model, change = step(models, SPORTS[name], games)
-                models = models.with_sport(name, model)
+            games = data.games(sport)
+            has_coefficients = sport.name in shipped().sports
+            for step in (_refit_forecast, _refit_usual_price) if has_coefficients else (_refit_usual_price,):
+                model, change = step(models, sport, games)
+                models = models.with_sport(sport.name, model)
                 changes.append(change)
         summaries = _summaries(data, models)
         if not (changes or summaries):
@@ -99,7 +100,7 @@ def refit(source: Source, models: LiveModels, weights: Weights) -> Refit:
                 f"nothing to fit on: of {data.stored} games, none is finished, free of data faults, and of a modelled "
                 "sport or with an opinion on it. Record games with `inplay record`, or name tick files"
             )
-    renewed = {name for name, model in models.sports.items() if model.coefficients != before.sports[name].coefficients}
+    renewed = {name for name, model in before.sports.items() if model.coefficients != models.sports[name].coefficients}
     if renewed:
         with source(models) as data:
             summaries = _summaries(data, models)

@@ -26,17 +26,23 @@ _LATEST: Final = f"""
     CREATE OR REPLACE TEMP TABLE latest AS
     FROM finished WHERE sport = $sport AND trainable ORDER BY began DESC, game DESC LIMIT {MOST_GAMES}"""
 
-# The first state in each twelfth of a game, and more of them at the end. Grouping holds one state for each in memory.
 _STATE_COLUMNS: Final = (
     "status", "home_score", "away_score", "period", "elapsed", "home_reds", "away_reds", "possession", "down", "to_go",
-    "yards_to_goal",
+    "yards_to_goal", "half", "outs", "bases", "home_games", "away_games", "home_points", "away_points", "server",
+    "best_of", "final_set",
 )  # fmt: skip
+# The first state in each stretch of a game. Grouping holds one state for each in memory.
 _CHOSEN: Final = f"""
     CREATE OR REPLACE TEMP TABLE chosen AS
     SELECT game, min(ts) AS ts, arg_min(struct_pack({", ".join(_STATE_COLUMNS)}), ts) AS state
     FROM states SEMI JOIN latest USING (game)
-    WHERE status IN ('live', 'break') AND NOT inferred AND elapsed + home_score + away_score IS NOT NULL
-    GROUP BY game, period, floor(elapsed / $regulation * 12), floor(greatest(elapsed / $regulation, 0.9) * 50)"""
+    WHERE status IN ('live', 'break') AND NOT inferred AND {{known}} + home_score + away_score IS NOT NULL
+    GROUP BY game, period, {{stretch}}"""
+# With a clock, a stretch is a twelfth of the game, and less at the end. With none, it is ten minutes of real time.
+_CHOSEN_BY_CLOCK: Final = _CHOSEN.format(
+    known="elapsed", stretch="floor(elapsed / $regulation * 12), floor(greatest(elapsed / $regulation, 0.9) * 50)"
+)
+_CHOSEN_BY_TIME: Final = _CHOSEN.format(known="0", stretch="epoch_ms(ts) // 600000")
 
 # The market's last view in the minute up to each state. Joining on the minute lets the estimates stream past.
 _STATES: Final = """
@@ -67,9 +73,12 @@ class TrainingData:
         self.stored: int = connection.execute("SELECT count(*) FROM games").fetchall()[0][0]
 
     def games(self, sport: Sport) -> list[PlayedGame]:
-        """In time order, the latest real ones that have closing prices and a reported score and clock."""
+        """In time order, the latest real ones that have closing prices and a reported score, and a clock if any."""
         self.connection.execute(_LATEST, {"sport": sport.name})
-        self.connection.execute(_CHOSEN, {"regulation": sport.regulation_s})
+        if sport.has_clock:
+            self.connection.execute(_CHOSEN_BY_CLOCK, {"regulation": sport.regulation_s})
+        else:
+            self.connection.execute(_CHOSEN_BY_TIME)
         states: dict[str, list[GameState]] = defaultdict(list)
         markets: dict[str, list[tuple[float, float] | None]] = defaultdict(list)
         result = self.connection.execute(_STATES)

@@ -68,7 +68,7 @@ def add_moment(page: Page, game: StoredGame, at: Standing, models: LiveModels) -
     sport = game.sport
     when = f"Minute {at.progress * sport.regulation_s / 60:.0f}" if sport.has_clock else sport.show_clock(at.state)
     page.heading(f"{when}, at {sport.show_score(at.state) or '0-0'}" if at.progress >= _JUST_BEGUN else "At the start")
-    if at.estimate.rate_home is None:
+    if at.estimate.rate_home is None or not sport.poisson_scores:
         _add_margins(page, game, at)
     else:
         _add_scores(page, game, at, _model_grid(game, at, models))
@@ -133,9 +133,10 @@ def _add_margins(page: Page, game: StoredGame, at: Standing) -> None:
     mean, volatility = at.estimate.margin or 0.0, at.estimate.implied_vol or game.sport.margin_sd
     left = 1 - at.progress
     if left <= 0:
-        page.text(f"In overtime the market expected a final margin of {mean:+.1f}.")
+        page.text(f"Past regulation, the market expected a final margin of {mean:+.1f}.")
         return
-    sd, home = volatility * sqrt(left), game.teams.name_of("home")
+    sd = volatility if game.sport.volatility_is_remaining else volatility * sqrt(left)
+    home = game.teams.name_of("home")
     lines = np.linspace(mean - 3 * sd, mean + 3 * sd, 121)
     ladder = [Series("Fitted", lines, [normal_cdf((mean - line) / sd) for line in lines])]
     if rungs := _rungs(at.quotes):

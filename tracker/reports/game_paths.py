@@ -83,7 +83,7 @@ def add_volatility(page: Page, game: StoredGame, paths: VolatilityPaths) -> None
     ]
     caption = (
         "Both on the scale of a whole game, implied with one standard error. Realised is how far the expected margin "
-        "has moved from minute to minute."
+        "has moved as the game went on."
     )
     page.chart(along_the_game(game, _drawn(whole), unit), "Implied against realised", caption, "half")
 
@@ -104,15 +104,21 @@ def add_rates(page: Page, game: StoredGame) -> None:
 
 
 def along_the_game(game: StoredGame, series: Sequence[Series], y_title: str, *, marked: bool = True) -> Chart:
-    """A chart of series whose x is progress. With a clock, it is shown as minutes played."""
-    scale = game.sport.regulation_s / 60 if game.sport.has_clock else 100
+    """A chart of series whose x is progress. With a clock, it is shown as minutes played; without, by the sport's marks."""
+    sport = game.sport
+    scale = sport.regulation_s / 60 if sport.has_clock else 100
     moments = [moment for moment in game.moments if marked and moment.progress is not None]
-    return line(
+    chart = line(
         [replace(one, x=np.asarray(one.x) * scale) for one in series],
-        x_title="Minutes played" if game.sport.has_clock else "Share of the game played, %",
+        x_title="Minutes played" if sport.has_clock else sport.axis_title,
         y_title=y_title,
         marks=[Mark((moment.progress or 0.0) * scale, moment.incident.label) for moment in moments],
     )
+    if not sport.has_clock:
+        ticks = [(share * scale, label) for share, label in sport.axis_ticks]
+        marked_axis = {"tickvals": [x for x, _ in ticks], "ticktext": [label for _, label in ticks]} if ticks else {}
+        chart["layout"]["xaxis"] |= {"ticksuffix": "%", "hoverformat": ".0f", **marked_axis}
+    return chart
 
 
 def volatility_summary(paths: VolatilityPaths, sport: Sport) -> str:

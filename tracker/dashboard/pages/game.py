@@ -20,13 +20,13 @@ def _views(display: GameDisplay, width: int, height: int) -> dict[str, Layout]:
         both = ((3, "probability"), (2, "prices"))
         overview = across(*both) if width >= 160 else down(*both)
         return {"Overview": overview, "Prices": "prices", **tape, "Signals": "signals"}
-    ends_name = "Scores" if display.by_rates else "Margin"
+    ends_name = "Scores" if display.by_scores else "Margin"
     paths = across((1, "volatility"), (1, "path"))
     if display.over and width >= 110 and height >= 27:
         return {"Overview": down((5, "probability"), (4, paths), (4, "signals")), **tape}
     if width >= 170 and height >= 44:
         left = down((5, "probability"), (4, paths), (4, "signals"))
-        heights = (21, 10, 12, 9) if display.by_rates else (16, 14, 13, 9)
+        heights = (21, 10, 12, 9) if display.by_scores else (16, 14, 13, 9)
         right = down(*zip(heights, ("prices", "ends", "margin", "what if"), strict=True))
         return {"Overview": across((11, left), (9, right)), "Prices": across((1, "prices"), (1, "signals")), **tape}
     if width >= 110 and height >= 27:
@@ -77,7 +77,7 @@ class GamePage(Page):
             "prices": partial(prices, cursor=self.cursor),
             "tape": partial(game_tape, scroll=self._tape),
         }
-        if display.by_rates:
+        if display.by_scores:
             own["ends"] = partial(matrix, first=self.matrix)
         layout = list(views.values())[self.tab]
         self._panels = panels_in(layout)

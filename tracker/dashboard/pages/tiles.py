@@ -25,12 +25,8 @@ _SHARED: Final[dict[str, Draw]] = {
     "what if": whatif.what_if,
     "tape": tape.game_tape,
 }
-_RATES: Final[dict[str, Draw]] = {
-    "ends": scores.matrix,
-    "margin": scores.goal_difference,
-    "path": charts.scoring_rates,
-}
-_MARGIN: Final[dict[str, Draw]] = {"ends": margins.ladder, "margin": margins.distribution, "path": charts.fan}
+_SCORES: Final[dict[str, Draw]] = {"ends": scores.matrix, "margin": scores.goal_difference}
+_MARGIN: Final[dict[str, Draw]] = {"ends": margins.ladder, "margin": margins.distribution}
 _SLOW: Final = ("probability", "volatility", "margin", "path", "what if", "tape")
 
 
@@ -49,7 +45,8 @@ def panels_in(layout: Layout) -> set[str]:
 def tile(display: GameDisplay, layout: Layout, width: int, height: int, own: Mapping[str, Draw]) -> list[Line]:
     """`own` replaces the panels of those names."""
     if isinstance(layout, str):
-        panel = {**_SHARED, **(_RATES if display.by_rates else _MARGIN), **own}[layout]
+        path = charts.scoring_rates if display.by_rates else charts.fan
+        panel = {**_SHARED, **(_SCORES if display.by_scores else _MARGIN), "path": path, **own}[layout]
 
         def draw() -> list[Line]:
             return box(panel(display, *inside(width, height)), width, height)

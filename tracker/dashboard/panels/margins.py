@@ -1,12 +1,11 @@
-"""The final margin in a high-scoring sport: the spread ladder, and the distribution fitted through it."""
+"""The final margin, in a sport with no grid of scores: the spread ladder, and the distribution fitted through it."""
 
-from typing import Final
+from typing import Final, Protocol, runtime_checkable
 
 import numpy as np
 
-from models.brownian import MarginFit
 from models.markets import Market, Pick, spread
-from models.outcomes import MARGINS, Array, Outcomes, fair_probability
+from models.outcomes import Array, Outcomes, fair_probability
 from tracker.dashboard import words
 from tracker.dashboard.display import GameDisplay
 from tracker.dashboard.drawing.plot import Mark, Series, Stroke, bar, plot, round_axis
@@ -17,16 +16,30 @@ from tracker.dashboard.marks import flawed
 REACH: Final = 3.2  # standard deviations drawn on each side
 
 
-def _opinions(display: GameDisplay) -> tuple[MarginFit | None, Outcomes | None]:
+@runtime_checkable
+class FittedMargin(Protocol):
+    """A fit of the market that gives the final margin's mean and standard deviation."""
+
+    @property
+    def mean(self) -> float: ...
+
+    @property
+    def sd(self) -> float: ...
+
+    @property
+    def outcomes(self) -> Outcomes: ...
+
+
+def _opinions(display: GameDisplay) -> tuple[FittedMargin | None, Outcomes | None]:
     fit = display.fit
-    return fit if isinstance(fit, MarginFit) else None, display.model
+    return fit if isinstance(fit, FittedMargin) else None, display.model
 
 
 def _why_no_fit(display: GameDisplay) -> str:
     if display.over:
         return "The game is over."
     if display.in_play and not display.sport.playable(display.game.state):
-        return "A margin can be fitted only with the score and the clock."
+        return "A margin can be fitted only with the score and how far the game has gone."
     return "No sound prices to fit just now."
 
 
@@ -88,10 +101,11 @@ def distribution(display: GameDisplay, width: int, height: int) -> Panel:
         return Panel(title, notice(_why_no_fit(display), width, height))
     reach = max(REACH * fit.sd, 6)
     x = round_axis(fit.mean - reach, fit.mean + reach, max(width // 9, 2), words.signed)
-    shown = (x.low <= MARGINS) & (x.high >= MARGINS)
+    margins = fit.outcomes.margin_chances()[0]
+    shown = (x.low <= margins) & (x.high >= margins)
     curves: list[tuple[str, Outcomes | None, Stroke]] = [("model", model, "dashed"), ("market", fit.outcomes, "solid")]
     series = [
-        Series(name, MARGINS[shown], _smoothed(outcomes.margin_chances()[1], fit.sd)[shown], name, stroke)
+        Series(name, margins[shown], _smoothed(outcomes.margin_chances()[1], fit.sd)[shown], name, stroke)
         for name, outcomes, stroke in curves
         if outcomes
     ]
