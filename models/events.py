@@ -47,6 +47,11 @@ class Rules(Struct, frozen=True, cache_hash=True):
     retired_early: Treatment = "unknown"  # on the moneyline, before a set is complete
     retired: Treatment = "unknown"  # and after
 
+    @property
+    def shortened(self) -> Treatment:
+        """On a handicap or total, in a game that stands though it was cut short. Only a bookmaker's rule is known."""
+        return "refund" if self.tied == self.called_off == "refund" else "unknown"
+
 
 class Terms(Struct, frozen=True, cache_hash=True):
     """How a venue trades a market."""

@@ -7,6 +7,7 @@ from msgspec import Struct
 Kind = Literal["moneyline", "spread", "total", "score", "btts", "other"]
 
 FULL_TIME: Final = "full"
+SHORTENED: Final = "shortened"  # among results by period, in place of full time: a game stopped early that stands
 MAX_LINE: Final = 1000.0
 OTHER_SCORES: Final = ("other_home", "other_draw", "other_away")
 

@@ -11,7 +11,7 @@ from typing import Final, Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from models.events import GameState, Side
+from models.events import SECOND_NS, GameState, Side
 from models.markets import FULL_TIME, THREE_WAY, TWO_WAY, Market
 
 SIDES: Final[tuple[Side, Side]] = ("home", "away")
@@ -19,6 +19,7 @@ OVER: Final = ("final", "void")
 REGULATION: Final = "regulation"
 END_GAME: Final = 0.96  # of regulation; after it, fouls and time-outs that no feed shows decide too much
 FROZEN_AFTER: Final = 0.08  # of regulation: prices move with the clock, so a book that stands this long is stuck
+MISSED_SCORE_NS: Final = 180 * SECOND_NS  # a book that last moved this long before a score was reported has missed it
 WAIT_S: Final = 600  # how far ahead a what-if with no score looks
 
 _OTHER_SIDE: Final[dict[Side | None, Side]] = {"home": "away", "away": "home"}
@@ -83,7 +84,7 @@ class Sport:
     grain: float = 0.0  # points by which a line may be off a smooth curve, as scores come in lumps
     cooling_s: float = 0.0  # how long prices need to settle after a score; 0 where the next one comes as soon
     big_score: int = 1  # the least score that is news in itself; 0 where scores are too frequent for any to be
-    odd_endings: tuple[str, ...] = ("tied",)  # ways to end with no ordinary winner: "tied", "retired_early", "retired"
+    odd_endings: tuple[str, ...] = ("tied",)  # unusual ways to end, as `models.money.rules.Ending` names them
     has_conversions: bool = False  # a score is followed, about a minute later, by a try for more
     hidden_news_lasts: bool = False  # unreported news may be a sending-off, which no later score explains
 

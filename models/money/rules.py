@@ -10,13 +10,14 @@ from models.money.positions import Position
 
 
 class Ending(StrEnum):
-    """A way for a game to end with no ordinary winner. Each value is a field of `models.events.Rules`."""
+    """A way for a game to end unusually. Each value names a treatment in `models.events.Rules`."""
 
     TIED = "tied"
     CALLED_OFF = "called_off"
     WALKOVER = "walkover"
     RETIRED_EARLY = "retired_early"
     RETIRED = "retired"
+    SHORTENED = "shortened"  # which still has a winner
 
 
 def losing_endings(legs: Sequence[tuple[Leg, Terms]], endings: Iterable[Ending]) -> list[Ending]:
@@ -32,6 +33,7 @@ def losing_endings(legs: Sequence[tuple[Leg, Terms]], endings: Iterable[Ending])
         ending
         for ending in endings
         if (two_way_winner or ending is not Ending.TIED)
+        and (market.kind != "moneyline" or ending is not Ending.SHORTENED)
         and any(_worst_profit(held, ending, winner) < -0.005 for winner in market.sides)
     ]
 

@@ -7,8 +7,8 @@ from typing import Final, NamedTuple
 
 from msgspec.structs import replace
 
-from models.events import MarketListed
-from models.markets import Market, parse_score
+from models.events import MarketListed, Rules
+from models.markets import SHORTENED, Market, parse_score
 from models.money.payouts import BY_RESULT, LOST, PART_PAID, REFUND, WON, Payout, payout_on_score, payouts_of
 from models.money.positions import Position, profits
 from models.rows import BetRow, SettlementRow
@@ -72,6 +72,8 @@ class GameResult:
             return Decision(own, SettledBy.VENUE, void=self.called_off and own == REFUND)
         if self.called_off and position.if_called_off != "refund":
             return None  # it may yet be played, or be paid at a price that only the venue knows
+        if SHORTENED in self.scores and position.pick.market.modelled:
+            return _after_shortened(position, *self.scores[SHORTENED])
         score = self._score_for(position.pick.market)
         if score is None and self.called_off:
             return Decision(REFUND, SettledBy.SCORE, void=True)
@@ -108,6 +110,17 @@ class GameResult:
             ):
                 said.append(payout)
         return said
+
+
+def _after_shortened(position: Position, home: int, away: int) -> Decision | None:
+    """The winner stands. A bookmaker voids the rest, but for a total already passed; any other venue must say."""
+    market, on_score = position.pick.market, payout_on_score(position.pick, home, away, position.if_tied)
+    if market.kind != "moneyline":
+        if Rules(tied=position.if_tied, called_off=position.if_called_off).shortened != "refund":  # type: ignore[arg-type]
+            return None
+        if market.kind != "total" or home + away <= (market.line or 0.0):
+            return Decision(REFUND, SettledBy.SCORE, void=True)
+    return None if on_score is None else Decision(on_score, SettledBy.SCORE)
 
 
 def _stated(paid: Mapping[str, Payout], position: Position) -> Payout | None:

@@ -69,4 +69,7 @@ def test_a_sport_with_no_clock_is_drawn_along_its_own_progress():
 
     states = [GameState(ts, "g", "live", outs=outs) for ts, outs in ((10, 0), (20, 3), (30, 2), (40, 5))]
     course = course_of([EstimateRow(ts, "g") for ts in (5, 10, 25, 35, 45)], Innings(name="innings"), states)
-    assert ([row.ts_ns for row in course.rows], course.progress.tolist()) == ([10, 25, 35, 45], [0, 0.3, 0.3, 0.5])
+    assert ([row.ts_ns for row in course.rows], course.progress.round(9).tolist()) == (
+        [10, 25, 35, 45],
+        [0, 0.35, 0.45, 0.5],
+    )

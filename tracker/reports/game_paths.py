@@ -104,7 +104,7 @@ def add_rates(page: Page, game: StoredGame) -> None:
 
 
 def along_the_game(game: StoredGame, series: Sequence[Series], y_title: str, *, marked: bool = True) -> Chart:
-    """A chart of series whose x is progress. With a clock, it is shown as minutes played; without, by the sport's marks."""
+    """A chart of series whose x is progress. It is shown as minutes played, or with no clock by the sport's marks."""
     sport = game.sport
     scale = sport.regulation_s / 60 if sport.has_clock else 100
     moments = [moment for moment in game.moments if marked and moment.progress is not None]

@@ -7,11 +7,9 @@ from typing import Final
 
 from msgspec.structs import replace
 
-from models.events import SECOND_NS, GameState
+from models.events import GameState
 from models.markets import FULL_TIME
-from models.rules import OVER, SIDES, Incident, Sport, WhatIf, score_of
-
-MISSED_GOAL_NS: Final = 180 * SECOND_NS  # a book that last moved this long before a goal was reported has missed it
+from models.rules import MISSED_SCORE_NS, OVER, SIDES, Incident, Sport, WhatIf, score_of
 
 
 def _reds(state: GameState) -> tuple[int, int]:
@@ -34,7 +32,7 @@ class Soccer(Sport):
         return super().outdates(quoted, now) or sum(_reds(now)) > sum(_reds(quoted))
 
     def frozen(self, moved: GameState, now: GameState, *, moved_ns: int, scored_ns: int) -> bool:
-        missed_goal = moved_ns < scored_ns - MISSED_GOAL_NS
+        missed_goal = moved_ns < scored_ns - MISSED_SCORE_NS
         return missed_goal or super().frozen(moved, now, moved_ns=moved_ns, scored_ns=scored_ns)
 
     @cached_property
