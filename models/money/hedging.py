@@ -1,6 +1,6 @@
 """Getting out: the bets that level a holding, what that leaves it worth, and how far Kelly would go."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from math import inf
 from typing import Final
 
@@ -81,9 +81,19 @@ def profit_now(positions: Iterable[Position], market: MarketView, venues: Collec
 
 def market_chances(holding: Holding, market: MarketView) -> dict[str, float] | None:
     """The market's chance of each of the holding's selections; None if it lacks more than one."""
+    return _chances(holding, lambda pick: priced.probability if (priced := market.probability(pick)) else None)
+
+
+def fair_profit(holding: Holding, probability: Callable[[Pick], float | None]) -> float | None:
+    """What levelling the holding would lock in at these chances, with no spread or further fee to pay."""
+    chances = _chances(holding, probability)
+    return sum(chances[name] * profit for name, profit in holding.profit_by_winner().items()) if chances else None
+
+
+def _chances(holding: Holding, probability: Callable[[Pick], float | None]) -> dict[str, float] | None:
     picks = {name: Pick(holding.market, name) for name in holding.selections if name != ANYTHING_ELSE}
     picks |= {position.pick.selection: position.pick for position in holding.positions}
-    known = {name: priced.probability for name, pick in picks.items() if (priced := market.probability(pick))}
+    known = {name: chance for name, pick in picks.items() if (chance := probability(pick)) is not None}
     missing = [name for name in holding.selections if name not in known]
     if len(missing) > 1:
         return None

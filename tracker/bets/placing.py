@@ -42,10 +42,11 @@ def venue_of(slip: BetSlip) -> str:
 
 
 def pick_for(slip: BetSlip, game: RecordedGame, latest: MarketView | None) -> Pick:
-    """What the slip bets on. `latest` has the game's stored books of that kind."""
+    """What the slip bets on. `latest` has the game's books."""
     if not (slip.market and slip.selection):
         raise InputError("give the market and the selection of the bet")
-    label, books = label_of(slip), list(latest.books.values()) if latest else []
+    label = label_of(slip)
+    books = [book for book in latest.books.values() if book.market.label == label] if latest else []
     if label not in _KINDS:
         for book in books:
             for selection in book.selections:
@@ -110,7 +111,22 @@ def _some(names: tuple[str, ...]) -> str:
     return ", ".join(names[:12]) + ", ..." * (len(names) > 12)
 
 
-def price_doubt(position: Position, usual: tuple[float, float] | None, terms: Terms) -> str | None:
+def odds_range(market: MarketView, pick: Pick) -> tuple[float, float] | None:
+    """The shortest and longest odds that are quoted."""
+    offers = [offer for offer in market.offers_in(pick.market) if offer.pick == pick]
+    odds = [odds for offer in offers for lay in (False, True) if (odds := offer.odds(lay))]
+    return (min(odds), max(odds)) if odds else None
+
+
+def doubts_about(position: Position, usual: tuple[float, float] | None, terms: Terms, bankroll: float) -> list[str]:
+    """What looks mistyped in the bet's price and size."""
+    doubts = [doubt] if (doubt := _price_doubt(position, usual, terms)) else []
+    if position.cost > bankroll:
+        doubts.append(f"{position.cost:,.2f} is more than your bankroll of {bankroll:,.2f}")
+    return doubts
+
+
+def _price_doubt(position: Position, usual: tuple[float, float] | None, terms: Terms) -> str | None:
     """Why the price looks mistyped, given the shortest and longest odds that the market had."""
     odds = position.odds
     hint = f"; for {odds:g} cents, write {odds:g}c" if terms.contracts and odds.is_integer() and odds < 100 else ""

@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from models.books import MarketView
 from models.errors import InputError
 from models.events import Terms
-from models.markets import Market, Pick
+from models.markets import Market
 from models.names import Teams
 from models.rows import USER, BetRow
 from models.rules import OVER
 from models.times import DAY_NS, HOUR_NS
-from tracker.bets.placing import label_of, pick_for, position_of, price_doubt, venue_of
+from tracker.bets.placing import doubts_about, label_of, odds_range, pick_for, position_of, venue_of
 from tracker.bets.recorded import Moment, Recorded, RecordedGame
 from tracker.bets.slip import BetSlip
 from tracker.lookup import GameFinder, NoSuchGame, only_game
@@ -79,12 +79,10 @@ class Previewer:
         row = held.row(game=game.row.game, ts_ns=ts_ns, bankroll=bankroll)
         row = replace(row, note=slip.note, in_play=game.in_play_at(ts_ns) if time_known else None)
 
-        usual = _odds_range(then, pick) if then and time_known else None
+        usual = odds_range(then, pick) if then and time_known else None
         if usual is None and not request.place:  # a query for each row of a file would take too long
             usual = self._recorded.odds_range(game.row.game, pick.market, pick.selection)
-        doubts = [doubt] if (doubt := price_doubt(held, usual, terms)) else []
-        if held.cost > bankroll:
-            doubts.append(f"{held.cost:,.2f} is more than your bankroll of {bankroll:,.2f}")
+        doubts = doubts_about(held, usual, terms, bankroll)
         if ts_ns > now_ns() + HOUR_NS // 4:
             doubts.append("the time placed is in the future; a time with no zone is UTC")
         return Preview(row, slip, game.teams, doubts)
@@ -95,12 +93,6 @@ class Previewer:
         terms, books = game.terms(venue, market, ts_ns), latest.books.values() if latest else ()
         takes_lays = bool(slip.lay) or any(book.venue == venue and book.terms.exchange for book in books)
         return self._settings.terms(replace(terms, exchange=terms.exchange or takes_lays))
-
-
-def _odds_range(market: MarketView, pick: Pick) -> tuple[float, float] | None:
-    offers = [offer for offer in market.offers_in(pick.market) if offer.pick == pick]
-    odds = [odds for offer in offers for lay in (False, True) if (odds := offer.odds(lay))]
-    return (min(odds), max(odds)) if odds else None
 
 
 def _game_for(request: Request, finder: GameFinder) -> str:

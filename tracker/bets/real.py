@@ -99,7 +99,7 @@ class RealBets:
         """
         with changing(self._data_dir) as log:
             old = self._one(bet)
-            row = _by_hand(old, result or OPEN, paid) if result or paid is not None else old
+            row = settled_by_hand(old, result or OPEN, paid) if result or paid is not None else old
             if row is old and reviewed([old], self.recorded)[0].result == OPEN:
                 raise InputError(f"the history has no result for bet {old.bet} yet; give it with --result or --paid")
             step = _Step("settled", replace(row, revision=old.revision + 1), self._begin_trail(old, log))
@@ -116,7 +116,7 @@ class RealBets:
                 key = _same_bet(preview.row, timed=bet.slip.at_ns is not None)
                 held[key] -= 1
                 if held[key] < 0:
-                    new.append(preview._replace(row=_by_hand(preview.row, bet.result)))
+                    new.append(preview._replace(row=settled_by_hand(preview.row, bet.result)))
                     doubts += [f"{bet.place}: {doubt}" for doubt in preview.doubts]
             return self._add(new, log), doubts
 
@@ -187,7 +187,8 @@ def _last_slip(row: BetRow, log: BetLog) -> BetSlip:
     return convert(trail[-1].slip, BetSlip) if trail else BetSlip.of_row(row)
 
 
-def _by_hand(row: BetRow, result: str, paid: float | None = None) -> BetRow:
+def settled_by_hand(row: BetRow, result: str, paid: float | None = None) -> BetRow:
+    """The bet with its own `result`, or with what a contract on its selection `paid`."""
     decision = None
     if paid is not None:
         decision = Decision(Payout(paid), SettledBy.USER)

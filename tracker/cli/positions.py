@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from models.books import MarketView
 from models.money import Ending, Position
-from models.money.hedging import LEVEL_WITHIN, Hedge, best_hedge, kelly_hedge, market_chances
+from models.money.hedging import LEVEL_WITHIN, Hedge
 from models.money.holdings import Holding, OutcomeTable, cents, holdings, profit_by_outcome
 from models.money.settlement import OPEN
 from models.rows import USER
 from models.times import to_datetime
 from tracker.bets import RealBets, describe_bet, describe_net
+from tracker.bets.exits import Exits
 from tracker.bets.recorded import Moment, RecordedGame
 from tracker.cli.options import add_data_dir_option, add_format_option, add_staking_options
 from tracker.cli.price.options import share
@@ -73,12 +74,10 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _standing(holding: Holding, market: MarketView | None, wanted: float, settings: Settings) -> _Standing:
-    hedge = best_hedge(holding, market, settings.venues) if market else None
-    if market is None or hedge is None:
+    exits = Exits(holding, market, settings)
+    if market is None or exits.hedge is None:
         return _Standing(holding, None, None, None)
-    chances = market_chances(holding, market)
-    kelly = kelly_hedge(hedge, chances, settings.bankroll, settings.kelly_fraction) if chances else None
-    return _Standing(holding, market.now_ns, hedge.part(wanted), kelly)
+    return _Standing(holding, market.now_ns, exits.hedge.part(wanted), exits.kelly)
 
 
 def _outcomes(game: RecordedGame, positions: list[Position]) -> list[OutcomeTable]:

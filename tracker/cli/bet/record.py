@@ -1,25 +1,23 @@
 """`inplay bet record`: what the real bets add up to, by sport, venue and market."""
 
 import argparse
-from collections.abc import Callable
 from typing import Final
 
-from models.record import Record, grouped, summarise
-from models.rows import BetRow
+from models.record import Record
 from models.scoring import Interval
 from tracker.bets import RealBets
+from tracker.bets.groups import GROUPINGS, groups_of
 from tracker.cli.options import add_data_dir_option, add_format_option
 from tracker.output import print_rows, warn
 from tracker.settings import load_settings
 
-_GROUPS: Final = ("sport", "venue", "market")
 _INTERVALS: Final = {"return": "roi", "closing_value": "closing_value", "value_1m": "value_1m", "value_5m": "value_5m"}
 _COUNTS: Final = ("by", "name", "bets", "open", "staked", "profit")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "CLV, 1 min and 5 min: what the price taken returns, before fees, if the market was right then."
-    parser.add_argument("--by", choices=_GROUPS, help="only this grouping (default: all three)")
+    parser.add_argument("--by", choices=GROUPINGS, help="only this grouping (default: all three)")
     add_format_option(parser)
     add_data_dir_option(parser)
 
@@ -28,22 +26,15 @@ def run(args: argparse.Namespace) -> int:
     with RealBets(load_settings(args)) as bets:
         rows = bets.all()
         games = bets.recorded.games({row.game for row in rows})
-    keys: dict[str, Callable[[BetRow], str]] = {
-        "sport": lambda row: games[row.game].row.sport if row.game in games else "unknown",
-        "venue": lambda row: row.venue,
-        "market": lambda row: row.market,
-    }
-    whole = summarise(rows)
-    records = [("all", "", whole)] if rows else []
-    for by in [args.by] if args.by else _GROUPS:
-        records += [(by, name, record) for name, record in grouped(rows, keys[by]).items()]
+    sports = {name: game.row.sport for name, game in games.items()}
+    records = groups_of(rows, sports, [args.by] if args.by else GROUPINGS)
     if args.format != "table":
         bounds = [f"{name}{end}" for name in _INTERVALS for end in ("", "_low", "_high")]
         print_rows([*_COUNTS, *bounds], ([*_counts(*one), *_bounds(one[-1])] for one in records), args.format)
     elif rows:
         headings = [*_COUNTS, "return", "CLV", "1 min", "5 min"]
         print_rows(headings, ([*_counts(*one), *map(_percent, _intervals(one[-1]))] for one in records))
-        print(whole.verdict)
+        print(records[0].record.verdict)
     else:
         warn("no bets yet; record one with `inplay bet add`")
     return 0
