@@ -11,7 +11,7 @@ from models.prematch.walk import Dataset, Plan, walk_forward
 from models.scoring import ranked_probability_score
 from studies.dixon_coles import FIRST_SEASON, dixon_coles
 from studies.imported import FOOTBALL_DATA
-from tracker.fitting.prematch.past import load_games
+from tracker.fitting.prematch.datasets import load_games
 
 PEER = "penaltyblog Dixon-Coles, refitted each round"
 

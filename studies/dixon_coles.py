@@ -14,8 +14,8 @@ from models.prematch.games import Games
 from models.prematch.walk import Dataset, Plan, Recipe, walk_forward
 from models.scoring import bootstrap_interval, ranked_probability_score
 from studies.imported import FOOTBALL_DATA, history_of
+from tracker.fitting.prematch.datasets import load_games
 from tracker.fitting.prematch.findings import Figure
-from tracker.fitting.prematch.past import load_games
 
 FIRST_SEASON = 2020
 ROUND = 10

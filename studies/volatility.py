@@ -1,12 +1,12 @@
 """Do the samplers recover what was simulated, and what do real games show?
 
-python -m studies.volatility [coverage|jumps|goals|nba]...
+python -m studies.volatility [coverage|choice|jumps|goals|live|nba]...
 """
 
 import subprocess
 import sys
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,7 +19,9 @@ from models.rows import EstimateRow
 from models.sports import NBA
 from models.timeline import volatility_paths
 from models.volatility.analysis import analyse
+from models.volatility.comparison import choose, compare
 from models.volatility.model import PARAMETERS, Parameters, simulate
+from models.volatility.realtime import STEP_NS, JumpFilter
 from models.volatility.sampler import sample
 from storage.history import connect, read_rows
 from tracker.output import print_rows, progress
@@ -60,6 +62,18 @@ def coverage() -> None:
     shares = {key: round(float(np.mean(held)), 3) for key, held in hits.items()}
     names = (*RANGES, "all parameters", "path")
     print_rows(("coverage", *PARAMETERS), ((name, *(shares.get((m, name)) for m in PARAMETERS)) for name in names))
+
+
+def choice() -> None:
+    """How often `--model all` chooses the model that made a series."""
+    truth = Parameters(jump_rate=0.02, vol_jump_rate=0.02, vol_jump_mean=1.5, persistence=0.9)
+    for made_by in PARAMETERS:
+        chosen: Counter[str] = Counter()
+        for seed in progress(range(5), "Fitting"):
+            returns = simulate(made_by, truth, STEPS, seed).returns
+            fits = {model: sample(returns, model, chains=2, draws=250) for model in PARAMETERS}
+            chosen[choose(compare(returns, fits))] += 1
+        print(f"made by {made_by}: chose {dict(chosen)}", flush=True)
 
 
 def jumps() -> None:
@@ -103,6 +117,37 @@ def goals() -> None:
     print(f"{fitted} matches: {found} of {scored} goals found; {explained} of {likely} likely jumps are at an event")
 
 
+def live() -> None:
+    """The dashboard's filter in the same matches, beside a rule that calls any move of five points a jump."""
+    tallies: dict[str, Counter[str]] = defaultdict(Counter)
+    near_ns = 4 * STEP_NS  # this feed's first price after a goal often comes over three minutes later
+    with replayed("soccer_scored.csv.gz") as folder, connect(folder) as history:
+        for (name,) in history.sql("SELECT game FROM games ORDER BY game").fetchall():
+            game = load_game(folder, name)
+            series, state = game.chances()[1], JumpFilter()
+            flags: dict[str, dict[int, int]] = {"filter": {}, "five points": {}}
+            for ts_ns, chance in zip(series.ts_ns.tolist(), series.values.tolist(), strict=True):
+                state = state.after(ts_ns, chance)
+                if (action := state.action()) and state.latest != state.opened_at:
+                    for rule, likely in zip(
+                        flags, (action.jump_probability >= 0.5, abs(action.move) >= 0.05), strict=True
+                    ):
+                        if likely:
+                            flags[rule].setdefault(state.step, ts_ns)
+            goals = [moment.ts_ns for moment in game.moments if moment.incident.kind == "goal"]
+            events = [moment.ts_ns for moment in game.moments if moment.incident.kind != "period"]
+            for rule, flagged in flags.items():
+                times = flagged.values()
+                tallies[rule].update(
+                    matches=1,
+                    goals=len(goals),
+                    found=sum(any(abs(goal - ts_ns) <= near_ns for ts_ns in times) for goal in goals),
+                    jumps=len(times),
+                    at_an_event=sum(any(abs(event - ts_ns) <= near_ns for event in events) for ts_ns in times),
+                )
+    print_rows(("rule", *tallies["filter"]), ((rule, *tally.values()) for rule, tally in tallies.items()))
+
+
 def nba() -> None:
     """Implied against realised volatility of the margin, over games recorded almost to the end."""
     games = defaultdict(list)
@@ -120,6 +165,6 @@ def nba() -> None:
 
 
 if __name__ == "__main__":
-    for study in (coverage, jumps, goals, nba):
+    for study in (coverage, choice, jumps, goals, live, nba):
         if study.__name__ in sys.argv[1:] or not sys.argv[1:]:
             study()

@@ -17,7 +17,9 @@ MIN_DAYS: Final = 30  # a resampled interval on fewer is too narrow to trust
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
+class BettingRecord:
+    """What an allocator staked and won on each day."""
+
     bets: int
     day: Whole  # each day of games
     staked: Array  # as shares of the bankroll that day
@@ -36,7 +38,9 @@ class Record:
         return per_unit(self.profit, self.staked)
 
 
-def bet(allocator: str, chances: Array, odds: Array, result: Whole, day: Whole, sides: Mask | None = None) -> Record:
+def bet(
+    allocator: str, chances: Array, odds: Array, result: Whole, day: Whole, sides: Mask | None = None
+) -> BettingRecord:
     """Stake on these chances, but only on the given `sides`. Greedy takes no notice of sides, or of prices."""
     days = runs(day)
     stakes = np.concatenate([allocate(allocator, chances[rows], odds[rows]) for rows in days])
@@ -48,7 +52,7 @@ def bet(allocator: str, chances: Array, odds: Array, result: Whole, day: Whole, 
     if allocator in UNIT_ALLOCATORS:
         size = np.divide(UNIT, staked, out=np.zeros(len(days)), where=staked > 0)
         staked, profit = staked * size, profit * size
-    return Record(int((stakes > 0).sum()), day[starts], staked, profit)
+    return BettingRecord(int((stakes > 0).sum()), day[starts], staked, profit)
 
 
 def closing_line_value(backed: Mask, early_odds: Array, closing_chances: Array) -> Interval | None:
@@ -61,6 +65,18 @@ def per_unit(profit: Array, staked: Array) -> Interval | None:
         return None
     interval = scoring.bootstrap_interval(profit, per=staked)
     return interval if np.count_nonzero(staked) >= MIN_DAYS else Interval(interval.value, -np.inf, np.inf)
+
+
+def correlation(chances: Array, other: Array) -> float:
+    """Between two forecasters' chances of a home win. NaN if either never varies."""
+    ours, theirs = chances[:, 0], other[:, 0]
+    return float(np.corrcoef(ours, theirs)[0, 1]) if np.ptp(ours) and np.ptp(theirs) else np.nan
+
+
+def confusion_matrix(chances: Array, result: Whole) -> Whole:
+    """How many games had each result (rows) and each call (columns). The call is the likeliest outcome."""
+    outcomes = chances.shape[1]
+    return np.bincount(result * outcomes + chances.argmax(axis=1), minlength=outcomes**2).reshape(outcomes, -1)
 
 
 def agreement(chances: Array, market: Array, result: Whole) -> dict[str, Mask]:

@@ -6,7 +6,7 @@ from models.errors import NoEstimate
 from models.outcomes import Array
 from models.prematch.features import Inputs
 from models.prematch.learners import predict, train
-from models.prematch.learners.lesson import Lesson
+from models.prematch.learners.training import TrainingData
 from models.prematch.opinion import League, SavedPrematch
 from models.prematch.ratings import ABSENT_DAYS, LAST_DAY
 from models.prematch.walk import Dataset, Recipe, Walk
@@ -32,8 +32,10 @@ def earned_weight(walk: Walk) -> Weight:
     market, model = (_home_or_away(chances[rows]) for chances in (walk.data.market, walk.selected(0).at_close))
     sign = np.sign(games.margin[rows])
     prices = Inputs(np.empty((len(sign), 0))).with_market(market)
-    lesson = Lesson(inputs=prices, happened=np.column_stack((sign > 0, sign < 0)), market=market, weight=abs(sign))
-    recalibrated = predict(train("logistic", lesson), prices)
+    training = TrainingData(
+        inputs=prices, happened=np.column_stack((sign > 0, sign < 0)), market=market, weight=abs(sign)
+    )
+    recalibrated = predict(train("logistic", training), prices)
 
     def against(rival: Array) -> Weight:
         found = estimate_from_results(zip(rival[:, 0].tolist(), model[:, 0].tolist(), (sign > 0).tolist(), strict=True))

@@ -11,7 +11,7 @@ from models.errors import InputError, NoEstimate
 from models.outcomes import Array
 from models.prematch import features, learners
 from models.prematch.games import BoxScores, Games, Mask
-from models.prematch.learners.lesson import Lesson
+from models.prematch.learners.training import TrainingData
 from models.prematch.ratings import rate
 from models.prices.batch import remove_overrounds
 
@@ -24,11 +24,15 @@ Criterion = Literal["calibration", "decorrelated"]
 
 
 class Recipe(NamedTuple):
+    """One way to train a model."""
+
     learner: str = "logistic"
     with_odds: bool = False
+    penalty: float = 0.0  # on calibration error. A decorrelated model overstates on purpose, so it takes none
 
     def __str__(self) -> str:
-        return f"{self.learner} {'with' if self.with_odds else 'without'} odds"
+        penalised = f", calibration penalty {self.penalty:g}" if self.penalty else ""
+        return f"{self.learner} {'with' if self.with_odds else 'without'} odds{penalised}"
 
 
 Job: TypeAlias = tuple[Recipe, float, int]
@@ -74,12 +78,12 @@ class Dataset:
             )
         age = self.games.day[rows].max() - self.games.day
         rows &= age < MEMORY_DAYS
-        lesson = Lesson(
+        training = TrainingData(
             inputs=self.inputs(recipe, rows), happened=np.asfortranarray(self.happened[rows]),
             market=np.asfortranarray(np.nan_to_num(self.market[rows])), weight=0.5 ** (age[rows] / HALF_LIFE_DAYS),
-            gamma=decorrelation.check_gamma(gamma), seed=seed,
+            gamma=decorrelation.check_gamma(gamma), penalty=0.0 if gamma else recipe.penalty, seed=seed,
         )  # fmt: skip
-        return learners.train(recipe.learner, lesson)
+        return learners.train(recipe.learner, training)
 
     def opening_day(self, season: int) -> int:
         return int(self.games.day[self.games.season == season].min())

@@ -13,7 +13,7 @@ from scipy.optimize import minimize
 from models.outcomes import Array
 from models.prematch.features import Inputs
 from models.prematch.learners import logistic as learner
-from models.prematch.learners.lesson import Lesson
+from models.prematch.learners.training import TrainingData
 
 SHRINKAGE: Final = 0.1  # of LDA's covariance toward its mean variance, as tipsters often copy one another
 SVM_COST: Final = 0.1  # low, as results are mostly luck and a close fit would learn it
@@ -46,7 +46,9 @@ def naive_bayes(past: Array, winner: Array, new: Array) -> Array:
 
 def logistic(past: Array, winner: Array, new: Array) -> Array:
     happened = np.column_stack((winner > 0, winner < 0)).astype(np.float64)
-    model = learner.train(Lesson(inputs=Inputs(past), happened=happened, market=happened, weight=np.ones(len(past))))
+    model = learner.train(
+        TrainingData(inputs=Inputs(past), happened=happened, market=happened, weight=np.ones(len(past)))
+    )
     return np.asarray(model.logits(Inputs(new)) @ np.array([1.0, -1.0]))
 
 

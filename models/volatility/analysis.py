@@ -1,11 +1,13 @@
 """Split a price series into drift, diffusion and jumps."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from models.outcomes import Array
+from models.volatility.comparison import Support, choose, compare
 from models.volatility.gbm import Gbm, fit_gbm
 from models.volatility.model import Model
 from models.volatility.sampler import Fit, Progress, sample
@@ -27,6 +29,21 @@ class Analysis:
 
     def likely_jumps(self) -> list[int]:
         return [int(step) for step in np.flatnonzero(self.jump_probability >= 0.5)]
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    """Several models of one series, and the one to use."""
+
+    analyses: Mapping[Model, Analysis]
+    supports: dict[Model, Support]
+    chosen: Model
+
+    @classmethod
+    def of(cls, analyses: Mapping[Model, Analysis]) -> "Comparison":
+        moves = next(iter(analyses.values())).returns.moves
+        supports = compare(moves, {model: one.fit for model, one in analyses.items() if one.fit})
+        return cls(analyses, supports, choose(supports))
 
 
 def analyse(

@@ -42,17 +42,25 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Fit:
+    """One model's posterior on one series."""
+
     estimates: dict[str, Estimate]  # the model's parameters, and `jump_share` of the variance where it has jumps
     volatility: Array  # each return's standard deviation without its jump: the posterior mean
     low: Array  # and a 95% band
     high: Array
     jump_probability: Array
     draws: int  # kept from each chain
+    posterior: dict[str, Array]  # each estimate's draws, [chains, draws]
 
     @property
     def unsettled(self) -> list[str]:
         """The estimates that have not converged."""
         return [name for name, estimate in self.estimates.items() if not estimate.converged]
+
+
+def typical_return(returns: Array) -> float:
+    """A standard deviation that jumps don't inflate: the unit in which the priors are set."""
+    return float(np.median(np.abs(returns))) / 0.6745
 
 
 def sample(
@@ -65,7 +73,7 @@ def sample(
     progress: Progress = lambda sweeps, label: sweeps,
 ) -> Fit:
     """Fit returns that are evenly spaced and never exactly 0. With no `draws`, run rounds until the chains converge."""
-    unit = float(np.median(np.abs(returns))) / 0.6745
+    unit = typical_return(returns)
     state = start(model, returns / unit, chains, np.random.default_rng(seed))
     kept: list[dict[str, Array]] = []
     sums = np.zeros((4, len(returns)))
@@ -80,13 +88,14 @@ def sample(
                 kept.append(_parameters(state, volatility, unit))
                 if h.min() < _COLLAPSED:
                     raise NoEstimate("volatility falls to nothing, as it does when many returns are exactly the same")
-            estimates = {name: _estimate(np.hstack([draw[name] for draw in kept])) for name in kept[0]}
+            posterior = {name: np.hstack([draw[name] for draw in kept]) for name in kept[0]}
+            estimates = {name: _estimate(values) for name, values in posterior.items()}
             if all(estimate.converged for estimate in estimates.values()):
                 break
     volatility, h, square, chance = sums / len(kept)
     reach = 1.96 * np.sqrt(np.maximum(square - h * h, 0))
     low, high = unit * np.exp((h - reach) / 2), unit * np.exp((h + reach) / 2)
-    return Fit(estimates, unit * volatility, low, high, chance, len(kept))
+    return Fit(estimates, unit * volatility, low, high, chance, len(kept), posterior)
 
 
 def _sweep(state: Chains, step: Array, shape: Array) -> tuple[Array, Array, Array]:

@@ -3,6 +3,7 @@
 import argparse
 import os
 from contextlib import redirect_stdout
+from dataclasses import replace
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -16,7 +17,8 @@ from tracker.output import open_output, print_rows, progress, warn
 from tracker.settings import load_settings
 
 _IN_PLAY_ONLY: Final = ("param", "bets", "state", "score_lag", "only_leagues", "jobs", "cluster")
-_PREMATCH_ONLY: Final = ("margin", "simulation", "learner", "objective")
+_PREMATCH_ONLY: Final = ("margin", "simulation", "decorrelation", "runs", "learner", "calibration_penalty", "objective")
+_RUNS: Final = 3
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -39,6 +41,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     kind = parser.add_mutually_exclusive_group()
     kind.add_argument("--margin", action="store_true", help="test margin predictors against the bookmaker's line")
     kind.add_argument("--simulation", action="store_true", help="rerun Hubáček and Šír's simulation; needs no data")
+    kind.add_argument(
+        "--decorrelation", action="store_true", help="their Table 3 on a league: profit by gamma, with and without odds"
+    )
+    parser.add_argument(
+        "--runs",
+        type=int,
+        metavar="N",
+        help=f"with --decorrelation, of a learner that draws at random (default: {_RUNS})",
+    )
     prematch_options.add_learner_options(parser)
     prematch_options.add_margin_options(parser, "each")
 
@@ -73,7 +84,7 @@ def _in_play(args: argparse.Namespace) -> int:
     from tracker.reports.backtest_tables import print_backtest
 
     if given := next((name for name in _PREMATCH_ONLY if getattr(args, name)), None):
-        raise InputError(f"--{given} is for pre-match models, so leave out it or --strategy")
+        raise InputError(f"--{given.replace('_', '-')} is for pre-match models, so leave out it or --strategy")
     options.check_limits(args, {"jobs": (1, 1024)})
     for output in filter(None, (args.output, args.bets)):
         _check_output(output, [*args.paths, *args.strategies, args.state])
@@ -138,19 +149,33 @@ def _prematch(args: argparse.Namespace) -> int:
         raise InputError("a pre-match backtest has several tables, so choose --format table or json")
     args.league = args.paths[0] if args.paths else None
     args.first, args.last = _season("--from", args.first), _season("--to", args.last)
+    options.check_limits(args, {"runs": (1, 100)})
+    if args.runs and not args.decorrelation:
+        raise InputError("--runs is for --decorrelation")
     if args.simulation:
         from tracker.fitting.prematch.simulated import simulated_findings
 
-        simulated_findings(abs(args.seed)).print(args.format)
+        simulated_findings(args.sweep, abs(args.seed)).print(args.format)
         return 0
 
     from models.prematch.walk import walk_forward
     from tracker.fitting.prematch import pages
     from tracker.fitting.prematch.backtest import Backtest
+    from tracker.fitting.prematch.decorrelation import decorrelation_findings
     from tracker.fitting.prematch.findings import model_name
 
     settings = load_settings(args)
-    if args.margin or args.objective or args.from_round > 1:
+    if args.decorrelation:
+        args.odds = "both"
+        label, data, plan = prematch_options.load_dataset(args, settings, args.sweep)
+        at_random = any(recipe.learner != "logistic" for recipe in plan.recipes)
+        seeds = [(plan.seed + run) % 2**31 for run in range((args.runs or _RUNS) if at_random else 1)]
+        runs = [
+            walk_forward(data, replace(plan, seed=seed), partial(progress, label="Walking forward")) for seed in seeds
+        ]
+        findings, name = decorrelation_findings(runs, label), model_name("decorrelation", label)
+        page = pages.tables_page(f"Decorrelation: {label}", findings)
+    elif args.margin or args.objective or args.from_round > 1:
         margins = prematch_options.fit_margins(args, settings, everything=True)
         findings, name = margins.findings(), model_name("margin", margins.label)
         page = pages.margin_page(margins, findings)

@@ -1,12 +1,13 @@
 """`inplay volatility`: drift, diffusion and jumps in a price series or a recorded game."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 from textwrap import fill
 
 from feeds.files.series import read_series
 from models.errors import NoEstimate
-from models.volatility.analysis import Analysis, analyse
+from models.volatility.analysis import Analysis, Comparison, analyse
 from models.volatility.model import PARAMETERS
 from models.volatility.series import MINUTE_S, PriceSeries
 from tracker.cli.options import (
@@ -32,7 +33,13 @@ MAX_BOUNCE = 2.0
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("source", metavar="FILE|GAME", help="a CSV with ts and price; or a stored game's id, a team's name or 'last'")
-    add("--model", type=str.lower, choices=("gbm", *PARAMETERS), default="svj", help="(default: svj)")
+    add(
+        "--model",
+        type=str.lower,
+        choices=("gbm", *PARAMETERS, "all"),
+        default="svj",
+        help="all sets sv, svj, svcj and svij side by side and chooses one (default: svj)",
+    )
     add(
         "--kind",
         choices=("price", "probability", "odds"),
@@ -68,7 +75,10 @@ def run(args: argparse.Namespace) -> int:
         name = f"{title(game.row)}: {selection}"
     try:
         series = _sampled(series, args.step, recorded=game is not None)
-        analysis = analyse(series, args.model, chains=args.chains, draws=args.draws, seed=args.seed, progress=progress)
+        fit = partial(analyse, series, chains=args.chains, draws=args.draws, seed=args.seed, progress=progress)
+        comparison = Comparison.of({model: fit(model) for model in PARAMETERS}) if args.model == "all" else None
+        model = comparison.chosen if comparison else args.model
+        analysis = comparison.analyses[model] if comparison else fit(model)
     except NoEstimate as error:
         raise NoEstimate(printable(f"{name}: {error}")) from None
     if left_out:
@@ -76,10 +86,12 @@ def run(args: argparse.Namespace) -> int:
     if series.kind == "price" and not args.kind and series.values.max() < 1:
         warn("every price is below 1 and was fitted as a log price; if they are probabilities, give --kind probability")
     if args.report:
-        report.volatility_page(analysis, args.model, name, game).write(args.report)
+        report.volatility_page(analysis, model, name, game, comparison).write(args.report)
         warn(f"wrote {args.report}")
     if args.format == "table":
-        _summarise(analysis, args.model, name, game)
+        _summarise(analysis, model, name, game, comparison)
+    elif comparison:
+        print_rows(*(report.side_by_side if args.parameters else report.support_table)(comparison), args.format)
     elif args.parameters:
         print_rows(report.PARAMETER_COLUMNS, report.parameter_rows(analysis), args.format)
     else:
@@ -104,8 +116,16 @@ def _sampled(series: PriceSeries, step_s: float | None, *, recorded: bool) -> Pr
     return series
 
 
-def _summarise(analysis: Analysis, model: str, name: str, game: StoredGame | None) -> None:
-    print(printable(name), fill(report.description(analysis, model), 80), "", sep="\n")
+def _summarise(
+    analysis: Analysis, model: str, name: str, game: StoredGame | None, comparison: Comparison | None
+) -> None:
+    print(printable(name))
+    if comparison:
+        print(fill(report.choice(comparison), 80), end="\n\n")
+        for table in (report.support_table, report.side_by_side):
+            print_rows(*table(comparison))
+            print()
+    print(fill(report.description(analysis, model), 80), end="\n\n")
     print_rows(report.PARAMETER_COLUMNS, report.parameter_rows(analysis))
     if analysis.fit:
         verdict = "NOT converged" if analysis.fit.unsettled else "Converged"

@@ -1,14 +1,16 @@
 """A price path split into noise and jumps, as tables and as a page."""
 
 from collections.abc import Sequence
-from typing import Any, Final
+from math import log
+from typing import Any, Final, TypeAlias
 
 import numpy as np
 
 from models.events import SECOND_NS
 from models.timeline import Moment
 from models.times import to_iso
-from models.volatility.analysis import Analysis
+from models.volatility.analysis import Analysis, Comparison
+from models.volatility.comparison import CLEAR_FACTOR
 from models.volatility.realised import realised_volatility
 from models.volatility.sampler import MAX_R_HAT, MIN_EFFECTIVE
 from models.volatility.series import PriceSeries
@@ -22,6 +24,8 @@ PARAMETER_COLUMNS: Final = ("parameter", "estimate", "low", "high", "r_hat", "ef
 JUMP_COLUMNS: Final = ("ts", "from", "to", "jump_probability", "event")
 _EVENT_WITHIN_NS: Final = 120 * SECOND_NS  # of either end of a step: prices and scores come from different feeds
 _REALISED_STEPS: Final = 20
+
+Table: TypeAlias = tuple[Sequence[str], list[tuple[object, ...]]]
 
 
 def stamp(series: PriceSeries, ts_ns: int) -> str:
@@ -39,6 +43,42 @@ def parameter_rows(analysis: Analysis) -> list[tuple[object, ...]]:
         ("gbm_growth", *_short([gbm.growth]), None, None, None, None),
         ("gbm_volatility", *_short(gbm.volatility), None, None),
     ]
+
+
+def support_table(comparison: Comparison) -> Table:
+    """A row for each model: how well it accounts for the series."""
+    rows: list[tuple[object, ...]] = []
+    for model, support in comparison.supports.items():
+        fit = comparison.analyses[model].fit
+        converged = "yes" if fit and not fit.unsettled else "no"
+        figures = (round(support.log_likelihood, 1), round(support.log_bayes_factor, 1), round(support.probability, 3))
+        rows.append((model, *figures, converged, "yes" if model == comparison.chosen else "no"))
+    return ("model", "log_likelihood", "log_bayes_factor", "probability", "converged", "chosen"), rows
+
+
+def side_by_side(comparison: Comparison) -> Table:
+    """A row for each parameter and a column for each model, empty where the model lacks it."""
+    fits = [analysis.fit.estimates for analysis in comparison.analyses.values() if analysis.fit]
+    names = dict.fromkeys(name for estimates in fits for name in estimates)
+    rows: list[tuple[object, ...]] = [
+        (name, *(_short([estimates[name].value])[0] if name in estimates else None for estimates in fits))
+        for name in names
+    ]
+    rows.append(("likely_jumps", *(len(analysis.likely_jumps()) for analysis in comparison.analyses.values())))
+    return ("parameter", *comparison.analyses), rows
+
+
+def choice(comparison: Comparison) -> str:
+    """Which model to use, and how sure that is."""
+    chosen, supports = comparison.chosen, comparison.supports
+    floor = supports[chosen].log_bayes_factor - log(CLEAR_FACTOR)
+    rivals = [model.upper() for model, one in supports.items() if model != chosen and one.log_bayes_factor > floor]
+    text = f"Use {chosen.upper()}: it is over {CLEAR_FACTOR:g} times as likely as any other model."
+    if close := " or ".join(rivals):
+        text = f"Use {chosen.upper()}: no simpler model fits, and the series can't tell it from {close}."
+    if unsettled := [model.upper() for model, one in comparison.analyses.items() if one.fit and one.fit.unsettled]:
+        text += f" The figures are rough for {' and '.join(unsettled)}, which did not converge: raise --draws."
+    return text
 
 
 def jump_rows(analysis: Analysis, events: Sequence[Moment]) -> list[tuple[object, ...]]:
@@ -80,12 +120,16 @@ def doubt(analysis: Analysis) -> str | None:
     )
 
 
-def volatility_page(analysis: Analysis, model: str, title: str, game: StoredGame | None = None) -> Page:
+def volatility_page(
+    analysis: Analysis, model: str, title: str, game: StoredGame | None = None, comparison: Comparison | None = None
+) -> Page:
     series, events = analysis.series, game.moments if game else []
     page = Page(title, description(analysis, model))
     if message := doubt(analysis):
         page.warning(f"{message[0].upper()}{message[1:]}.")
     page.figures(_figures(analysis))
+    if comparison:
+        _add_comparison(page, comparison)
     x = _axis(series, series.ts_ns)
     marks = [Mark(_axis(series, event.ts_ns), event.incident.label) for event in events]
     jumps = np.array(analysis.likely_jumps(), dtype=np.intp) + 1
@@ -128,6 +172,19 @@ def _figures(analysis: Analysis) -> Figures:
         worst = max(estimate.r_hat for estimate in fit.estimates.values())
         figures["Converged"] = ("No" if fit.unsettled else "Yes", f"R-hat at most {worst:.3f}")
     return figures
+
+
+def _add_comparison(page: Page, comparison: Comparison) -> None:
+    page.heading("The four models")
+    page.text(choice(comparison))
+    page.table(*support_table(comparison))
+    page.table(*side_by_side(comparison))
+    paths = [
+        Series(model.upper(), _axis(one.series, one.series.ts_ns[1:]), one.volatility)
+        for model, one in comparison.analyses.items()
+    ]
+    page.chart(line(paths), "Volatility by model", "Per step, jumps left out. SV has none, so it swells around them.")
+    page.heading(f"The chosen model: {comparison.chosen.upper()}")
 
 
 def _add_future(page: Page, analysis: Analysis) -> None:

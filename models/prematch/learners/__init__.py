@@ -1,4 +1,4 @@
-"""Learners behind one interface: `train(learner, lesson)` gives a model, and `predict(model, inputs)` its chances.
+"""Learners behind one interface: `train(learner, training)` gives a model, and `predict(model, inputs)` its chances.
 
 A model is plain data. Predicting needs only numpy, whichever library trained it.
 """
@@ -12,9 +12,9 @@ from models.errors import InputError
 from models.outcomes import Array
 from models.prematch.features import Inputs
 from models.prematch.learners.forest import Forest
-from models.prematch.learners.lesson import Lesson
 from models.prematch.learners.logistic import Logistic
 from models.prematch.learners.network import Network
+from models.prematch.learners.training import TrainingData
 
 Model: TypeAlias = Logistic | Forest | Network
 
@@ -38,10 +38,10 @@ def check_learner(learner: str) -> None:
         )
 
 
-def train(learner: str, lesson: Lesson) -> Model:
+def train(learner: str, training: TrainingData) -> Model:
     check_learner(learner)
     module, function, _ = LEARNERS[learner]
-    model: Model = getattr(import_module(f"{__name__}.{module}"), function)(lesson)
+    model: Model = getattr(import_module(f"{__name__}.{module}"), function)(training)
     return model
 
 

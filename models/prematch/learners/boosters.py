@@ -7,7 +7,7 @@ import numpy as np
 
 from models.outcomes import Array
 from models.prematch.learners.forest import Forest, Tree, as_stored
-from models.prematch.learners.lesson import Lesson
+from models.prematch.learners.training import TrainingData
 
 ROUNDS: Final = 100
 RATE: Final = 0.05
@@ -18,15 +18,15 @@ GAME_SHARE: Final = 0.6
 FEATURE_SHARE: Final = 0.4
 
 
-def gradient_boosting(lesson: Lesson) -> Forest:
+def gradient_boosting(training: TrainingData) -> Forest:
     """Friedman's algorithm on scikit-learn's trees, whose own boosters take no custom loss."""
     from sklearn.tree import DecisionTreeRegressor
 
-    table, base = as_stored(lesson.inputs.table), lesson.base_logits()
+    table, base = as_stored(training.inputs.table), training.base_logits()
     logits = np.tile(base, (len(table), 1))
-    random, trees = np.random.default_rng(lesson.seed), []
+    random, trees = np.random.default_rng(training.seed), []
     for _ in range(ROUNDS):
-        gradient, hessian = lesson.derivatives(logits)
+        gradient, hessian = training.derivatives(logits)
         rows = random.random(len(table)) < GAME_SHARE
         grower = DecisionTreeRegressor(
             max_depth=DEPTH + 1,
@@ -48,17 +48,17 @@ def gradient_boosting(lesson: Lesson) -> Forest:
     return Forest(base.tolist(), trees)
 
 
-def xgboost(lesson: Lesson) -> Forest:
+def xgboost(training: TrainingData) -> Forest:
     import xgboost as library
 
-    base = lesson.base_logits()
+    base = training.base_logits()
     settings = {
         "num_class": len(base), "base_score": 0.0, "eta": RATE, "max_depth": DEPTH, "lambda": RIDGE,
-        "subsample": GAME_SHARE, "colsample_bynode": FEATURE_SHARE, "max_bin": 64, "seed": lesson.seed, "nthread": 1,
+        "subsample": GAME_SHARE, "colsample_bynode": FEATURE_SHARE, "max_bin": 64, "seed": training.seed, "nthread": 1,
         "disable_default_eval_metric": True,
     }  # fmt: skip
-    games = library.DMatrix(lesson.inputs.table, label=lesson.happened.argmax(axis=1))
-    booster = library.train(settings, games, ROUNDS, obj=lambda scores, _: lesson.derivatives(scores + base))
+    games = library.DMatrix(training.inputs.table, label=training.happened.argmax(axis=1))
+    booster = library.train(settings, games, ROUNDS, obj=lambda scores, _: training.derivatives(scores + base))
     return Forest(base.tolist(), xgboost_trees(booster))
 
 
@@ -73,21 +73,21 @@ def xgboost_trees(booster: Any) -> list[Tree]:
     return trees
 
 
-def lightgbm(lesson: Lesson) -> Forest:
+def lightgbm(training: TrainingData) -> Forest:
     import lightgbm as library
 
-    base = lesson.base_logits()
+    base = training.base_logits()
 
     def objective(scores: Array, _: object) -> tuple[Array, Array]:
-        return lesson.derivatives(scores + base)
+        return training.derivatives(scores + base)
 
     settings = {
         "objective": objective, "num_class": len(base), "learning_rate": RATE, "num_leaves": 2**DEPTH,
         "min_data_in_leaf": LEAF_GAMES, "lambda_l2": RIDGE, "bagging_fraction": GAME_SHARE, "bagging_freq": 1,
-        "feature_fraction_bynode": FEATURE_SHARE, "max_bin": 63, "use_missing": False, "seed": lesson.seed,
+        "feature_fraction_bynode": FEATURE_SHARE, "max_bin": 63, "use_missing": False, "seed": training.seed,
         "num_threads": 1, "verbosity": -1,
     }  # fmt: skip
-    games = library.Dataset(as_stored(lesson.inputs.table), label=lesson.happened.argmax(axis=1))
+    games = library.Dataset(as_stored(training.inputs.table), label=training.happened.argmax(axis=1))
     return Forest(base.tolist(), lightgbm_trees(library.train(settings, games, ROUNDS)))
 
 

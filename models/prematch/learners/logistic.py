@@ -8,7 +8,7 @@ from msgspec import Struct
 from models.decorrelation import probabilities
 from models.outcomes import Array
 from models.prematch.features import Inputs
-from models.prematch.learners.lesson import Lesson, centre_and_scale
+from models.prematch.learners.training import TrainingData, centre_and_scale
 
 RIDGE: Final = 100.0
 
@@ -22,23 +22,23 @@ class Logistic(Struct, frozen=True, tag="logistic"):
         return logits
 
 
-def train(lesson: Lesson) -> Logistic:
+def train(training: TrainingData) -> Logistic:
     from scipy.optimize import minimize  # a saved model is read on the tick path, which does without scipy
 
-    centre, scale = centre_and_scale(lesson.inputs.table)
-    design = np.column_stack(((lesson.inputs.table - centre) / scale, np.ones(len(lesson.weight))))
+    centre, scale = centre_and_scale(training.inputs.table)
+    design = np.column_stack(((training.inputs.table - centre) / scale, np.ones(len(training.weight))))
     # The loss flattens by 1 - γ, and the penalty with it, so that γ changes only the pull away from the market.
-    ridge = np.append(np.full(len(centre), RIDGE * (1 - lesson.gamma)), 1e-6)[:, None]
-    weights = np.zeros((design.shape[1], lesson.happened.shape[1]))
-    weights[-1] = lesson.base_logits()
+    ridge = np.append(np.full(len(centre), RIDGE * training.flattening), 1e-6)[:, None]
+    weights = np.zeros((design.shape[1], training.happened.shape[1]))
+    weights[-1] = training.base_logits()
     # The curvature changes slowly, so in units of its first value L-BFGS needs only a few steps.
-    basis = np.linalg.inv(np.linalg.cholesky(_curvature(weights, design, ridge, lesson))).T
+    basis = np.linalg.inv(np.linalg.cholesky(_curvature(weights, design, ridge, training))).T
 
     def moved(step: Array) -> Array:
         return weights + (basis @ step).reshape(weights.T.shape).T
 
     def loss(step: Array) -> tuple[float, Array]:
-        value, gradient = objective(moved(step), design, ridge, lesson)
+        value, gradient = objective(moved(step), design, ridge, training)
         return value, gradient.T.ravel() @ basis
 
     weights = moved(
@@ -48,11 +48,11 @@ def train(lesson: Lesson) -> Logistic:
     return Logistic(slopes.tolist(), (weights[-1] - centre @ slopes).tolist())
 
 
-def objective(weights: Array, design: Array, ridge: Array, lesson: Lesson) -> tuple[float, Array]:
+def objective(weights: Array, design: Array, ridge: Array, training: TrainingData) -> tuple[float, Array]:
     """The penalised loss and its gradient."""
     logits = _logits(weights, design)
-    value = lesson.loss(logits) + float((ridge * weights**2).sum()) / 2
-    return value, design.T @ lesson.derivatives(logits)[0] + ridge * weights
+    value = training.loss(logits) + float((ridge * weights**2).sum()) / 2
+    return value, design.T @ training.derivatives(logits)[0] + ridge * weights
 
 
 def _logits(weights: Array, design: Array) -> Array:
@@ -60,10 +60,10 @@ def _logits(weights: Array, design: Array) -> Array:
     return (weights.T @ design.T).T
 
 
-def _curvature(weights: Array, design: Array, ridge: Array, lesson: Lesson) -> Array:
-    chances = probabilities(lesson.inputs.shifted(_logits(weights, design)))
+def _curvature(weights: Array, design: Array, ridge: Array, training: TrainingData) -> Array:
+    chances = probabilities(training.inputs.shifted(_logits(weights, design)))
     outcomes, squares = chances.shape[1], (chances**2).sum(axis=1)
-    bend = 2 * (1 - lesson.gamma) * lesson.weight
+    bend = 2 * training.flattening * training.weight
     blocks = np.empty((outcomes, len(weights), outcomes, len(weights)))
     for i, j in zip(*np.triu_indices(outcomes), strict=True):
         a, b = chances[:, i], chances[:, j]

@@ -14,7 +14,7 @@ from models.errors import InputError
 from models.outcomes import Array
 from models.prematch.features import TOP_PLAYERS, Inputs
 from models.prematch.games import Whole
-from models.prematch.learners.lesson import Lesson, centre_and_scale
+from models.prematch.learners.training import TrainingData, centre_and_scale
 
 HIDDEN: Final = (32, 16)
 STEPS: Final = 600
@@ -33,20 +33,20 @@ class Network(Struct, frozen=True, tag="network"):
         return _forward(parameters, *_scaled(inputs, [np.array(row) for row in self.scaling]))[-1]
 
 
-def train(lesson: Lesson) -> Network:
+def train(training: TrainingData) -> Network:
     """Adam on mini-batches, with a rate that falls to zero."""
-    rows = _players(lesson.inputs)
-    scaling = [*centre_and_scale(lesson.inputs.table), *centre_and_scale(rows.reshape(-1, rows.shape[-1]))]
-    table, players = _scaled(lesson.inputs, scaling)
-    random = np.random.default_rng(lesson.seed)
-    sizes = (2 * players.shape[-1] + table.shape[1], *HIDDEN, lesson.happened.shape[1])
+    rows = _players(training.inputs)
+    scaling = [*centre_and_scale(training.inputs.table), *centre_and_scale(rows.reshape(-1, rows.shape[-1]))]
+    table, players = _scaled(training.inputs, scaling)
+    random = np.random.default_rng(training.seed)
+    sizes = (2 * players.shape[-1] + table.shape[1], *HIDDEN, training.happened.shape[1])
     parameters = [np.full(TOP_PLAYERS, 0.2)] + [random.normal(0, 0.5 / a**0.5, (a + 1, b)) for a, b in pairwise(sizes)]
     means, squares = [np.zeros_like(p) for p in parameters], [np.zeros_like(p) for p in parameters]
-    ridge = RIDGE * (1 - lesson.gamma) * BATCH / len(table)
+    ridge = RIDGE * training.flattening * BATCH / len(table)
     for step in range(1, STEPS + 1):
         batch = random.integers(len(table), size=BATCH)
         rate = RATE * (1 - step / STEPS) * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
-        slopes = gradients(parameters, table[batch], players[batch], lesson, batch)
+        slopes = gradients(parameters, table[batch], players[batch], training, batch)
         for number, (values, slope, mean, square) in enumerate(zip(parameters, slopes, means, squares, strict=True)):
             if number:
                 slope[:-1] += ridge * values[:-1]
@@ -57,10 +57,12 @@ def train(lesson: Lesson) -> Network:
     return Network(parameters[0].tolist(), [p.tolist() for p in parameters[1:]], [row.tolist() for row in scaling])
 
 
-def gradients(parameters: list[Array], table: Array, players: Array, lesson: Lesson, rows: Whole) -> list[Array]:
-    """The gradient of the lesson's loss on these rows, in the filter and then in each layer."""
+def gradients(
+    parameters: list[Array], table: Array, players: Array, training: TrainingData, rows: Whole
+) -> list[Array]:
+    """The gradient of the training loss on these rows, in the filter and then in each layer."""
     *signals, logits = _forward(parameters, table, players)
-    back, slopes = lesson.derivatives(logits, rows)[0], []
+    back, slopes = training.derivatives(logits, rows)[0], []
     for depth in reversed(range(len(signals))):
         slopes.append(np.vstack((signals[depth].T @ back, back.sum(axis=0))))
         back = back @ parameters[depth + 1][:-1].T

@@ -2,7 +2,9 @@ import json
 import shlex
 
 import pytest
-from scipy.stats import poisson
+from scipy.stats import poisson, skellam
+
+from tests.models.skellam.test_matrix import ODDS
 
 
 @pytest.fixture
@@ -102,3 +104,26 @@ def test_bad_input_gets_one_line(inplay, command, cause):
 def test_a_lopsided_1x2_still_gives_rates(inplay):
     status, out, _ = inplay("price", "rates", "--1x2", 1.05, 15, 41, "--format", "json")
     assert (status, json.loads(out)[0]["home"]) == (0, pytest.approx(0.93, abs=0.015))
+
+
+def test_the_market_against_skellam_by_goal_difference(price):
+    cells = " ".join(f"{home}-{away}={odds}" for (home, away), odds in ODDS.items())
+    rows = price(f"rates {cells} --fit moments --method proportional --differences")
+    by_difference = {row["difference"]: row for row in rows}
+    for difference in range(-4, 6):
+        market = sum(1 / odds for (home, away), odds in ODDS.items() if home - away == difference) / 1.42647
+        fitted = skellam.pmf(difference, 2.24256, 1.29277)
+        row = by_difference[difference]
+        assert (row["market"], row["skellam"], row["gap"]) == pytest.approx((market, fitted, market - fitted), abs=3e-5)
+
+
+def test_scores_with_no_price_of_their_own_show_no_false_gap(price):
+    """A right market at 1-0, which lumps together every score past three."""
+    chances = {f"{i + 1}-{j}": poisson.pmf(i, 1.6) * poisson.pmf(j, 1.0) for i in range(3) for j in range(4)}
+    chances["other"] = 1 - sum(chances.values())
+    cells = " ".join(f"{name}={0.98 / chance}" for name, chance in chances.items())
+    rows = {row["difference"]: row for row in price(f"rates {cells} --score 1-0 --method proportional --differences")}
+    assert rows[3]["skellam"] == pytest.approx(skellam.pmf(2, 1.6, 1.0), abs=0.005)
+    assert rows[3]["unpriced"] > 0.05
+    assert max(abs(row["gap"] or 0) for row in rows.values()) < 0.005
+    assert rows[4]["market"] is None

@@ -109,3 +109,18 @@ def test_svj_finds_the_four_middlesbrough_goals(inplay, shared):
     status, out, _ = inplay("volatility", "middlesbrough", "--chains", 2, "--draws", 300)
     assert status == 0
     assert [line.split("goal, ")[1] for line in out.splitlines() if "goal, " in line] == ["1-0", "1-1", "2-1", "2-2"]
+
+
+def test_all_four_models_side_by_side(inplay, write, tmp_path):
+    words = ("volatility", write(walk()), "--model", "all", "--chains", 2, "--draws", 60)
+    status, out, _ = inplay(*words, "--report", tmp_path / "page.html")
+    assert (status, "Use SVJ" in out) == (0, True)
+    assert ["likely_jumps", "0", "1", "1", "1"] in [line.split() for line in out.splitlines()]
+    assert "Volatility by model" in (tmp_path / "page.html").read_text(encoding="utf-8")
+    rows = table(inplay(*words, "--format", "csv")[1])
+    assert [(row["model"], row["chosen"]) for row in rows] == [
+        ("sv", "no"),
+        ("svj", "yes"),
+        ("svcj", "no"),
+        ("svij", "no"),
+    ]

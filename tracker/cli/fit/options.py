@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable, Sequence
+from itertools import product, starmap
 from typing import TYPE_CHECKING, Final
 
 from models.errors import InputError
@@ -36,6 +37,10 @@ def add_learner_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--odds", choices=_ODDS, default="without", help="odds as a feature (default: without)")
     group.add_argument("--gamma", type=float, default=0.4, help="decorrelation, from 0 to below 1 (default: 0.4)")
     group.add_argument(
+        "--calibration-penalty", type=listed(float), metavar="P,...",
+        help="also train against calibration error, with this weight from 0 to 20; of several, the best is chosen",
+    )  # fmt: skip
+    group.add_argument(
         "--select",
         choices=("calibration", "decorrelated"),
         default="calibration",
@@ -66,16 +71,18 @@ def load_dataset(
 ) -> "tuple[str, Dataset, Plan]":
     from models.decorrelation import check_gamma
     from models.prematch.learners import check_learner
+    from models.prematch.learners.calibration import check_penalty
     from models.prematch.walk import Dataset, Plan, Recipe
-    from tracker.fitting.prematch.past import load_box_scores, load_games
+    from tracker.fitting.prematch.datasets import load_box_scores, load_games
 
     learners = list(dict.fromkeys(args.learner or ["logistic"]))
     for learner in learners:
         check_learner(learner)
     if not 0 <= args.seed < 2**31:
         raise InputError(f"the seed is {args.seed}; it must be from 0 to {2**31 - 1}")
+    penalties = dict.fromkeys(map(check_penalty, args.calibration_penalty or [0.0]))
     plan = Plan(
-        recipes=tuple(Recipe(learner, odds) for learner in learners for odds in _ODDS[args.odds]),
+        recipes=tuple(starmap(Recipe, product(learners, _ODDS[args.odds], penalties))),
         gamma=check_gamma(args.gamma), sweep=tuple(map(check_gamma, sweep)), criterion=args.select, first=args.first,
         seed=args.seed,
     )  # fmt: skip
@@ -87,8 +94,8 @@ def load_dataset(
 def fit_margins(args: argparse.Namespace, settings: Settings, *, everything: bool) -> "MarginTest":
     """The objective and overround named; if one isn't, every choice of it, or else the one that suits live games."""
     from models.prematch.margin import METHODS, OBJECTIVES
+    from tracker.fitting.prematch.datasets import load_games
     from tracker.fitting.prematch.margins import MarginTest
-    from tracker.fitting.prematch.past import load_games
 
     if args.objective not in (None, *OBJECTIVES):
         raise InputError(f"there is no objective {args.objective!r}; choose from {', '.join(OBJECTIVES)}")

@@ -1,7 +1,9 @@
 """The Skellam calculator: goal rates from a soccer match's prices."""
 
 import argparse
-from typing import TYPE_CHECKING
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Final
 
 from models.errors import InputError, NoEstimate
 from models.markets import BTTS, SCORE, THREE_WAY, Priced, parse_score, spread, total
@@ -11,7 +13,10 @@ from tracker.cli.price.options import Rows, add_method, line, read_market, read_
 from tracker.settings import load_settings
 
 if TYPE_CHECKING:
+    from models.outcomes import ScoreGrid
     from models.skellam import GoalFit
+
+_LEAST_SHOWN: Final = 0.001
 
 
 def add_rates(parser: argparse.ArgumentParser) -> None:
@@ -34,6 +39,9 @@ def add_rates(parser: argparse.ArgumentParser) -> None:
         default="joint",
         help="every market at once (default), or the textbook Skellam fit to a matrix's goal differences",
     )
+    parser.add_argument(
+        "--differences", action="store_true", help="show the market against Skellam for each final goal difference"
+    )
     add_method(parser)
 
 
@@ -49,6 +57,8 @@ def rates(args: argparse.Namespace) -> Rows:
         fit = _joint_fit(priced, args)
         home, away, vol, grid = fit.rate_home, fit.rate_away, fit.implied_vol, fit.outcomes
         details = {"se_home": fit.se_home, "se_away": fit.se_away, "dependence": fit.dependence, "misfit": fit.misfit}
+        if args.differences:
+            return _by_difference(grid, *_priced_differences(priced, grid))
     else:
         cells = {final: price for name, price in matrix.items() if (final := parse_score(name))}
         if priced or len(cells) < len(matrix):
@@ -56,11 +66,41 @@ def rates(args: argparse.Namespace) -> Rows:
         found = rates_from_matrix(cells, *args.score, fit=args.fit, overround=method)
         home, away, vol, details = found.rate_home, found.rate_away, found.implied_vol, {"margin": found.margin}
         grid = score_grid(home, away, 0.0, *args.score)
+        if args.differences:
+            lead = grid.home_score - grid.away_score
+            return _by_difference(grid, {lead + change: chance for change, chance in found.differences.items()})
     row = {"rate_home": home, "rate_away": away, "implied_vol": vol}
     row |= dict(zip(THREE_WAY.sides, result_chances(grid), strict=True)) | details
     if args.left:
         row |= {"game_rate_home": home / args.left, "game_rate_away": away / args.left}
     return [{name: round(value, 5) for name, value in row.items()}]
+
+
+def _by_difference(grid: "ScoreGrid", market: Mapping[int, float], covered: Mapping[int, float] | None = None) -> Rows:
+    """`covered` is the fit's chance of just those scores that `market` sums. None if they stand for the whole book."""
+    rows: Rows = []
+    for margin, fitted in zip(*(values.tolist() for values in grid.margin_chances()), strict=True):
+        difference = int(margin)
+        quoted = market.get(difference)
+        if quoted is None and fitted < _LEAST_SHOWN:
+            continue
+        unpriced = fitted if quoted is None else 0.0 if covered is None else max(fitted - covered[difference], 0.0)
+        gap = None if quoted is None else quoted + unpriced - fitted
+        chances = {"market": quoted, "unpriced": unpriced, "skellam": fitted, "gap": gap}
+        rows.append({"difference": difference} | {k: v if v is None else round(v, 5) for k, v in chances.items()})
+    return rows
+
+
+def _priced_differences(priced: list[Priced], grid: "ScoreGrid") -> tuple[dict[int, float], dict[int, float]]:
+    """By final goal difference, the market's and the fit's chances of the scores that have a price of their own."""
+    market: dict[int, float] = defaultdict(float)
+    covered: dict[int, float] = defaultdict(float)
+    for one in priced:
+        if one.pick.market == SCORE and (final := parse_score(one.pick.selection)):
+            home, away = final
+            market[home - away] += one.probability
+            covered[home - away] += float(grid.chances((one.pick,))[0][0])
+    return market, covered
 
 
 def _joint_fit(priced: list[Priced], args: argparse.Namespace) -> "GoalFit":

@@ -42,13 +42,13 @@ class Backtest:
         self.market = walk.data.market[walk.tested]
         self.model, self.decorrelated = (walk.selected(gamma).at_close[walk.tested] for gamma in (0, walk.gamma))
 
-    def record(self, allocator: str, *, fair: bool = False) -> betting.Record:
+    def record(self, allocator: str, *, fair: bool = False) -> betting.BettingRecord:
         """Stakes come from the calibrated model, on the sides that the decorrelated one favours."""
         odds = 1 / self.market if fair else self.games.odds
         return betting.bet(allocator, self.model, odds, self.result, self.games.day, self.decorrelated > self.market)
 
     @cached_property
-    def records(self) -> dict[str, betting.Record]:
+    def records(self) -> dict[str, betting.BettingRecord]:
         return {name: self.record(name) for name in ALLOCATORS}
 
     @cached_property
@@ -76,7 +76,7 @@ class Backtest:
         if len(recipes := {recipe for recipe, _ in walk.forecasts}) > 1:
             sections["models"] = self._models()
         if with_bets:
-            sections["seasons"] = self._seasons()
+            sections |= {"confusion": self._confusion(), "seasons": self._seasons()}
         if with_bets and walk.priced:
             sections |= {"agreement": self._agreement(), "returns": self._returns(), "gamma": self._gamma()}
         title = (
@@ -98,7 +98,9 @@ class Backtest:
         if not self.walk.priced:
             return Section("Scores", ("measure", "model"), rows)
         rows[-1] += [Figure(scoring.calibration_error(self.market, self.result), ".2%"), None]
-        rows.append(["correlation with market", Figure(self._correlation(self.model), ".3f"), None, None])
+        rows.append(
+            ["correlation with market", Figure(betting.correlation(self.model, self.market), ".3f"), None, None]
+        )
         return Section("Scores", ("measure", "model", "market", "model − market"), rows)
 
     def _models(self) -> Section:
@@ -114,6 +116,21 @@ class Backtest:
         ]
         note = "Each season's model is chosen on the seasons before it."
         return Section("Models", ("model", *_SCORES, "calibration error", "seasons chosen"), rows, note)
+
+    def _confusion(self) -> Section:
+        outcomes = ("home", "draw", "away") if self.games.three_way else ("home", "away")
+        forecasters = {str(recipe): chances for (recipe, gamma), chances in self._candidates.items() if gamma == 0}
+        if self.walk.priced:
+            forecasters["market"] = self.market
+        rows: list[list[object]] = []
+        for name, chances in forecasters.items():
+            for place, calls in enumerate(betting.confusion_matrix(chances, self.result).tolist()):
+                right = calls[place] / sum(calls) if any(calls) else None
+                rows.append([name, outcomes[place], *calls, Figure(right, ".1%")])
+        columns = ("model", "result", *(f"called {outcome}" for outcome in outcomes), "called right")
+        return Section(
+            "Confusion matrices", columns, rows, "Games by their result and by the outcome thought likeliest."
+        )
 
     def _seasons(self) -> Section:
         forecasts = {"model RPS": self.model} | ({"market RPS": self.market} if self.walk.priced else {})
@@ -146,17 +163,13 @@ class Backtest:
                 str(recipe),
                 gamma,
                 Figure(_called(chances, self.result).mean(), ".1%"),
-                Figure(self._correlation(chances), ".3f"),
+                Figure(betting.correlation(chances, self.market), ".3f"),
                 *(Figure(gain, PERCENT) for gain in self.sweep[recipe, gamma].values()),
             ]
             for (recipe, gamma), chances in self._candidates.items()
         ]
         note = "Returns at real odds when each model's own output sets the stakes."
         return Section("Decorrelation", ("model", "gamma", "accuracy", "correlation", "sharpe", "uniform"), rows, note)
-
-    def _correlation(self, chances: Array) -> float:
-        ours, theirs = chances[:, 0], self.market[:, 0]
-        return float(np.corrcoef(ours, theirs)[0, 1]) if np.ptp(ours) and np.ptp(theirs) else np.nan
 
     def closing_line_value(self) -> Interval | None:
         games, tested = self.games, self.walk.tested

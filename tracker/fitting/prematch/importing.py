@@ -13,8 +13,8 @@ from feeds.files.results.layouts import BOX_COLUMNS, MEETING, OWN_LAYOUT, UNKNOW
 from models.errors import InputError
 from models.identity import free_name, other_side
 from storage.history import connect, store_imported
+from tracker.fitting.prematch.datasets import stored
 from tracker.fitting.prematch.matching import Match, match_results
-from tracker.fitting.prematch.past import stored
 
 SUFFIXES: Final = frozenset((".csv", ".tsv", ".parquet", ".xlsx", ".xls"))
 _IDENTITY: Final = ["league", "date", "home", "away"]

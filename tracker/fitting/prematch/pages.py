@@ -21,7 +21,7 @@ def backtest_page(test: Backtest, findings: Findings) -> Page:
         _bankrolls(page, test)
     findings.add_to(page, "scores")
     _calibration(page, test)
-    findings.add_to(page, "agreement", "models", "gamma")
+    findings.add_to(page, "agreement", "models", "confusion", "gamma")
     if test.walk.priced:
         _sweep(page, test)
     findings.add_to(page, "seasons")
@@ -42,6 +42,12 @@ def margin_page(test: MarginTest, findings: Findings) -> Page:
         ]
         page.chart(charts.line(series, y_title="Right less wrong"), "Calls against the line", f"With {method} odds.")
     findings.add_to(page, "in_sample")
+    return page
+
+
+def tables_page(title: str, findings: Findings) -> Page:
+    page = _opening(title, findings)
+    findings.add_to(page, *findings.sections)
     return page
 
 

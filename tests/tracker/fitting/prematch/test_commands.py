@@ -60,6 +60,31 @@ def test_a_backtest_finds_the_edge_against_a_careless_market(add, found):
     )
 
 
+def test_confusion_matrices_count_each_models_calls_by_result(add, found):
+    table = league_table(seasons=3)
+    add(table)
+    findings = found("backtest", "--calibration-penalty", "0,5", "--sweep", "0.4", "--from", 2017)
+    matrices = pd.DataFrame(findings["confusion"]).set_index(["model", "result"]).drop(columns="called right")
+    tested = table[360:]
+    calls = tested[["odds_home", "odds_draw", "odds_away"]].to_numpy().argmin(axis=1)
+    expected = pd.crosstab(1 - np.sign(tested.home_score - tested.away_score), calls).reindex(columns=range(3))
+    assert matrices.loc["market"].to_numpy().tolist() == expected.fillna(0).to_numpy().tolist()
+    plain, penalised = findings["models"]
+    assert penalised["model"] == "logistic without odds, calibration penalty 5"
+    assert penalised["log loss"] != plain["log loss"]
+    assert np.trace(matrices.loc[penalised["model"]]) / len(tested) == pytest.approx(penalised["accuracy"])
+
+
+def test_table_3_sets_the_papers_figures_beside_ours(add, found):
+    add(league_table("nba", market_noise=0.5, seasons=4))
+    findings = found("backtest", "--decorrelation", "--sweep", "0.5,0.8")
+    without, seeing = findings["sharpe"][:4], findings["sharpe"][4:]
+    assert [row["gamma"] for row in without] == [0, 0.4, 0.5, 0.8]
+    assert [row["paper"] for row in seeing] == pytest.approx([-0.0012, 0.0149, None, 0.01])
+    assert findings["accuracy"][0]["correlation with market"] > findings["accuracy"][3]["correlation with market"]
+    assert (without[0]["return"]["low"] > 0, without[0]["se"]) == (True, None)
+
+
 def test_a_model_with_odds_cannot_see_the_close_when_it_bets_early(add, found):
     """The close is the truth and the early price is noise, so knowing the close would be worth a great deal."""
     table, random = league_table("nba", market_noise=0), np.random.default_rng(0)
@@ -73,7 +98,7 @@ def test_a_model_with_odds_cannot_see_the_close_when_it_bets_early(add, found):
 
 def test_fit_saves_a_model_with_its_period_ratings_and_weight(add, found, data_dir):
     add(league_table(market_noise=0.5))
-    assert "cautious" in found("fit", "prematch")["verdict"][0]
+    assert "Tested on 580 games" in found("fit", "prematch")["verdict"][0]
     model = load_model(data_dir, "prematch-soccer-test", SavedPrematch)
     assert (str(np.datetime64(model.first_day, "D")), model.games, model.gamma) == ("2015-09-01", 900, 0.4)
     assert sorted(model.leagues["Test"].teams) == CLUBS
@@ -130,6 +155,9 @@ def test_only_a_predictor_of_the_margin_itself_goes_live(add, found, data_dir):
     (lambda t: t, ["backtest", "nhl"], "name one of"),
     (lambda t: t, ["backtest", "--gamma", "1"], "below 1"),
     (lambda t: t, ["backtest", "--learner", "oracle"], "choose from logistic"),
+    (lambda t: t, ["backtest", "--calibration-penalty", "-1"], "from 0 to 20"),
+    (lambda t: t, ["backtest", "--runs", "2"], "is for --decorrelation"),
+    (lambda t: t.drop(columns=["odds_home", "odds_away"]), ["backtest", "--decorrelation"], "games with odds"),
     (lambda t: t, ["backtest", "--to", "1999"], "first season"),
     (lambda t: t[:40], ["fit", "prematch"], "at least 150 games"),
     (lambda t: t[:40], ["fit", "margin"], "at least 50 games"),

@@ -10,7 +10,7 @@ import pytest
 from models.identity import Sides
 from storage.history import connect, imported
 from tracker.fitting.prematch import matching
-from tracker.fitting.prematch.past import load_games
+from tracker.fitting.prematch.datasets import load_games
 
 SEASON_FILE = """\
 Div,Date,HomeTeam,AwayTeam,FTHG,FTAG,FTR,HS,AS,B365H,B365D,B365A,PSCH,PSCD,PSCA
