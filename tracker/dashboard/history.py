@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from models.events import SECOND_NS, GameState
 from models.rows import EstimateRow, QuoteRow, SignalKey, SignalRow, StateRow, signal_key
 from models.timeline import state_of
+from models.volatility.realtime import JumpFilter
 from tracker.describe.tape import PriceLog
 
 MOST_STATES: Final = 1000
@@ -52,6 +53,7 @@ class GameHistory:
         self.runners: dict[str, Trace[QuoteRow]] = {}  # of the first market, in a game with no home and away
         self.market = ""
         self.priced: EstimateRow | None = None  # the last estimate that had a market probability
+        self.jumps = JumpFilter()  # on the market's chance of a home win in play
         self.by_rates = False  # its prices have been read as scoring rates
         self.modelled = False  # the model has had a view of it in play
         self.started_ns = 0
@@ -80,6 +82,8 @@ class GameHistory:
             self.modelled = True
         if row.market_home is not None:
             self.priced = row
+            if in_play:
+                self.jumps = self.jumps.after(row.ts_ns, row.market_home)
         if row.rate_home is not None:
             self.by_rates = True
 

@@ -17,6 +17,8 @@ NUMBERS: Final = {
     "Trend": "The market's chance of a home win since the start, from 0 to 100%.",
     "Vol": "Implied volatility: how far the market thinks the margin can swing, ± one standard error. Points over a "
     "whole game, or in soccer the square root of the goals still expected.",
+    "Swing": "The usual size of a minute's move in the home side's chance just now, in points, with jumps left out.",
+    "Jump chance": "How likely it is that the last minute's move was news, such as a goal, and not the usual noise.",
     "Realised": "How much the market's expected margin has really swung so far, scaled to the time that is left.",
     "Decay": "What the volatility to come would be if the pre-game figure had held. Soccer shows constant rates.",
     "Goals to come": "Each side's goals still expected (λ), fitted to all of the game's markets at once.",

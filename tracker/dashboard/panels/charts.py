@@ -20,6 +20,7 @@ from tracker.dashboard.display import GameDisplay
 from tracker.dashboard.drawing.plot import LOOKS, Axis, Band, Mark, Series, plot, round_axis
 from tracker.dashboard.drawing.text import Cell, Panel, Span, notice
 from tracker.dashboard.marks import signal_mark
+from tracker.dashboard.panels.action import price_action
 from tracker.describe.outlook import fan_of_leads, leads_so_far
 
 FAN_PATHS: Final = 600
@@ -120,7 +121,9 @@ def probability(display: GameDisplay, width: int, height: int) -> Panel:
     signs = " ".join(sorted({mark.label for mark in marks if not mark.rule}))
     legend += ["■ red card"] * any(mark.label.startswith("■") for mark in marks)
     legend += [f"{signs} staked"] * bool(signs)
-    lines = plot(series, course.axis, _percent_axis(series, height), width, height, marks=marks, level=0.5)
+    head = [action] if height > 5 and (action := price_action(display, width)) else []
+    height -= len(head)
+    lines = head + plot(series, course.axis, _percent_axis(series, height), width, height, marks=marks, level=0.5)
     notes = ["≈ from last trades"] * course.rows[-1].indicative
     if figure := display.volatility(with_error=True):
         notes.append(f"implied vol {figure} {display.sport.unit}")
