@@ -1,5 +1,6 @@
 """What can be bet on, and how a final score settles it."""
 
+from functools import lru_cache
 from typing import Any, Final, Literal, NamedTuple
 
 from msgspec import Struct
@@ -135,6 +136,7 @@ def market_of(
     return Market("other", line, period, name=label)
 
 
+@lru_cache(maxsize=4096)
 def pick_of(market: Market, selection: str, listed: tuple[str, ...]) -> Pick:
     """A pick that carries the market's selections only if it needs them, so that equal bets compare equal."""
     return Pick(market, selection, listed if market.kind == "score" and selection.startswith("other") else ())

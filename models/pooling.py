@@ -1,6 +1,7 @@
 """Log pooling: moving one view of a game toward another, as `start^(1 - weight) * end^weight`."""
 
 from collections.abc import Sequence
+from itertools import repeat
 from typing import TYPE_CHECKING, Final, TypeVar
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ def lean(start: Chance, end: Chance, weight: float) -> Chance:
 
 def log_pool(start: Sequence[float], end: Sequence[float], weight: float) -> list[float]:
     """The pooled chances of outcomes of which exactly one happens."""
-    leaned = [lean(mine, theirs, weight) for mine, theirs in zip(start, end, strict=True)]
+    leaned = [*map(lean, start, end, repeat(weight))]
     whole = sum(leaned)
     return [chance / whole for chance in leaned]
 

@@ -29,7 +29,8 @@ class Pace(Struct, frozen=True, gc=False):
         gap_s = (ts_ns - self.heard_ns) / SECOND_NS
         if 1 <= gap_s <= MOST_STALE_S:  # shorter gaps are one burst, and longer ones an outage
             usual_s += (gap_s - usual_s) * (0.2 if usual_s else 1.0)
-            limit_s = min(max(LEAST_STALE_S, STALE_GAPS * usual_s), MOST_STALE_S)
+            limit_s = STALE_GAPS * usual_s
+            limit_s = LEAST_STALE_S if limit_s < LEAST_STALE_S else min(limit_s, MOST_STALE_S)
         lag_s = (ts_ns - source_ns) / SECOND_NS if source_ns and source_ns < ts_ns else 0.0
         return Pace(ts_ns, usual_s, limit_s, lag_s, self.repeats or repeated)
 
@@ -69,10 +70,13 @@ class Book(Struct, frozen=True, gc=False):
 
     def current(self, pace: Pace, now_ns: int, since_ns: int, grace_s: float, in_play: bool = False) -> list[Quote]:
         """The quotes that still say what the market thinks, of those confirmed at or after `since_ns`."""
-        terms = self.terms
+        terms, quotes = self.terms, self.quotes
         offers_ns = max(now_ns - (self.limit_s(pace) + grace_s) * SECOND_NS, since_ns, 1)
-        if terms.streamed and not self.traded and len(self.seen_ns) == len(self.quotes):
-            return list(self.quotes.values()) if pace.heard_ns >= offers_ns else []  # they stand or fall together
+        if not self.traded and quotes and len(self.seen_ns) == len(quotes):
+            if terms.streamed:
+                return [*quotes.values()] if pace.heard_ns >= offers_ns else []  # they stand or fall together
+            if min(self.seen_ns.values()) >= offers_ns:
+                return [*quotes.values()]
         trades_ns = max(now_ns - (TRADE_LIFE_S + grace_s) * SECOND_NS, since_ns, 1)
         changes_only = not (pace.repeats or terms.streamed or terms.stale_after_s)
         if in_play and self.moved_in and self.moved_in.status == "pre":

@@ -1,7 +1,8 @@
 """What a game's books say at one moment. Each part is worked out when it is first asked for."""
 
 from collections.abc import Mapping, Sequence
-from math import hypot, inf
+from itertools import filterfalse
+from math import hypot
 from typing import Final, NamedTuple
 
 from msgspec import Struct
@@ -22,7 +23,6 @@ NEARLY_WHOLE: Final = 0.85  # a long shot's quotes are often one-sided; a book t
 NEAR_CERTAIN: Final = 0.95  # such a price need not move with the game
 _ON_THE_MARGIN: Final = ("moneyline", "spread")  # no score settles these before the end
 _UNREAD: Final = Reading(problem="empty")
-_RESULTS: Final = tuple(Pick(THREE_WAY, side) for side in THREE_WAY.sides)
 _WINNERS: Final = tuple(Pick(TWO_WAY, side) for side in TWO_WAY.sides)
 
 
@@ -59,7 +59,7 @@ class MarketView:
         self._readings: dict[tuple[str, Market], Reading] = {}
         self._offers: dict[tuple[str, Market], Mapping[str, Offer]] = {}
         self._pools: dict[Market, Mapping[Pick, Pool]] = {}
-        self._probabilities: dict[Market, Mapping[Pick, Priced]] = {}
+        self._probabilities: dict[Market, Sequence[Priced]] = {}
 
     def __deepcopy__(self, memo: object) -> "MarketView":
         return self
@@ -72,25 +72,23 @@ class MarketView:
         quote = book.quotes.get(selection) if book else None
         return book.confirmed_ns(quote, self.paces[venue]) if book and quote else 0
 
-    def problems(self, book: Book, quotes: Sequence[Quote]) -> list[Problem | None]:
-        """Why each of these quotes of the book can't be bet on now; None for one that can."""
-        conditions, pace, market = self.conditions, self.paces[book.venue], book.market
+    def problem(self, book: Book, quote: Quote) -> Problem | None:
+        """Why one of the book's quotes can't be bet on now; None if it can."""
+        conditions, back, lay = self.conditions, quote.back, quote.lay
         if book.status != "open" or conditions.state.status == "suspended":
-            return [Problem.SUSPENDED] * len(quotes)
-        fresh_ns = inf if self.frozen(book) else max(conditions.outdated_ns, book.fresh_from_ns(pace, self.now_ns))
-        score = None if market.kind in _ON_THE_MARGIN else conditions.score
-        problems: list[Problem | None] = []
-        for quote in quotes:
-            back, lay = quote.back, quote.lay
-            if not (back or lay):
-                problems.append(Problem.THIN if quote in self.current(book) else Problem.STALE)
-            elif book.confirmed_ns(quote, pace) < fresh_ns:
-                problems.append(Problem.STALE)
-            elif (back and lay and back > lay) or (score and is_settled(market, quote.selection, score)):
-                problems.append(Problem.THIN)
-            else:
-                problems.append(None)
-        return problems
+            return Problem.SUSPENDED
+        if not (back or lay):
+            return Problem.THIN if quote in self.current(book) else Problem.STALE
+        pace = self.paces[book.venue]
+        confirmed_ns = book.confirmed_ns(quote, pace)
+        if confirmed_ns < conditions.outdated_ns or confirmed_ns < book.fresh_from_ns(pace, self.now_ns):
+            return Problem.STALE
+        if book.moved_ns != self.now_ns and self.frozen(book):
+            return Problem.STALE
+        if back and lay and back > lay:
+            return Problem.THIN
+        settled = book.market.kind not in _ON_THE_MARGIN and is_settled(book.market, quote.selection, conditions.score)
+        return Problem.THIN if settled else None
 
     def offer(self, venue: str, market: Market, selection: str) -> Offer | None:
         """None if the venue shows no price for it."""
@@ -110,7 +108,7 @@ class MarketView:
     def frozen(self, book: Book) -> bool:
         """Whether a feed is repeating prices that should have moved."""
         conditions = self.conditions
-        if book.moved_ns == self.now_ns or book.traded or not (conditions.sport and book.moved_in):
+        if book.traded or book.moved_ns == self.now_ns or not (conditions.sport and book.moved_in):
             return False
         if not conditions.sport.frozen(
             book.moved_in, conditions.state, moved_ns=book.moved_ns, scored_ns=conditions.scored_ns
@@ -120,17 +118,17 @@ class MarketView:
 
     def reading(self, book: Book) -> Reading:
         """The probabilities that the book gives, with its overround removed."""
-        reading = self._readings.get((book.venue, book.market))
+        key = (book.venue, book.market)
+        reading = self._readings.get(key)
         if reading is None:
-            reading = self._readings[book.venue, book.market] = self._read(book)
+            reading = self._readings[key] = self._read(book)
         return reading
 
     def _read(self, book: Book) -> Reading:
         quotes, conditions = self.current(book), self.conditions
         if not quotes:
             return _UNREAD
-        pace = self.paces[book.venue]
-        ages_s = [(self.now_ns - book.confirmed_ns(q, pace)) / SECOND_NS for q in quotes] if book.traded else None
+        ages_s = self._ages_s(book, quotes) if book.traded else None
         score = None if book.market.kind in _ON_THE_MARGIN else conditions.score
         key = (score, ages_s, len(quotes) == len(book.quotes) or [quote.selection for quote in quotes])
         known: tuple[object, Reading] | None = book.memo.get("reading")
@@ -140,24 +138,38 @@ class MarketView:
             known = book.memo["reading"] = (key, reading)
         return known[1]
 
+    def _ages_s(self, book: Book, quotes: Sequence[Quote]) -> list[float]:
+        return [(self.now_ns - book.confirmed_ns(quote, self.paces[book.venue])) / SECOND_NS for quote in quotes]
+
     def offers_of(self, book: Book) -> Mapping[str, Offer]:
         """By selection, each of the book's quotes that has a price."""
-        offers = self._offers.get((book.venue, book.market))
+        key = (book.venue, book.market)
+        offers = self._offers.get(key)
         if offers is None:
-            reading = self.reading(book)
-            quotes = [quote for quote in book.quotes.values() if quote.back or quote.lay or quote.last]
-            key = (reading, quotes, self.problems(book, quotes))
-            known: tuple[object, Mapping[str, Offer]] | None = book.memo.get("offers")
-            if known is None or known[0] != key:
-                known = book.memo["offers"] = (key, _offers(book, *key))
-            offers = self._offers[book.venue, book.market] = known[1]
+            reading, quoted = self.reading(book), []
+            for quote in book.quotes.values():
+                if quote.back or quote.lay or quote.last:
+                    quoted.append((quote, self.problem(book, quote)))
+            known: tuple[Reading, object, Mapping[str, Offer]] | None = book.memo.get("offers")
+            if known is None or known[0] is not reading or known[1] != quoted:
+                known = book.memo["offers"] = (reading, quoted, _offers(book, reading, quoted))
+            offers = self._offers[key] = known[2]
         return offers
 
     # Every venue
 
     def offers_in(self, market: Market) -> list[Offer]:
-        books = (self.books.get((venue, market)) for venue in self.paces)
-        return [offer for book in books if book for offer in self.offers_of(book).values()]
+        offers: list[Offer] = []
+        for book in self._books_of(market):
+            offers += self.offers_of(book).values()
+        return offers
+
+    def _books_of(self, market: Market) -> list[Book]:
+        books = []
+        for venue in self.paces:
+            if book := self.books.get((venue, market)):
+                books.append(book)
+        return books
 
     @lazy
     def offers(self) -> list[Offer]:
@@ -167,8 +179,9 @@ class MarketView:
     def offers_by_pick(self) -> Mapping[Pick, list[Offer]]:
         """Each selection that some venue shows a price for, with those prices."""
         found: dict[Pick, list[Offer]] = {}
-        for offer in self.offers:
-            found.setdefault(offer.pick, []).append(offer)
+        for book in self.books.values():
+            for offer in self.offers_of(book).values():
+                found.setdefault(offer.pick, []).append(offer)
         return found
 
     @property
@@ -181,8 +194,8 @@ class MarketView:
         if pools is None:
             firm: dict[Pick, list[VenuePrice]] = {}
             weak: dict[Pick, list[VenuePrice]] = {}
-            for venue in self.paces if self.conditions.state.status != "suspended" else ():
-                if (book := self.books.get((venue, market))) and (reading := self.reading(book)).priced:
+            for book in self._books_of(market) if self.conditions.state.status != "suspended" else ():
+                if (reading := self.reading(book)).priced:
                     found = weak if reading.indicative or self.frozen(book) else firm
                     for priced, price in zip(
                         reading.priced, _venue_prices(book, reading, self._age_s(book)), strict=True
@@ -193,17 +206,21 @@ class MarketView:
 
     def probability(self, pick: Pick) -> Priced | None:
         """The market's probability of a pick that is quoted, pooled over the venues."""
-        known = self._probabilities.get(pick.market)
-        if known is None:
-            known = self._probabilities[pick.market] = {priced.pick: priced for priced in self._pooled(pick.market)}
-        return known.get(pick)
+        for priced in self._pooled(pick.market):
+            if priced.pick == pick:
+                return priced
+        return None
 
     def _pooled(self, market: Market) -> Sequence[Priced]:
-        books = [book for venue in self.paces if (book := self.books.get((venue, market)))]
-        if len(books) != 1 or self.conditions.state.status == "suspended":
-            return [Priced(pick, pooled.probability, pooled.error) for pick, pooled in self.pools(market).items()]
-        found, age_s = self.reading(books[0]).priced, self._age_s(books[0])
-        return [Priced(pick, p, hypot(error, drift(p, age_s))) for pick, p, error in found] if age_s else found
+        found = self._probabilities.get(market)
+        if found is None:
+            books = self._books_of(market)
+            if len(books) != 1 or self.conditions.state.status == "suspended":
+                found = _of_pools(self.pools(market))
+            elif (found := self.reading(books[0]).priced) and (age_s := self._age_s(books[0])):
+                found = _aged(found, age_s)
+            self._probabilities[market] = found
+        return found
 
     @property
     def priced(self) -> Sequence[Priced]:
@@ -218,19 +235,13 @@ class MarketView:
     @lazy
     def quotes_draw(self) -> bool:
         """Whether any venue has a 1X2."""
-        return any((venue, THREE_WAY) in self.books for venue in self.paces)
+        return bool(self._books_of(THREE_WAY))
 
     @lazy
     def result(self) -> QuotedResult | None:
         """From the 1X2 if it is quoted, and otherwise from the two-way moneyline."""
-        if self.quotes_draw:
-            quoted = [self.probability(pick) for pick in _RESULTS]
-            known = [priced for priced in quoted if priced]
-            total = sum(priced.probability for priced in known)
-            if len(known) == 3 or (len(known) == 2 and NEARLY_WHOLE < total < 1):
-                home, draw, away = (priced.probability if priced else 1 - total for priced in quoted)
-                whole = home + draw + away
-                return QuotedResult(home / whole, draw / whole, away / whole, max(priced.error for priced in known))
+        if self.quotes_draw and (result := _three_way(self._pooled(THREE_WAY))):
+            return result
         for pick in _WINNERS:
             if priced := self.probability(pick):
                 home = priced.probability if pick.selection == "home" else 1 - priced.probability
@@ -239,13 +250,20 @@ class MarketView:
 
     @lazy
     def _survey(self) -> tuple[list[Priced], bool]:
-        books = [book for book in self.books.values() if book.market.modelled and self.reading(book).priced]
+        books = []
+        for book in self.books.values():
+            if book.market.modelled and self.reading(book).priced:
+                books.append(book)
         if len(books) > 1:
-            books = [book for book in books if not self.frozen(book)] or books  # frozen ones may be all there is
+            books = list(filterfalse(self.frozen, books)) or books  # frozen ones may be all there is
         priced: list[Priced] = []
-        for market in {book.market: None for book in books}:
-            priced += self._pooled(market)
-        return priced, bool(priced) and all(self.reading(book).indicative for book in books)
+        markets, indicative = set(), True
+        for book in books:
+            indicative = indicative and self.reading(book).indicative
+            if book.market not in markets:
+                markets.add(book.market)
+                priced += self._pooled(book.market)
+        return priced, indicative and bool(priced)
 
     def _age_s(self, book: Book) -> int:
         """In play, how far the book is behind the game's latest prices."""
@@ -255,6 +273,25 @@ class MarketView:
         latest_ns = pace.heard_ns if len(self.paces) == 1 else max([pace.heard_ns for pace in self.paces.values()])
         age_s = int((latest_ns - book.quoted_ns(pace)) // SECOND_NS + book.terms.lag_s + pace.lag_s)
         return age_s if age_s > 1 else 0
+
+
+def _of_pools(pools: Mapping[Pick, Pool]) -> list[Priced]:
+    return [Priced(pick, pooled.probability, pooled.error) for pick, pooled in pools.items()]
+
+
+def _aged(priced: Sequence[Priced], age_s: int) -> list[Priced]:
+    return [Priced(pick, p, hypot(error, drift(p, age_s))) for pick, p, error in priced]
+
+
+def _three_way(priced: Sequence[Priced]) -> QuotedResult | None:
+    """A long shot that is not priced has what the other two leave."""
+    chances = {found.pick.selection: found.probability for found in priced if found.pick.selection in THREE_WAY.sides}
+    rest = 1 - sum(chances.values())
+    if len(chances) < 3 and not (len(chances) == 2 and 0 < rest < 1 - NEARLY_WHOLE):
+        return None
+    home, draw, away = chances.get("home", rest), chances.get("draw", rest), chances.get("away", rest)
+    whole = home + draw + away
+    return QuotedResult(home / whole, draw / whole, away / whole, max([found.error for found in priced]))
 
 
 def _venue_prices(book: Book, reading: Reading, age_s: int) -> list[VenuePrice]:
@@ -273,12 +310,12 @@ def _venue_prices(book: Book, reading: Reading, age_s: int) -> list[VenuePrice]:
     return prices
 
 
-def _offers(book: Book, reading: Reading, quotes: list[Quote], problems: list[Problem | None]) -> dict[str, Offer]:
+def _offers(book: Book, reading: Reading, quoted: Sequence[tuple[Quote, Problem | None]]) -> dict[str, Offer]:
     priced = {found.pick.selection: found for found in reading.priced}
     if book.market.three_way and len(priced) < 3 and sum(p.probability for p in reading.priced) < NEARLY_WHOLE:
         priced = {}
     offers = {}
-    for quote, problem in zip(quotes, problems, strict=True):
+    for quote, problem in quoted:
         name, back, lay = quote.selection, quote.back or quote.last, quote.lay
         found = priced.get(name)
         offers[name] = Offer(

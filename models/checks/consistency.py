@@ -6,7 +6,9 @@ Each looks like a large edge.
 
 from enum import Enum, auto
 from math import exp, inf
-from typing import Final, NamedTuple
+from typing import Final
+
+from msgspec import Struct
 
 from models.books import MarketView, Problem
 from models.events import SECOND_NS, GameState
@@ -32,7 +34,7 @@ _SPACING_NS: Final = 5 * SECOND_NS  # between looks, in a sport in which nothing
 _MOST_WAITING: Final = 2000
 
 
-class Observation(NamedTuple):
+class Observation(Struct, frozen=True, gc=False):
     """One tick of a game in play."""
 
     sport: Sport
@@ -54,7 +56,7 @@ class Observation(NamedTuple):
         return self.market.now_ns - self.scored_ns < self.sport.cooling_s * SECOND_NS
 
 
-class Verdict(NamedTuple):
+class Verdict(Struct, frozen=True, gc=False):
     """What the ticks so far add up to."""
 
     fault: str | None = None  # the score is not to be trusted, even to settle a bet
@@ -106,6 +108,8 @@ class _FaultWatch:
     def observe(self, seen: Observation) -> None:
         if self._ticks and seen.corrected_ns > self._last_ns:
             self.found, self._ticks = False, 0
+        if not (self._ticks or _clear_lead(seen)):
+            return
         prices = None if seen.settling else _leader_and_trailer(seen)
         if prices is None:
             return
@@ -154,6 +158,8 @@ class _JumpWatch:
         self._seen_ns = 0
 
     def observe(self, seen: Observation) -> None:
+        if not seen.sport.big_score:
+            return
         if 0 <= seen.scored_ns - self.jumped_ns < SETTLING_NS:
             self.jumped_ns = 0
         surprise, now_ns = None if seen.settling else seen.valuation.surprise, seen.market.now_ns
@@ -170,7 +176,7 @@ class _JumpWatch:
             self.jumped_ns, self._seen_ns = 0, now_ns
 
 
-class _Chances(NamedTuple):
+class _Chances(Struct, frozen=True, gc=False):
     """Of winning, for the side ahead and the side behind."""
 
     leader: float

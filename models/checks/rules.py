@@ -197,6 +197,7 @@ CHECKS: Final = (
     Check(COVERED, "open bets or the caps leave no room for it", {"least_stake": LEAST_STAKE}, doubts_data=False),
 )
 
+_ON_GAME: Final = tuple((check.name, check.on_game) for check in CHECKS if check.on_game)
 _MEANINGS: Final = {check.name: check.meaning for check in CHECKS} | {GONE: "the disagreement has ended"}
 
 
@@ -207,7 +208,7 @@ def meaning_of(name: str) -> str:
 
 def failed_on_game(game: GameFacts) -> dict[str, Basis]:
     """The checks on the game's data that fail, each with the least basis that it covers."""
-    return {check.name: basis for check in CHECKS if check.on_game and (basis := check.on_game(game))}
+    return {name: basis for name, on_game in _ON_GAME if (basis := on_game(game))}
 
 
 def warnings_on(game: GameFacts) -> tuple[str, ...]:
@@ -223,11 +224,10 @@ def warnings_on(game: GameFacts) -> tuple[str, ...]:
 
 def checked(signal: Signal, on_game: Mapping[str, Basis], staking: Staking) -> Signal:
     """The signal with every check that it fails, in the list's order."""
-    failed = [
-        check
-        for check in CHECKS
-        if (check.on_signal(signal, staking) if check.on_signal else signal.basis >= on_game.get(check.name, inf))
-    ]
+    failed, basis = [], signal.basis
+    for check in CHECKS:
+        if check.on_signal(signal, staking) if check.on_signal else basis >= on_game.get(check.name, inf):
+            failed.append(check)
     if not failed:
         return signal
     return replace(signal, failed=tuple([check.name for check in failed]), believable=not failed[0].doubts_data)

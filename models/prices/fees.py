@@ -12,12 +12,13 @@ def gross_odds(odds: float, lay: bool = False) -> float:
 
 def contract_fee(price: float, terms: Terms) -> float:
     """What is paid on top of the price for one contract that pays 1, win or lose."""
-    return float(terms.fee_rate * (price * (1 - price)) ** terms.fee_exponent)
+    fee: float = terms.fee_rate * (price * (1 - price)) ** terms.fee_exponent
+    return fee
 
 
 def net_odds(odds: float, terms: Terms, lay: bool = False) -> float:
     """The same as `gross_odds`, after the fee and commission."""
-    gross = gross_odds(odds, lay)
+    gross = gross_odds(odds, lay) if lay else odds
     if terms.fee_rate:
         gross = 1 / (1 / gross + contract_fee(1 / gross, terms))
     return gross - terms.commission * (gross - 1) if gross > 1 else gross

@@ -1,6 +1,6 @@
 """A price that an opinion says is too good."""
 
-from typing import Final, NamedTuple
+from typing import Final
 
 from msgspec import Struct
 
@@ -13,7 +13,7 @@ from models.weights import Weight
 _OPPOSITES: Final = {"home": "away", "away": "home", "over": "under", "under": "over", "yes": "no", "no": "yes"}
 
 
-class SignalKey(NamedTuple):
+class SignalKey(Struct, frozen=True, gc=False):
     """What makes one signal the same from tick to tick."""
 
     venue: str
@@ -79,7 +79,8 @@ class Signal(Struct, frozen=True, gc=False):
 
     def edge_at(self, probability: float) -> float:
         """Expected profit per unit risked."""
-        return self.decided * (self.chance(probability) * self.net - 1)
+        chance, net = (1 - probability, self.offer.lay_net) if self.lay else (probability, self.offer.back_net)
+        return self.decided * (chance * (net or 0.0) - 1)
 
     def kelly_at(self, probability: float) -> float:
         """The full Kelly stake, were this the only bet."""

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from models.books import Offer
 from models.errors import InputError
-from models.markets import Pick
+from models.markets import Market, Pick, pick_of
 from models.pooling import pool_probability
 from models.signals.policy import Staking
 from models.signals.signal import Signal, SignalKey
@@ -48,29 +48,41 @@ def flagged(
     """The prices that the opinion beats clearly, or by enough to stake on. `standing` holds those flagged before."""
     believed, found = opinion.probability, []
     bold = believed if opinion.decorrelated is None else opinion.decorrelated
+    least, most = (believed, bold) if believed < bold else (bold, believed)
     for offer in offers_for(opinion, game):
-        if offer.back_net and min(believed, bold) * offer.back_net > 1:
+        if offer.back_net and least * offer.back_net > 1:
             lay, gap = False, bold - 1 / offer.back_net
-        elif offer.lay_net and (1 - max(believed, bold)) * offer.lay_net > 1:
+        elif offer.lay_net and (1 - most) * offer.lay_net > 1:
             lay, gap = True, 1 - bold - 1 / offer.lay_net
         else:
             continue
         was_flagged = SignalKey(offer.venue, offer.pick, lay, ground) in standing
         if gap < opinion.error and not was_flagged:
             continue
-        market = _market_against(offer, lay, opinion, game)
-        signal = weigh(opinion, ground, offer, lay, market, game, trust)
+        signal = weigh(opinion, ground, offer, lay, _market_against(offer, lay, opinion, game), game, trust)
+        clear = gap >= (LEAST_GAP if was_flagged else FLAG_GAP)
         if opinion.prior_weight is not None and signal.edge <= 0:
             continue  # it is the other venues that are out of line
-        if gap >= (LEAST_GAP if was_flagged else FLAG_GAP) or signal.edge > trust.staking.min_edge:
+        if clear or signal.edge > trust.staking.min_edge:
             found.append(signal)
     return found
 
 
 def offers_for(opinion: Opinion, game: GameView) -> Sequence[Offer]:
     """The prices that an opinion bears on."""
-    offers = game.books.offers_by_pick.get(game.pick(opinion.market, opinion.selection, opinion.line), ())
-    return [offer for offer in offers if offer.venue == opinion.venue] if opinion.venue else offers
+    market, selection, offers = opinion.market, opinion.selection, None
+    if type(market) is Market:
+        offers = game.books.offers_by_pick.get(pick_of(market, selection, ()))
+    if offers is None:
+        offers = game.books.offers_by_pick.get(game.pick(market, selection, opinion.line), [])
+    return _at_venue(offers, opinion.venue) if opinion.venue else offers
+
+
+def _at_venue(offers: Sequence[Offer], venue: str) -> Sequence[Offer]:
+    for offer in offers:
+        if offer.venue == venue:
+            return (offer,)
+    return ()
 
 
 def weigh(

@@ -11,7 +11,7 @@ from models.weights import ARBITRAGE, CROSS_MARKET, CROSS_VENUE, MODEL
 
 BUILT_IN: Final = (
     Strategy(MODEL, model),
-    Strategy(CROSS_MARKET, cross_market),
-    Strategy(CROSS_VENUE, cross_venue),
-    Strategy(ARBITRAGE, arbitrage),
+    Strategy(CROSS_MARKET, cross_market, least_books=2),
+    Strategy(CROSS_VENUE, cross_venue, least_books=2),
+    Strategy(ARBITRAGE, arbitrage, least_books=2),
 )

@@ -18,7 +18,7 @@ def cross_market(game: GameView) -> Iterator[Opinion]:
     Totals alone can't price a market that turns on who scores, nor one line of a smooth curve another line.
     """
     books = game.books
-    if game.valuation is None or len(books.books) < 2:
+    if game.valuation is None:
         return
     markets = {priced.pick.market for priced in books.priced}
     if len(markets) < 2 or not all(_has_fresh_price(market, books) for market in markets):
@@ -34,4 +34,4 @@ def cross_market(game: GameView) -> Iterator[Opinion]:
 
 
 def _has_fresh_price(market: Market, books: MarketView) -> bool:
-    return any(offer.problem is not Problem.STALE for offer in books.offers_in(market))
+    return bool({offer.problem for offer in books.offers_in(market)} - {Problem.STALE})

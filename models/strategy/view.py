@@ -122,7 +122,7 @@ class GameView:
         for name in (venue,) if venue else books.paces:
             book = books.books.get((name, named))
             quote = book.quotes.get(selection) if book else None
-            if not (book and quote and (quote.lay if lay else quote.back)) or books.problems(book, (quote,))[0]:
+            if not (book and quote and (quote.lay if lay else quote.back)) or books.problem(book, quote):
                 continue
             if (venue or self._background.allows(name)) and (not best or _net(book, quote, lay) > _net(*best, lay)):
                 best = book, quote
@@ -191,6 +191,7 @@ class Strategy:
     source: str = ""  # its file's text, which a run records and never executes
     path: str = ""  # and the file, to name the line of an error
     line: int | None = None  # where the function starts in it
+    least_books: int = 0  # a built-in one is not asked about a game with fewer
 
 
 def market_probability(pick: Pick, books: MarketView, valuation: Valuation | None) -> float | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from math import log
-from typing import Final, NamedTuple
+from typing import Final
 
 from msgspec import Struct
 
@@ -15,7 +15,7 @@ _FORGOTTEN_NS: Final = 3600 * SECOND_NS
 _NEAR_CERTAIN: Final = 0.999
 
 
-class Sample(NamedTuple):
+class Sample(Struct, frozen=True, gc=False):
     """An opinion of one pick at one moment, beside the market's probability.
 
     That is the venue's own on the cross-venue ground, and the pooled one on any other.
@@ -29,7 +29,7 @@ class Sample(NamedTuple):
     uses_score: bool = True  # False for an opinion that the score feed's lag has no bearing on
 
 
-class _Mean(NamedTuple):
+class _Mean(Struct, frozen=True, gc=False):
     log_odds: float
     as_of_ns: int
 
@@ -55,5 +55,6 @@ class LastingGaps(Struct, frozen=True):
 
 
 def _log_odds(probability: float) -> float:
-    bounded = min(max(probability, 1 - _NEAR_CERTAIN), _NEAR_CERTAIN)
-    return log(bounded / (1 - bounded))
+    if not 1 - _NEAR_CERTAIN < probability < _NEAR_CERTAIN:
+        probability = _NEAR_CERTAIN if probability > 0.5 else 1 - _NEAR_CERTAIN
+    return log(probability / (1 - probability))

@@ -5,7 +5,7 @@ model's moves best explain the market's.
 """
 
 from bisect import bisect_left
-from math import asin
+from math import asin, exp
 from typing import Any, Final
 
 from models.events import SECOND_NS
@@ -40,6 +40,7 @@ class ScoreLag:
         self._markets: list[float] = []
         self._model_times: list[float] = []
         self._models: list[float] = []
+        self._lags: Any = None  # an array of those that are tried
         self._moves = 0.0
         self._market_squares = 0.0
         self._model_squares: Any = 0.0  # these two become arrays, with a sum for each lag
@@ -76,28 +77,33 @@ class ScoreLag:
             return
         import numpy as np  # a game with no model never needs it
 
-        lags = self.shift_s + np.arange(-REACH_S, REACH_S + 1, _STEP_S)
+        if self._lags is None:
+            self._lags = self.shift_s + np.arange(-REACH_S, REACH_S + 1, _STEP_S)
+        lags = self._lags
         times, markets = np.array(self._market_times[:ready]), np.array(self._markets[:ready])
         models = np.interp(times[:, None] + lags, self._model_times, self._models)
-        kept = times[1:] - times[:-1] <= _LONGEST_WINDOW_S
-        market_moves, model_moves = (markets[1:] - markets[:-1])[kept], (models[1:] - models[:-1])[kept]
+        market_moves, model_moves = markets[1:] - markets[:-1], models[1:] - models[:-1]
+        if times[-1] - times[0] > _LONGEST_WINDOW_S:
+            kept = times[1:] - times[:-1] <= _LONGEST_WINDOW_S
+            market_moves, model_moves = market_moves[kept], model_moves[kept]
         market_moves /= np.sqrt(np.abs(market_moves) + _LARGE_MOVE)
         model_moves /= np.sqrt(np.abs(model_moves) + _LARGE_MOVE)
         self._moves = fade * self._moves + len(market_moves)
-        self._market_squares = fade * self._market_squares + float(market_moves @ market_moves)
-        self._model_squares = fade * self._model_squares + (model_moves * model_moves).sum(axis=0)
-        self._products = fade * self._products + market_moves @ model_moves
+        self._market_squares = fade * self._market_squares + float(market_moves.dot(market_moves))
+        self._model_squares = fade * self._model_squares + np.add.reduce(model_moves * model_moves)
+        self._products = fade * self._products + market_moves.dot(model_moves)
         self._forget(ready - 1)
         self.seconds = self.slowest_s = None
         if self._moves >= _LEAST_MOVES:
             explained = np.maximum(self._products, 0) ** 2 / (self._market_squares * self._model_squares + 1e-18)
             log_likelihoods = -0.5 * self._moves * np.log1p(-np.minimum(explained, 0.99))
-            best = float(log_likelihoods.max())
+            best = float(log_likelihoods[log_likelihoods.argmax()])
             likelihoods = np.exp(log_likelihoods - best)
             running = likelihoods.cumsum()
-            total = running[-1] + len(lags) * np.exp(-best)  # at even odds beforehand, no lag links the two
-            if running[-1] >= _SURE * total:
-                self.seconds = round(float(likelihoods @ lags / running[-1]), 1)
+            linked = float(running[-1])
+            total = linked + len(lags) * exp(-best)  # at even odds beforehand, no lag links the two
+            if linked >= _SURE * total:
+                self.seconds = round(float(likelihoods.dot(lags)) / linked, 1)
                 self.slowest_s = max(float(lags[running.searchsorted(_SURE * total)]), self.seconds)
 
     def _forget(self, used: int) -> None:
@@ -108,4 +114,4 @@ class ScoreLag:
 
 def _steady(probability: float) -> float:
     """On this scale a play moves a long shot about as far as it moves an even chance."""
-    return asin(2 * min(max(probability, 0.0), 1.0) - 1) / 2
+    return asin(2 * probability - 1 if 0 < probability < 1 else 1 if probability > 0 else -1) / 2

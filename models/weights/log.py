@@ -4,13 +4,15 @@ If the market is right, its later moves can't be predicted from the gap between 
 of that gap is followed from the first price that an order could have met, through the next few minutes, to the result.
 """
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from heapq import heappop, heappush
-from math import sqrt
+from math import copysign, sqrt
 from typing import Final, NamedTuple
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from models.books import MarketView
 from models.events import SECOND_NS, GameListed, MarketListed
@@ -42,8 +44,7 @@ class Exclusion(StrEnum):
     FITTED_ON = "the model was fitted on it"
 
 
-@dataclass(slots=True)
-class _MoveSums:
+class _MoveSums(Struct, gc=False):
     """Sums over samples, each multiplied by its lever: how much the sample counts, signed as its gap is."""
 
     gap: float = 0.0
@@ -53,8 +54,7 @@ class _MoveSums:
     under_way: float = 0.0  # the levers of the moves that have begun and not ended
 
 
-@dataclass(slots=True)
-class _PickSums:
+class _PickSums(Struct, gc=False):
     """One pick's sums, complete but for the result."""
 
     whole: _MoveSums = field(default_factory=_MoveSums)  # levered by the whole gap, as the figures below are
@@ -68,8 +68,7 @@ class _PickSums:
     uses_score: bool = False
 
 
-@dataclass(slots=True)
-class _Lever:
+class _Lever(Struct, gc=False):
     """A sample's part in one `_MoveSums`."""
 
     size: float
@@ -87,19 +86,18 @@ class _Lever:
         sums.variance += self.size * self.alongside * (entry * (1 - entry) - later * (1 - later))
 
 
-@dataclass(slots=True, order=True)
-class _Trial:
+class _Trial(Struct, order=True, gc=False):
     """A sample that waits for a price to enter at, and then for the end of the move."""
 
     due_ns: int
-    number: int
-    sample: Sample = field(compare=False)
-    whole: _Lever = field(compare=False)
-    new: _Lever = field(compare=False)
-    lasting: float = field(compare=False)  # the part of its gap that has lasted, in probability
-    pooled: float = field(compare=False)
-    entry: float = field(default=0.0, compare=False)
-    entered_ns: int = field(default=0, compare=False)
+    number: int  # no two have the same, so these two fields alone order them
+    sample: Sample
+    whole: _Lever
+    new: _Lever
+    lasting: float  # the part of its gap that has lasted, in probability
+    pooled: float
+    entry: float = 0.0
+    entered_ns: int = 0
 
 
 class EvidenceLog:
@@ -123,18 +121,23 @@ class EvidenceLog:
         """Whether it is time for more samples."""
         return now_ns >= self._next_ns
 
+    def waiting(self, now_ns: int) -> bool:
+        """Whether a sample needs this tick's prices, even if they have not changed."""
+        return bool(self._entering) or (bool(self._moving) and self._moving[0].due_ns <= now_ns)
+
     def observe(self, samples: Sequence[Sample], market: MarketView) -> None:
         """Take every opinion held now, whether or not it was worth flagging."""
         self._pre_game = market.conditions.state.status == "pre"
         self._next_ns = market.now_ns + (PRE_GAME_EVERY_NS if self._pre_game else SAMPLE_EVERY_NS)
         distinct: dict[tuple[str, str, Market, str], Sample] = {}
+        at_once: dict[tuple[str, str], int] = defaultdict(int)
         for sample in samples:
             if sample.ground != ARBITRAGE and LONG_SHOT < sample.market_prob < 1 - LONG_SHOT:
-                book, selection = sample.pick.market, sample.pick.selection  # one of two sides says all that both do
-                distinct.setdefault(
-                    (sample.venue, sample.ground, book, "" if len(book.sides) == 2 else selection), sample
-                )
-        at_once = Counter([(sample.venue, sample.ground) for sample in distinct.values()])
+                book, selection, _ = sample.pick  # one of two sides says all that both do
+                key = (sample.venue, sample.ground, book, "" if len(book.sides) == 2 else selection)
+                if key not in distinct:
+                    distinct[key] = sample
+                    at_once[sample.venue, sample.ground] += 1
         for sample in distinct.values():
             self._open(sample, market, share=1 / at_once[sample.venue, sample.ground])
         self.lasting = self.lasting.after(samples, market.now_ns)
@@ -216,18 +219,14 @@ class EvidenceLog:
         if not (offer and pooled and gap and 0 <= sample.opinion <= 1):
             return
         lasting = gap if lasting is None else lasting
-
-        def lever(part: float) -> _Lever:
-            return _Lever(share * min(max(part / (price * (1 - price)), -WIDEST_GAP), WIDEST_GAP))
-
         wait_s = max(offer.terms.delay_s, REACTION_S) + offer.terms.lag_s + market.paces[venue].lag_s
         self._trials += 1
         trial = _Trial(
             due_ns=market.now_ns + int(wait_s * SECOND_NS),
             number=self._trials,
             sample=sample,
-            whole=lever(gap),
-            new=lever(gap - lasting),
+            whole=_lever(gap, price, share),
+            new=_lever(gap - lasting, price, share),
             lasting=lasting,
             pooled=pooled.probability if sample.ground == CROSS_VENUE else price,
         )
@@ -310,6 +309,11 @@ def _close(sums: _PickSums, unfinished: Sequence[_Trial], grade: float) -> _Tota
         new_move=new.move,
         new_variance=new.variance,
     )
+
+
+def _lever(gap: float, price: float, share: float) -> _Lever:
+    log_odds = gap / (price * (1 - price))
+    return _Lever(share * (log_odds if abs(log_odds) < WIDEST_GAP else copysign(WIDEST_GAP, log_odds)))
 
 
 def _price(sample: Sample, market: MarketView) -> float | None:

@@ -108,7 +108,7 @@ def trusted_results(situation: Situation, fault: str | None) -> Mapping[str, tup
 
 
 def _distrusted(situation: Situation, fault: str | None) -> bool:
-    return bool(fault or situation.doubts.keys() - {"clock"})
+    return bool(fault or (situation.doubts and situation.doubts.keys() - {"clock"}))
 
 
 def _terms(venue: str, pick: Pick, market: MarketView) -> Terms:

@@ -70,8 +70,11 @@ class Context:
 
     def model_weight(self, pick: Pick, market: float, model: float) -> float:
         """The least that the model has, on this gap, at any of the game's venues."""
-        weights = (self.trust.weight(venue, MODEL) for venue in self.situation.market.paces)
-        return min((self.trust.weight_on(weight, MODEL, pick, market, model).value for weight in weights), default=0.0)
+        trust, least = self.trust, None
+        for venue in self.situation.market.paces:
+            weight = trust.weight_on(trust.weight(venue, MODEL), MODEL, pick, market, model).value
+            least = weight if least is None else min(least, weight)
+        return least or 0.0
 
     def allows(self, venue: str) -> bool:
         return self.trust.staking.allows(venue)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from models.markets import THREE_WAY, TWO_WAY, Pick
+from models.markets import THREE_WAY, TWO_WAY, Pick, pick_of
 from models.pooling import log_pool
 from models.rows import EstimateRow
 from models.strategy import Basis
@@ -24,7 +24,7 @@ def estimate_row(context: Context) -> EstimateRow:
     model: Sequence[float] | None = valuation.model_result
     fair = market
     if market and model and context.passes(Basis.MODEL):
-        home_win = Pick(THREE_WAY if three_way else TWO_WAY, "home")
+        home_win = pick_of(THREE_WAY if three_way else TWO_WAY, "home", ())
         fair = log_pool(market, model, context.model_weight(home_win, market[0], model[0]))
     market_home, market_draw = _shown(market, draws)
     model_home, model_draw = _shown(model or (market if state.status == "pre" else None), draws)

@@ -61,11 +61,10 @@ class Run:
     rows: Rows = field(default_factory=Rows)
     damage: list[Damage] = field(default_factory=list)
     sized_games: set[str] = field(default_factory=set)
+    follows_opinions: bool = field(init=False)  # evidence and earned weights need the score's lag and each gap's past
 
-    @property
-    def follows_opinions(self) -> bool:
-        """Evidence needs the score's lag and each gap's past, and so do earned weights."""
-        return self.recording or bool(self.weights.earned)
+    def __post_init__(self) -> None:
+        self.follows_opinions = self.recording or bool(self.weights.earned)
 
 
 class Game:
@@ -147,8 +146,11 @@ class Game:
         return True
 
     def update(self, now_ns: int, run: Run) -> None:
+        review = self._data.advance(now_ns) or self._review_due(now_ns, heard=True)
+        if not (review or self._follows_every_tick(now_ns, run)):
+            self._ticked = False
+            return
         situation = self._data.at(now_ns)
-        review = situation.news or bool(situation.moved) or self._review_due(now_ns, heard=True)
         if situation.valuation and review and situation.state.status != "pre":
             self._watch(situation, run)
         context = self._context = self._context_of(situation, run, self._context.trust)
@@ -164,7 +166,8 @@ class Game:
         if run.follows_opinions:
             self._evidence.follow(situation.market)
         if run.recording:
-            self._record(context, run, review=review)
+            if review:
+                self._record(context, run)
         elif situation.news and (situation.over or not self._rows.game or situation.state.status == "pre"):
             self._rows.write_game(situation, None, self._consistency.fault, None, run.rows)
         if self._observer:
@@ -206,6 +209,12 @@ class Game:
             score_lag_s=self._shown_lag_s,
             heard_ns=self.heard_ns,
         )
+
+    def _follows_every_tick(self, now_ns: int, run: Run) -> bool:
+        """Whether anything would notice a tick that changes no best price."""
+        if run.strategies or self._observer or self._account.ordering or run.portfolio.holds(self.id):
+            return True
+        return self._evidence.waiting(now_ns) or self._data.runs_on
 
     def _context_of(self, situation: Situation, run: Run, trust: Trust | None) -> Context:
         sport, lag_s, lasting = situation.sport.name, self._lag.slowest_s, self._evidence.lasting
@@ -253,12 +262,16 @@ class Game:
 
     def _signal(self, context: Context, run: Run) -> None:
         situation, staking = context.situation, run.staking
-        said = [] if situation.state.status in OVER else list(self._strategies.opinions(context))
+        said = [] if situation.state.status in OVER else self._strategies.opinions(context)
+        if not (said or self._signals.waiting or self._signals.standing):
+            return
         if run.follows_opinions and said and self._evidence.due(situation.now_ns):
             if every_market := situation.now_ns - self._surveyed_ns >= SURVEY_NS:
                 self._surveyed_ns = situation.now_ns
             self._evidence.observe(samples(said, context, every_market), situation.market)
         singles, arbitrages = self._signals.check(said, context)
+        if not (singles or arbitrages or self._signals.standing):
+            return
         signals = [signal for group in (singles, *arbitrages) for signal in group if signal.failed]
         singles = [signal for signal in singles if not signal.failed]
         arbitrages = [legs for legs in arbitrages if not legs[0].failed]
@@ -272,10 +285,8 @@ class Game:
         if signals or self._signals.standing:
             run.rows.signals += self._signals.publish(signals, context)
 
-    def _record(self, context: Context, run: Run, *, review: bool) -> None:
+    def _record(self, context: Context, run: Run) -> None:
         situation, fault, rows = context.situation, self._consistency.fault, run.rows
-        if not review:
-            return
         starting = situation.state.status != "pre" and (self._rows.game is None or self._rows.game.status == "pre")
         if starting and situation.valuation and (problem := situation.valuation.closing_problem):
             run.damage.append(Damage(situation.now_ns, self.id, None, "contradictory closing prices", problem))

@@ -43,25 +43,29 @@ class GameRows:
         for venue, quotes in situation.moved.items():
             for quote in quotes:
                 written.setdefault((venue, quote.market), []).append(quote)
+        halted = situation.state.status == "suspended"
         for key in market.books if situation.news else tuple(written):
             if book := market.books.get(key):
-                status, old = _book_status(book, market, in_doubt), self._statuses.get(key, "sound")
-                if status != old and (book.touched_ns == situation.now_ns or "suspended" in (status, old)):
+                old, suspended = self._statuses.get(key, "sound"), halted or book.status != "open"
+                if book.touched_ns != situation.now_ns and suspended == (old == "suspended"):
+                    continue
+                status = "suspended" if suspended else _open_status(book, market, in_doubt)
+                if status != old:
                     self._statuses[key] = status
                     moved = written.get(key, ())
                     written[key] = [q for q in book.quotes.values() if q.back or q.lay or q.last or q in moved]
         for (venue, kind), quotes in written.items():
             book = market.books.get((venue, kind))
             chances = {found.pick.selection: found.probability for found in market.reading(book).priced} if book else {}
-            problems = market.problems(book, quotes) if book else [Problem.SUSPENDED] * len(quotes)
-            for quote, problem in zip(quotes, problems, strict=True):
-                status = _STATUSES[problem]
+            label = kind.label
+            for quote in quotes:
+                status = _STATUSES[market.problem(book, quote)] if book else "suspended"
                 rows.quotes.append(
                     QuoteRow(
                         ts_ns=situation.now_ns,
                         game=situation.listing.game,
                         venue=venue,
-                        market=kind.label,
+                        market=label,
                         period=kind.period,
                         selection=quote.selection,
                         line=kind.line_of(quote.selection),
@@ -83,7 +87,7 @@ class GameRows:
         if estimate.market_home is None and estimate.model_home is None:
             return
         if estimate.model_home is None and estimate.implied_vol is None:  # it is the moneyline and nothing more
-            changed = any(quote.market.kind == "moneyline" for quotes in situation.moved.values() for quote in quotes)
+            changed = _moneyline_moved(situation)
         else:
             changed = situation.news or bool(situation.moved)
         if changed or last is None or (last.market_home is None) != (estimate.market_home is None):
@@ -118,7 +122,7 @@ class GameRows:
         self._game_inputs = inputs
         regulation, full = results.get(REGULATION), results.get("full")
         row = GameRow(
-            ts_ns=last.ts_ns if last else situation.now_ns,
+            ts_ns=situation.now_ns,
             game=listing.game,
             sport=listing.sport,
             league=listing.league or None,
@@ -142,12 +146,18 @@ class GameRows:
             full_home=full[0] if full else None,
             full_away=full[1] if full else None,
         )
-        if row != last:
-            self.game = replace(row, ts_ns=situation.now_ns)
-            rows.games.append(self.game)
+        if last is None or row != replace(last, ts_ns=row.ts_ns):
+            self.game = row
+            rows.games.append(row)
 
 
-def _book_status(book: Book, market: MarketView, in_doubt: bool) -> QuoteStatus:
-    if book.status != "open" or market.conditions.state.status == "suspended":
-        return "suspended"
+def _moneyline_moved(situation: Situation) -> bool:
+    for quotes in situation.moved.values():
+        for quote in quotes:
+            if quote.market.kind == "moneyline":
+                return True
+    return False
+
+
+def _open_status(book: Book, market: MarketView, in_doubt: bool) -> QuoteStatus:
     return "stale" if market.frozen(book) else "in doubt" if in_doubt else "sound"

@@ -124,6 +124,8 @@ def samples(said: Iterable[Said], context: Context, every_market: bool) -> list[
     Without `every_market`, a ground is sampled on the moneyline alone, or failing that on its first few opinions.
     """
     market, found = context.situation.market, []
+    if all(offer.problem for offer in market.offers):
+        return []
     least_failed = min(context.failed.values(), default=inf)
     for ground, view, intents in said:
         opinions = [intent for intent in intents if isinstance(intent, Opinion) and intent.basis < least_failed]

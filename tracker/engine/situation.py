@@ -67,19 +67,25 @@ class GameData:
         self._doubts = _NO_DOUBTS
         self._in_play_ns = 0  # when a venue first said that the game had started
         self._news = True
-        self._score: Score | None = None
+        self._moved: Mapping[str, list[Quote]] = {}
+        self._score = self.scoreboard.now(ts_ns, self.sport)
         self._conditions = Conditions(GameState(0, game, "pre", inferred=True), overround=staking.overround)
-        self._started = self._conditions.state  # the score's state, with what the venues say of the start
+        self._started = self._score.state  # with what the venues say of the start
         self._scores: deque[tuple[GameState, int]] = deque()  # recent scores, each with when it gave way
+
+    @property
+    def runs_on(self) -> bool:
+        """Whether the state may change with time alone."""
+        return self.sport.clock_runs_on and self._started.status != "pre"
 
     def hears(self, venue: str) -> bool:
         return venue in self._books
 
     def take(self, event: Event) -> None:
+        if type(event) is Prices or type(event) is Pulse:
+            self._book_events.append(event)
+            return
         match event:
-            case Prices() | Pulse():
-                self._book_events.append(event)
-                return
             case GameState():
                 self._news |= self.scoreboard.report(event, self.sport)
                 return
@@ -103,12 +109,18 @@ class GameData:
         """Note that a venue's data flows, when there is no need to look at the game."""
         self._books.pulse(event.venue, event.ts_ns)
 
+    def advance(self, now_ns: int) -> bool:
+        """Apply the tick's events to the score and the books. False if no more than sizes and times have changed."""
+        score = self.scoreboard.now(now_ns, self.sport)
+        if self._news or score is not self._score:
+            self._score, self._started = score, self._with_start(score.state)
+        self._moved = self._update_books(self._conditions.state if self._started.inferred else self._started)
+        return self._news or bool(self._moved)
+
     def at(self, now_ns: int) -> Situation:
-        score, news, valuer = self.scoreboard.now(now_ns, self.sport), self._news, self._valuer
-        if news or score is not self._score:
-            self._score, self._started, self._news = score, self._with_start(score.state), False
-        state = self._started
-        moved = self._update_books(self._conditions.state if state.inferred else state)
+        """The situation that the last `advance` led to."""
+        score, state, valuer = self._score, self._started, self._valuer
+        news, self._news = self._news, False
         if valuer and (state.status == "pre" or self.sport.can_infer(state)):
             plain = Conditions(state, overround=self._conditions.overround)
             state = valuer.infer(state, self._books.view(now_ns, plain), self.listing, score)
@@ -126,7 +138,7 @@ class GameData:
             doubts=self._doubts,
             released=self.released,
             news=news,
-            moved=moved,
+            moved=self._moved,
         )
 
     def market_at(self, now_ns: int, situation: Situation) -> MarketView:
@@ -160,7 +172,8 @@ class GameData:
         return state
 
     def _update_books(self, state: GameState) -> dict[str, list[Quote]]:
-        books, moved = self._books, dict[str, list[Quote]]()
+        books = self._books
+        moved: dict[str, list[Quote]] = {}
         for event in self._book_events:
             if type(event) is Prices:
                 if quotes := books.take_prices(event, state):
@@ -177,7 +190,7 @@ class GameData:
     def _follow(self, state: GameState, now_ns: int) -> None:
         """Note which prices the new state makes out of date."""
         old, sport, scores = self._conditions, self.sport, self._scores
-        outdated_ns, scored_ns = old.outdated_ns, max(old.scored_ns, self._score.scored_ns if self._score else 0)
+        outdated_ns, scored_ns = old.outdated_ns, max(old.scored_ns, self._score.scored_ns)
         if old.state.elapsed_s is None and state.elapsed_s is not None:
             self._books.note_clock(state)
         before, after = score_of(old.state), score_of(state)

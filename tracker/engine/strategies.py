@@ -1,7 +1,7 @@
 """Asks each strategy what it thinks of one game, and keeps one that fails from harming the rest."""
 
 import traceback
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import Any, Final, NamedTuple
 
@@ -88,14 +88,18 @@ class Strategies:
                 orders.append(Said(ground, view, [intent for intent in intents if isinstance(intent, Order)]))
         return orders
 
-    def opinions(self, context: Context) -> Iterator[Said]:
+    def opinions(self, context: Context) -> list[Said]:
         """What every ground thinks now."""
+        said = []
+        books = context.situation.market.books
         for strategy, memory in self._built_in:
+            if len(books) < strategy.least_books:
+                continue
             view = context.view(strategy.name, memory)
             if intents := list(strategy.function(view) or ()):
-                yield Said(strategy.name, view, intents)
+                said.append(Said(strategy.name, view, intents))
         for ground, intents in self._standing.items():
-            yield Said(ground, context.view(ground, {}), intents)
+            said.append(Said(ground, context.view(ground, {}), intents))
         for ground, given in self._given.items():
             view = context.view(ground, {})
             fresh: list[Intent] = [
@@ -103,7 +107,8 @@ class Strategies:
                 for event in given.values()
                 if event.probability is not None and _still_held(event, view)
             ]
-            yield Said(ground, view, _with_other_sides(fresh, view))
+            said.append(Said(ground, view, _with_other_sides(fresh, view)))
+        return said
 
 
 def intents_in(yielded: Iterable[object]) -> list[Intent]:
