@@ -24,7 +24,7 @@ COMMANDS: Final[Commands] = {
     "leagues": ("list the leagues, with what each feed and model gives", "leagues"),
     "download": ("fetch a league's past games, to replay and backtest", "download"),
     "attach": ("open the dashboard on a recorder that is running", "attach"),
-    "replay": ("play journals, Betfair files and tick files", "replay"),
+    "replay": ("play your recordings, Betfair files, or prices in a CSV file", "replay"),
     "games": ("list the games in the history", "games"),
     "positions": ("show your open bets: value now, profit by outcome, and how to get out", "positions"),
     "bet": (
@@ -44,20 +44,23 @@ COMMANDS: Final[Commands] = {
     "report": ("write a page of charts for a game or a betting record", "report"),
     "price": ("calculators: overround, implied volatility, goal rates, Kelly, hedges", "price"),
     "import": ("add past results and closing odds to the history", "import_results"),
-    "evidence": ("show each stake weight, and the games behind it", "evidence"),
+    "evidence": ("show how far each opinion is believed, and the games behind that", "evidence"),
     "fit": (
         "fit a model",
         {
-            "live": ("the in-play models and stake weights, from recorded games (the default)", "fit.live"),
-            "prematch": ("a decorrelated pre-match model, from imported results", "fit.prematch"),
+            "live": ("the in-play models and how far to believe them, from recorded games (the default)", "fit.live"),
+            "prematch": (
+                "a pre-match model that looks for the bookmaker's mistakes, from imported results",
+                "fit.prematch",
+            ),
             "margin": ("a margin predictor, from imported results", "fit.margin"),
         },
     ),
     "backtest": ("test a strategy on past games, or a pre-match model on later seasons", "backtest"),
     "tipsters": ("find the forecasters worth following", "tipsters"),
-    "volatility": ("split a price path into drift, noise and jumps", "volatility"),
+    "volatility": ("tell a price's jumps from its ordinary swings", "volatility"),
     "simulate": (
-        "generate data with a known truth",
+        "make up games or tipsters, to practise and test on",
         {
             "games": ("games and prices, as a tick file (the default)", "simulate.games"),
             "tipsters": ("a population of tipsters, as a tips file", "simulate.tipsters"),

@@ -26,7 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "paths", nargs="*", metavar="RECORDING",
         help="as for replay (default: all that is recorded or downloaded); with no --strategy, one imported league",
     )  # fmt: skip
-    options.add_strategy_option(parser, "or model, cross-market, cross-venue, arbitrage or opinions")
+    options.add_strategy_option(parser, "or a built-in: model, cross-market, cross-venue, arbitrage, opinions")
     parser.add_argument("--from", dest="first", metavar="DATE", help="the first day; for a league, the first season")
     parser.add_argument("--to", dest="last", metavar="DATE", help="the last day; for a league, the last season")
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="write the HTML report here")

@@ -39,13 +39,13 @@ def add_score_lag_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_strategy_option(parser: argparse.ArgumentParser, purpose: str = "run it beside the built-in ones") -> None:
+def add_strategy_option(parser: argparse.ArgumentParser, purpose: str = "to run beside the built-in ones") -> None:
     parser.add_argument(
         "--strategy",
         dest="strategies",
         action="append",
         metavar="NAME|FILE.py",
-        help=f"a strategy's file, or an example such as favourite: {purpose}; may be repeated",
+        help=f"your rule's file, or an example such as favourite, {purpose}; may be repeated",
     )
 
 

@@ -43,8 +43,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--speed", type=parse_speed, metavar="N|max", help="times real time (default: 20, or max with --headless)"
     )
     parser.add_argument("--headless", action="store_true", help="no dashboard: print a summary of each game")
-    parser.add_argument("--jobs", type=int, metavar="N", help="headless, in N processes (default: one for each core)")
-    parser.add_argument("--cluster", metavar="ADDRESS", help="headless, on the Dask cluster with this scheduler")
+    parser.add_argument(
+        "--jobs", type=int, metavar="N", help="with no dashboard, in N processes (default: one for each core)"
+    )
+    parser.add_argument(
+        "--cluster", metavar="ADDRESS", help="with no dashboard, on the Dask cluster with this scheduler"
+    )
     add_date_order_option(parser)
     add_price_format_option(parser)
     add_staking_options(parser)

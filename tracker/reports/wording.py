@@ -33,7 +33,7 @@ def record_figures(record: Record) -> Figures:
             percent(record.roi.value, signed=True),
             bounds(record.roi) or "too few games for an interval",
         )
-        figures["Expected profit"] = (f"{record.expected:+,.2f}", "at the stake probabilities")
+        figures["Expected profit"] = (f"{record.expected:+,.2f}", "at the fair prices")
         figures["Worst drawdown"] = (percent(record.worst_drawdown), "below the bankroll's peak")
     if record.open:
         figures["At risk"] = (f"{record.at_risk:,.2f}", "on open bets")

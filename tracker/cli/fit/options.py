@@ -35,7 +35,9 @@ def add_learner_options(parser: argparse.ArgumentParser) -> None:
         help="logistic (the default), boosting, xgboost, lightgbm or network; of several, the best is chosen",
     )  # fmt: skip
     group.add_argument("--odds", choices=_ODDS, default="without", help="odds as a feature (default: without)")
-    group.add_argument("--gamma", type=float, default=0.4, help="decorrelation, from 0 to below 1 (default: 0.4)")
+    group.add_argument(
+        "--gamma", type=float, default=0.4, help="how hard to lean away from the odds, 0 to below 1 (default: 0.4)"
+    )
     group.add_argument(
         "--calibration-penalty", type=listed(float), metavar="P,...",
         help="also train against calibration error, with this weight from 0 to 20; of several, the best is chosen",
