@@ -8,6 +8,7 @@ from typing import Final
 
 from models.rules import Sport
 from models.sports.afl.rules import AFL
+from models.sports.baseball.rules import MLB
 from models.sports.basketball.rules import BASKETBALL, NBA, NCAAB, NCAAW, WNBA
 from models.sports.football.rules import NCAAF, NFL
 from models.sports.soccer.rules import SOCCER
@@ -15,6 +16,7 @@ from models.sports.soccer.rules import SOCCER
 __all__ = [
     "AFL",
     "BASKETBALL",
+    "MLB",
     "NBA",
     "NCAAB",
     "NCAAF",
@@ -28,7 +30,7 @@ __all__ = [
 ]
 
 SPORTS: Final[dict[str, Sport]] = {
-    sport.name: sport for sport in (SOCCER, NFL, NBA, AFL, NCAAF, NCAAB, BASKETBALL, WNBA, NCAAW)
+    sport.name: sport for sport in (SOCCER, NFL, NBA, AFL, NCAAF, NCAAB, BASKETBALL, WNBA, NCAAW, MLB)
 }
 
 

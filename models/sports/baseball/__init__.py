@@ -1,0 +1,1 @@
+"""Baseball: a Markov chain over outs and runners, which needs no clock."""
