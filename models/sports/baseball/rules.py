@@ -14,6 +14,7 @@ INNINGS: Final = 9
 OUTS: Final = 6 * INNINGS  # in regulation, both sides'
 OFFICIAL_FROM: Final = 5  # a game stopped in this inning or later can stand
 FIRST, SECOND, THIRD = 1, 2, 4  # in `GameState.bases`
+BLIND_END_GAME: Final = 7  # the inning from which a score without outs and runners says too little to bet on
 FROZEN_OUTS: Final = 10  # prices move with every out, so a book that stands through this many is stuck
 
 _BASE_NAMES: Final = {FIRST: "1st", SECOND: "2nd", THIRD: "3rd"}
@@ -61,8 +62,9 @@ class Baseball(Sport):
         return new if playoff is None else replace(new, playoff=playoff)
 
     def is_end_game(self, state: GameState) -> bool:
-        """From the ninth, one pitch can end it, and much turns on who is left to pitch and to bat."""
-        return (state.period or 0) >= INNINGS
+        """From the ninth, much turns on who is left to pitch and to bat; and sooner, on unreported outs and runners."""
+        seen = None not in (state.half, state.outs, state.bases)
+        return (state.period or 0) >= (INNINGS if seen else BLIND_END_GAME)
 
     def outdates(self, quoted: GameState, now: GameState) -> bool:
         """Every out and every runner moves the price. A feed that only says more, or less, of one play does not."""

@@ -131,6 +131,11 @@ def test_an_out_or_a_runner_outdates_a_price_and_a_vaguer_report_does_not(now, o
     assert MLB.outdates(state(1, 0, 4, "top", 1, 1), now) is outdated
 
 
+def test_the_end_game_starts_sooner_where_the_runners_are_unknown():
+    states = (state(1, 0, 6), state(1, 0, 7, "top"), state(1, 0, 8, "top", 1, 0), state(1, 0, 9, "top", 0, 0))
+    assert [MLB.is_end_game(now) for now in states] == [False, True, False, True]
+
+
 def test_what_if_moves_the_runners():
     after = {one.label: one.state for one in MLB.what_ifs(state(0, 0, 4, "bottom", 1, 5))}
     found = {label: (one.home_score, one.outs, one.bases) for label, one in after.items()}
@@ -188,7 +193,7 @@ def test_right_prices_get_no_stakes_however_late_the_score(lag_s):
 
 
 def test_real_minute_prices_get_a_model_and_no_bets(shared, inplay):
-    files = shared / "data/markets"
-    print(inplay("replay", files / "mlb_minutes.prices.csv.gz", "--state", files / "mlb_minutes.plays.csv.gz", "--headless"))
+    files = shared / "markets"
+    inplay("replay", files / "mlb_minutes.prices.csv.gz", "--state", files / "mlb_minutes.plays.csv.gz", "--headless")
     counts = "SELECT count(DISTINCT game), (SELECT count(*) FROM bets) FROM estimates WHERE model_home != market_home"
     assert inplay("query", counts, "--format", "csv")[1].split()[-1] == "6,0"
