@@ -91,6 +91,7 @@ def fit(states: pd.DataFrame) -> Figures:
         [
             *(inning == number for number in range(1, EXTRA + 1)),
             *(close & (inning == number) for number in (innings.CLOSE_FROM, INNINGS)),
+            *(bottom & (inning == number) for number in (INNINGS, EXTRA)),
             *(strength * ((inning >= innings.BULLPEN_FROM) == late) for late in (False, True)),
         ]
     )
@@ -100,9 +101,11 @@ def fit(states: pd.DataFrame) -> Figures:
         low, high = (likelihood[below.astype(int) + up, np.arange(len(runs))] for up in (0, 1))
         return -float((low + share * (high - low)).sum()), -(high - low) / (steps[1] - steps[0]) @ features
 
-    found = minimize(loss, np.array([0.0] * (EXTRA + 2) + [1.0, 1.0]), jac=True, method="L-BFGS-B")
-    *by_inning, eighth, ninth, early, late = found.x.round(3).tolist()
-    return Figures(plain.chain, tuple(by_inning), (eighth, ninth), (early, late))
+    found = minimize(loss, np.array([0.0] * (EXTRA + 4) + [1.0, 1.0]), jac=True, method="L-BFGS-B")
+    *by_inning, eighth, ninth, home_ninth, home_extra, early, late = found.x.round(3).tolist()
+    return Figures(
+        plain.chain, tuple(by_inning), close=(eighth, ninth), last_at_bat=(home_ninth, home_extra), slopes=(early, late)
+    )
 
 
 def forecasts(states: pd.DataFrame) -> pd.DataFrame:

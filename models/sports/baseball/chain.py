@@ -95,14 +95,15 @@ def _adding(runs: Array) -> Array:
 class _Batting:
     """One side's half-innings."""
 
-    def __init__(self, figures: Figures, rate: float) -> None:
-        self._figures, self._rate = figures, rate
+    def __init__(self, figures: Figures, rate: float, home: bool) -> None:
+        self._figures, self._rate, self._home = figures, rate, home
         self._halves: dict[tuple[int, bool], HalfInning] = {}
 
     def _half(self, inning: int, close: bool) -> HalfInning:
         key = (inning, close and CLOSE_FROM <= inning <= INNINGS)
         if key not in self._halves:
-            self._halves[key] = half_inning(self._figures.chain, self._figures.log_rate(self._rate, *key))
+            log_rate = self._figures.log_rate(self._rate, *key, home=self._home)
+            self._halves[key] = half_inning(self._figures.chain, log_rate)
         return self._halves[key]
 
     def runs(self, inning: int, start: Start, close: bool = False) -> Array:
@@ -135,8 +136,8 @@ class _Batting:
 
 
 @lru_cache(maxsize=96)
-def _batting(figures: Figures, rate: float) -> _Batting:
-    return _Batting(figures, rate)
+def _batting(figures: Figures, rate: float, *, home: bool) -> _Batting:
+    return _Batting(figures, rate, home)
 
 
 def _opening(inning: int, extra_runner: bool) -> Start:
@@ -147,7 +148,8 @@ def _opening(inning: int, extra_runner: bool) -> Start:
 def _extra_innings(figures: Figures, rate_home: float, rate_away: float, extra_runner: bool) -> Array:
     """[final lead, away runs] from a level score, over as many innings as it takes."""
     start = _opening(EXTRA, extra_runner)
-    one = _batting(figures, rate_home).last_at_bat(EXTRA, start) * _batting(figures, rate_away).runs(EXTRA, start)
+    home, away = _batting(figures, rate_home, home=True), _batting(figures, rate_away, home=False)
+    one = home.last_at_bat(EXTRA, start) * away.runs(EXTRA, start)
     level, one[LEVEL] = one[LEVEL].copy(), 0.0
     repeats = np.linalg.inv(np.eye(RUNS) - _adding(level))  # the sum of a geometric series of level innings
     decided: Array = one @ repeats.T
@@ -160,7 +162,7 @@ def play_out(figures: Figures, spot: Spot, rate_home: float, rate_away: float) -
     if spot.bottom is None:
         top, bottom = (play_out(figures, spot._replace(bottom=half), rate_home, rate_away) for half in (False, True))
         return RunGrid(spot.home, spot.away, (top.p + bottom.p) / 2)
-    home, away = _batting(figures, rate_home), _batting(figures, rate_away)
+    home, away = _batting(figures, rate_home, home=True), _batting(figures, rate_away, home=False)
     lead = spot.home - spot.away - beyond_largest(spot.home - spot.away)
     further = _before_last_at_bat(spot, home, away, lead)
 

@@ -5,7 +5,7 @@ interpolates between them in plain floats.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from math import exp, floor, hypot, log, sqrt
 from typing import Final, NamedTuple
@@ -14,14 +14,14 @@ from models.goal_rates import Equations, solve
 from models.lazy import lazy
 from models.markets import Market, Pick, Priced, Prior
 from models.outcomes import fair_probabilities
-from models.sports.baseball.chain import Spot, play_out
-from models.sports.baseball.innings import USUAL_RATE, Figures
+from models.sports.baseball.chain import Spot, Start, play_out
+from models.sports.baseball.innings import MOST_ON_A_PLAY, USUAL_RATE, Figures
 from models.sports.baseball.outcomes import RunGrid
 
 LATTICE: Final = 0.16  # between corners, in log rate
 LEVEL_SD: Final = 0.2  # how far the two log rates may be from those expected: their mean,
 GAP_SD: Final = 0.8  # and their difference
-SHAPE_ERRORS: Final = {"moneyline": 0.0, "total": 0.005, "spread": 0.02}  # by how much the chain may miss each price
+SHAPE_ERRORS: Final = {"moneyline": 0.002, "total": 0.005, "spread": 0.02}  # by how much the chain may miss each price
 HELD_OUT_ERROR: Final = 0.015  # of a price judged by the others, at the start; it grows as single plays count for more
 _SURE: Final = 1e-6
 
@@ -114,6 +114,12 @@ class RunFit:
         """The place of a price in each market. A book's other side says nothing more."""
         return {pick.market: place for place, pick in enumerate(self._picks) if pick.market.kind in SHAPE_ERRORS}
 
+    @lazy
+    def _weights(self) -> dict[int, float]:
+        """Of each of those prices: one over its variance."""
+        places = self._one_a_market.items()
+        return {at: hypot(self.priced[at].error, SHAPE_ERRORS[market.kind]) ** -2 for market, at in places}
+
     def _locate(self, home: float, away: float) -> tuple[_Cell, float, float]:
         row, column = floor(home / LATTICE), floor(away / LATTICE)
         return _cell(self.figures, self.spot, self._picks, row, column), home / LATTICE - row, away / LATTICE - column
@@ -122,10 +128,7 @@ class RunFit:
         centre_home, centre_away = log_rates(self.expected)
         level, gap = 0.25 / LEVEL_SD**2, 1 / GAP_SD**2
         own, cross = level + gap, level - gap
-        targets = []
-        for place in places:
-            pick, probability, error = self.priced[place]
-            targets.append((place, probability, hypot(error, SHAPE_ERRORS[pick.market.kind], 0.002) ** -2))
+        targets = [(place, self.priced[place].probability, self._weights[place]) for place in places]
 
         def equations_at(home: float, away: float, _: float) -> Equations:
             cell, down, across = self._locate(home, away)
@@ -183,4 +186,31 @@ class RunFit:
                 if pick.market == market:
                     chance = _chance(_between(cell.log_odds[place], down, across))
                     found[place] = (chance.value, hypot(rates.error_of(chance), shape_error))
-        return found
+        judged = zip(self.priced, found, strict=True)
+        at_odds = any(other and abs(item.probability - other[0]) > other[1] for item, other in judged)
+        return [None] * len(found) if at_odds and self._ahead_of_the_score else found
+
+    @property
+    def _ahead_of_the_score(self) -> bool:
+        """Whether the prices agree far better with runs that no feed has reported yet, which shift every line."""
+        spot = self.spot._replace(start=Start(None, None))
+        later = [
+            spot._replace(home=spot.home + home, away=spot.away + away)
+            for runs in range(1, MOST_ON_A_PLAY + 1)
+            for home, away in ((runs, 0), (0, runs))
+        ]
+        enough, guess = self._misfit / 2, log_rates(self.expected)
+        return any(replace(self, spot=one, guess=guess)._misfit < enough for one in later)
+
+    @property
+    def _misfit(self) -> float:
+        """The sum of the squares that the search made least."""
+        home, away, *_ = self.rates
+        cell, down, across = self._locate(home, away)
+        centre_home, centre_away = log_rates(self.expected)
+        off_home, off_away = home - centre_home, away - centre_away
+        misfit = ((off_home + off_away) / 2 / LEVEL_SD) ** 2 + ((off_home - off_away) / GAP_SD) ** 2
+        for place in self._one_a_market.values():
+            item, fitted = self.priced[place], _chance(_between(cell.log_odds[place], down, across))
+            misfit += self._weights[place] * (item.probability - fitted.value) ** 2
+        return misfit

@@ -52,13 +52,16 @@ class Figures(Struct, frozen=True, cache_hash=True):
     chain: Plays
     innings: tuple[float, ...] = (0.0,) * (INNINGS + 1)  # each inning's effect; the last is every extra one's
     close: tuple[float, float] = (0.0, 0.0)  # added in the eighth and the ninth of a close game
+    last_at_bat: tuple[float, float] = (0.0, 0.0)  # added for the home side in the ninth, and in extra innings
     slopes: tuple[float, float] = (1.0, 1.0)  # how much of a side's strength shows, before `BULLPEN_FROM` and from it
 
-    def log_rate(self, rate: float, inning: int, close: bool) -> float:
+    def log_rate(self, rate: float, inning: int, close: bool, home: bool) -> float:
         """Of runs in nine innings like this one, for a side whose rate over a whole game is `rate`."""
         effect = self.innings[min(inning, INNINGS + 1) - 1]
         if close and CLOSE_FROM <= inning <= INNINGS:
             effect += self.close[inning - CLOSE_FROM]
+        if home and inning >= INNINGS:
+            effect += self.last_at_bat[inning > INNINGS]
         return log(USUAL_RATE) + self.slopes[inning >= BULLPEN_FROM] * log(rate / USUAL_RATE) + effect
 
 

@@ -30,9 +30,9 @@ def state(home, away, inning, half=None, outs=None, bases=None, status="live", *
 
 
 @cache
-def plays_by_state(rate, inning, close):
+def plays_by_state(home, inning, close):
     figures, found = shipped_figures(), defaultdict(list)
-    chances = play_chances(figures.chain, figures.log_rate(rate, inning, close))
+    chances = play_chances(figures.chain, figures.log_rate(PRIOR.home if home else PRIOR.away, inning, close, home))
     for play, chance in zip(figures.chain.plays, chances.tolist(), strict=True):
         found[play.before].append((play, chance))
     return {at: ([play for play, _ in ways], list(accumulate(p for _, p in ways))) for at, ways in found.items()}
@@ -46,7 +46,7 @@ def final_score(start, rng):
         if bottom and inning >= 9 and home > away:
             return home, away
         pitchers_lead = away - home if bottom else home - away
-        ways = plays_by_state(PRIOR.home if bottom else PRIOR.away, min(inning, 10), 0 <= pitchers_lead <= 3)
+        ways = plays_by_state(bottom, min(inning, 10), 0 <= pitchers_lead <= 3)
         while at != ENDED:
             (play,) = rng.choices(ways[at][0], cum_weights=ways[at][1])
             at, home, away = play.after, home + bottom * play.runs, away + (not bottom) * play.runs
@@ -155,6 +155,21 @@ def test_prices_give_back_the_rates_that_made_them(now):
     moneyline, lone_total, run_line = fit.held_out()
     assert lone_total is None
     assert (moneyline[0], run_line[0]) == pytest.approx((priced[0].probability, priced[2].probability), abs=0.01)
+
+
+def test_one_wrong_run_line_is_judged_by_the_rest_but_prices_that_know_of_a_new_run_are_not():
+    picks = (HOME, *(Pick(spread("home", line), "home") for line in (-2.5, -1.5, 1.5, 2.5)), Pick(total(10.5), "over"))
+
+    def judged(priced, now):
+        return MODEL.fit(Moment(priced, now, MODEL.left(now), PRIOR)).held_out()
+
+    early = state(1, 1, 3, "top", 1, 0)
+    wrong = prices(early, *picks)
+    right = wrong[2].probability
+    wrong[2] = wrong[2]._replace(probability=right - 0.1)
+    assert judged(wrong, early)[2][0] == pytest.approx(right, abs=0.005)
+    ahead = prices(state(6, 4, 8, "bottom", 2, 0), *picks)
+    assert judged(ahead, state(5, 4, 8, "bottom", 1, 4)) == [None] * len(picks)
 
 
 @pytest.mark.parametrize("chance", [0.25, 0.5, 0.78])
