@@ -6,8 +6,11 @@ import duckdb
 import numpy as np
 
 from benchmarks.measure import DATA
+from models.markets import THREE_WAY
 from models.prices.batch import remove_overrounds
 from models.skellam import fit_many, score_grids
+from tracker.cli.price.goals import joint_fit
+from tracker.cli.price.options import read_market
 
 FIRST_TEST_SEASON = 2020
 
@@ -20,6 +23,8 @@ def closing_prices(data: Path, later: bool = True) -> dict[str, float]:
     over = remove_overrounds(matches[["odds_over25", "odds_under25"]])[:, 0]
     alone, plain, joint = fit_many(results), fit_many(results, dependence=0), fit_many(results, over)
     goals, lopsided = (matches.home_goals + matches.away_goals).to_numpy(), results.max(axis=1) > 0.75
+    books = matches[lopsided][["odds_home", "odds_draw", "odds_away"]].to_numpy().tolist()
+    fits = [joint_fit(read_market(THREE_WAY, dict(zip(THREE_WAY.sides, b, strict=True)), "power", None)) for b in books]
     return {
         "matches": len(matches),
         "goals scored": goals.mean(),
@@ -30,6 +35,7 @@ def closing_prices(data: Path, later: bool = True) -> dict[str, float]:
         "draws from 1X2 and total": score_grids(*joint).trace(axis1=1, axis2=2).mean(),
         "favourite over 75%: goals scored": goals[lopsided].mean(),
         "favourite over 75%: goals from 1X2": np.mean((alone.rate_home + alone.rate_away)[lopsided]),
+        "favourite over 75%: goals from `price rates --1x2`": np.mean([fit.rate_home + fit.rate_away for fit in fits]),
     }
 
 

@@ -54,7 +54,7 @@ def log_likelihood(returns: Array, model: Model, p: Parameters, lowest: float, h
 
 def _lifts(mean: float, spacing: float, points: int) -> tuple[Array, Array]:
     """An exponential jump in log variance, with each size shared between the grid points on either side of it."""
-    steps, decay = np.arange(points), spacing / mean
+    steps, decay = np.arange(points, dtype=np.float64), spacing / mean
     chances = np.exp(-decay * steps) * 2 * (np.cosh(decay) - 1) / decay
     chances[0] = 1 + np.expm1(-decay) / decay
     return steps * spacing, chances

@@ -127,3 +127,10 @@ def test_scores_with_no_price_of_their_own_show_no_false_gap(price):
     assert rows[3]["unpriced"] > 0.05
     assert max(abs(row["gap"] or 0) for row in rows.values()) < 0.005
     assert rows[4]["market"] is None
+
+
+def test_a_mismatch_does_not_imply_too_many_goals(price):
+    """Favourites this short have averaged about three and a half goals. The draw price alone implies 3.9."""
+    [row] = price("rates --1x2 1.15 9 21")
+    assert row["rate_home"] + row["rate_away"] == pytest.approx(3.5, abs=0.2)
+    assert row["home"] == pytest.approx(0.862, abs=0.01)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Final
 
 from models.errors import InputError, NoEstimate
-from models.markets import BTTS, SCORE, THREE_WAY, Priced, parse_score, spread, total
+from models.markets import BTTS, SCORE, THREE_WAY, Pick, Priced, parse_score, spread, total
 from models.prices.odds import parse_odds
 from models.sports import SOCCER
 from tracker.cli.price.options import Rows, add_method, line, read_market, read_sides, score, share
@@ -17,6 +17,10 @@ if TYPE_CHECKING:
     from models.skellam import GoalFit
 
 _LEAST_SHOWN: Final = 0.001
+# A 1X2 tells the total only through its draw price, which in a mismatch says little and implies too many goals. So
+# before kick-off it is joined by a usual total, whose error was chosen on seven European leagues before 2020/21.
+_USUAL_TOTAL: Final = Priced(Pick(total(2.5), "over"), 0.52, 0.15)
+_MISMATCH: Final = 0.75  # the favourite's chance
 
 
 def add_rates(parser: argparse.ArgumentParser) -> None:
@@ -54,7 +58,7 @@ def rates(args: argparse.Namespace) -> Rows:
         raise InputError("give a score matrix, or --1x2, --total, --spread or --btts")
     if args.fit == "joint":
         priced += read_market(SCORE, matrix, method, args.score) if matrix else []
-        fit = _joint_fit(priced, args)
+        fit = joint_fit(priced, args.score, args.left)
         home, away, vol, grid = fit.rate_home, fit.rate_away, fit.implied_vol, fit.outcomes
         details = {"se_home": fit.se_home, "se_away": fit.se_away, "dependence": fit.dependence, "misfit": fit.misfit}
         if args.differences:
@@ -103,19 +107,26 @@ def _priced_differences(priced: list[Priced], grid: "ScoreGrid") -> tuple[dict[i
     return market, covered
 
 
-def _joint_fit(priced: list[Priced], args: argparse.Namespace) -> "GoalFit":
+def joint_fit(priced: list[Priced], goals: tuple[int, int] = (0, 0), left: float | None = None) -> "GoalFit":
+    """The fit to every market at once. `left` is the share of the game to play, if that is known."""
     from models.skellam.fit import DISCORD, fit_goals
 
+    markets = {one.pick.market for one in priced}
+    expected = None
     try:
-        fit = fit_goals(priced, *args.score)
+        fit = fit_goals(priced, *goals)
     except NoEstimate:
-        if not args.result:
+        if THREE_WAY not in markets:
             raise
         # A lopsided 1X2 says little of the outsider's rate, so an ordinary one stands in.
-        usual = SOCCER.mean_total / 2 * (args.left or 1)
-        fit = fit_goals(priced, *args.score, expected=(usual, usual))
+        usual = SOCCER.mean_total / 2 * (left or 1)
+        expected = (usual, usual)
+        fit = fit_goals(priced, *goals, expected=expected)
     if fit.misfit > DISCORD:
         raise NoEstimate(f"no goal rates fit these prices at this score: they miss by {fit.misfit:.0f} standard errors")
+    mismatch = any(one.probability > _MISMATCH for one in priced if one.pick.selection != "draw")
+    if markets == {THREE_WAY} and mismatch and goals == (0, 0) and left in (None, 1):
+        return fit_goals([*priced, _USUAL_TOTAL], expected=expected)
     return fit
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import product
-from typing import get_args
 
 from models.decorrelation import Form, check_gamma
 from models.prematch.simulation import GAMES_A_ROUND, PUBLISHED, TrainingTrial, simulate
@@ -39,7 +38,8 @@ def simulated_findings(gammas: Sequence[float], seed: int = 0) -> Findings:
 def _losses(gammas: Sequence[float], seed: int) -> Section:
     trial = TrainingTrial(seed=seed)
     rows: list[list[object]] = []
-    for form, gamma in [("truth", 0.0), *product(sorted(get_args(Form), reverse=True), gammas)]:
+    forms: tuple[Form, ...] = ("truth", "market")
+    for form, gamma in [(forms[0], 0.0), *product(forms, gammas)]:
         found = trial.run(form, gamma)
         closeness = (Figure(value, ".3f") for value in (found.error, found.with_truth, found.with_market))
         profits = (Figure(100 * value, "5.2f") for value in (found.sharpe, found.uniform))
