@@ -112,21 +112,23 @@ def joint_fit(priced: list[Priced], goals: tuple[int, int] = (0, 0), left: float
     from models.skellam.fit import DISCORD, fit_goals
 
     markets = {one.pick.market for one in priced}
-    expected = None
-    try:
-        fit = fit_goals(priced, *goals)
-    except NoEstimate:
-        if THREE_WAY not in markets:
-            raise
-        # A lopsided 1X2 says little of the outsider's rate, so an ordinary one stands in.
-        usual = SOCCER.mean_total / 2 * (left or 1)
-        expected = (usual, usual)
-        fit = fit_goals(priced, *goals, expected=expected)
+
+    def fit_to(prices: list[Priced]) -> "GoalFit":
+        try:
+            return fit_goals(prices, *goals)
+        except NoEstimate:
+            if THREE_WAY not in markets:
+                raise
+            # A lopsided 1X2 says little of the outsider's rate, so an ordinary one stands in.
+            usual = SOCCER.mean_total / 2 * (left or 1)
+            return fit_goals(prices, *goals, expected=(usual, usual))
+
+    fit = fit_to(priced)
     if fit.misfit > DISCORD:
         raise NoEstimate(f"no goal rates fit these prices at this score: they miss by {fit.misfit:.0f} standard errors")
     mismatch = any(one.probability > _MISMATCH for one in priced if one.pick.selection != "draw")
     if markets == {THREE_WAY} and mismatch and goals == (0, 0) and left in (None, 1):
-        return fit_goals([*priced, _USUAL_TOTAL], expected=expected)
+        return fit_to([*priced, _USUAL_TOTAL])
     return fit
 
 
