@@ -43,7 +43,8 @@ def test_each_demo_game_has_staked_and_refused_signals_and_writes_nothing(inplay
     assert int(refused) > 0
 
 
-def test_simulated_games_replay_with_their_scores_and_leave_no_bet_open(inplay, tmp_path):
+def test_simulated_games_replay_with_their_scores_and_leave_no_bet_open(inplay, tmp_path, monkeypatch):
+    monkeypatch.setenv("INPLAY_MODEL_WEIGHT", "0.25")  # an untested model stakes nothing
     path = tmp_path / "games.csv"
     assert inplay("simulate", "games", "nfl", "--games", 2, "--step", 120, "--bias", 0.3, "-o", path)[0] == 0
     finals = [row for row in csv.DictReader(path.open()) if row["status"] == "final"]
