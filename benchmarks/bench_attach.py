@@ -17,7 +17,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.bench_dashboard import RATE, HurriedClock, Market, terminal
+from benchmarks.bench_live import RATE, HurriedClock, Market, terminal
+from benchmarks.bench_soak import MOVING_SHARE
 from benchmarks.measure import INPLAY, Row
 from models.events import SECOND_NS
 from tracker.live.runtime import Runtime
@@ -70,7 +71,7 @@ def record_a_day(folder: Path) -> None:
             cpu_s, until_s = time.thread_time(), time.monotonic() + 0.002
             late_s = time.monotonic() - began_s - sent / RATE
             while began_s + sent / RATE <= time.monotonic() < until_s:
-                playing[sent % len(playing)].move()
+                playing[sent % len(playing)].move(MOVING_SHARE)
                 sent += 1
             feeding_s += time.thread_time() - cpu_s
             samples.append((time.monotonic(), time.thread_time() - feeding_s, max(late_s, 0)))

@@ -6,12 +6,11 @@ nautilus_trader needs Python 3.12 or later. Set INPLAY_BENCH_NAUTILUS to an inte
 import csv
 import json
 import os
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measure import DATA, INPLAY, Row, whole_process
+from benchmarks.measure import DATA, INPLAY, Row, one_run, output_of, whole_process
 
 NAUTILUS = os.environ.get("INPLAY_BENCH_NAUTILUS")
 PEER = Path(__file__).with_name("peer_nautilus.py")
@@ -20,10 +19,10 @@ LEVELS = [round(0.76 + step / 100, 2) for step in range(20)]
 
 def same_bets(ours: tuple[object, ...], theirs: tuple[object, ...], bets: Path) -> str:
     """How many of the sides that either bought were bought by both, and at one price."""
-    subprocess.run([*map(str, ours), "--bets", bets], check=True, capture_output=True)
+    output_of(*ours, "--bets", bets)
     with bets.open(encoding="utf-8") as stream:
         own = {f"{row['game']}/{row['selection']}": 1 / float(row["odds"]) for row in csv.DictReader(stream)}
-    fills = json.loads(subprocess.run([*map(str, theirs)], check=True, capture_output=True).stdout)
+    fills = json.loads(output_of(*theirs))
     other = {name: price for name, _, price in fills}
     alike = sum(abs(own[name] - other[name]) < 0.001 for name in own.keys() & other.keys())
     return f"{alike} of {len(own.keys() | other.keys())} fills alike"
@@ -34,16 +33,17 @@ def rows() -> Iterator[Row]:
         for name in ("nba_minutes", "nba_moves", "nba_books"):
             prices, plays = (DATA / "markets" / f"{name}.{part}.csv.gz" for part in ("prices", "plays"))
             command = (*INPLAY, "backtest", prices, "--strategy", "favourite", "--format", "json", "--data-dir", folder)
-            took, work = whole_process(*command), f"backtest a rule on {name}"
+            took, work = whole_process(*command, repeats=2), f"backtest a rule on {name}"
             if NAUTILUS:
                 peer = (NAUTILUS, PEER, prices)
                 agreement = same_bets(command, peer, Path(folder, "bets.csv"))
-                yield Row(f"{work} ({agreement})", took, "nautilus_trader", whole_process(*peer), 2)
+                yield Row(f"{work} ({agreement})", took, "nautilus_trader", min(one_run(*peer), one_run(*peer)), 2)
             else:
                 yield Row(work, took)
-            settled = (*command, "--state", plays, "--score-lag", 45)
-            yield Row(f"{work}, with its plays to settle the bets", whole_process(*settled, repeats=1))
             if name == "nba_minutes":
-                swept = whole_process(*settled, "--param", "level=" + ",".join(map(str, LEVELS)), repeats=1)
-                singles = sum(whole_process(*settled, "--param", f"level={one}", repeats=1) for one in LEVELS)
+                swept = one_run(*command, "--param", "level=" + ",".join(map(str, LEVELS)))
+                singles = sum(one_run(*command, "--param", f"level={one}") for one in LEVELS)
                 yield Row(f"a sweep of {len(LEVELS)} sets on {name}", swept, f"{len(LEVELS)} backtests", singles, 5)
+            yield Row(
+                f"{work}, with its plays to settle the bets", one_run(*command, "--state", plays, "--score-lag", 45)
+            )

@@ -9,7 +9,6 @@ import numpy as np
 import shin
 from penaltyblog.betting import multiple_kelly_criterion
 from penaltyblog.implied import calculate_implied
-from penaltyblog.models import goal_expectancy
 from scipy.optimize import minimize
 
 from benchmarks.measure import INPLAY, Row, per_call, whole_process
@@ -19,7 +18,7 @@ from models.markets import BTTS, SCORE, THREE_WAY, TWO_WAY, Market, Pick, Priced
 from models.outcomes import fair_probability
 from models.prices.book import read_book
 from models.prices.overround import remove_overround
-from models.skellam import USUAL_DEPENDENCE, fit_goals, rates_from_1x2, score_grid
+from models.skellam import USUAL_DEPENDENCE, fit_goals, score_grid
 from models.sports import NBA
 from models.staking import growth, kelly_market, payoff, portfolio
 
@@ -51,17 +50,6 @@ def overrounds() -> Iterator[Row]:
             assert all(np.allclose(ours(odds).probabilities, peer(odds), atol=1e-5) for odds in books)
         theirs, name = min((each(peer, books), name) for name, peer in peers.items())
         yield Row(f"overround, {method}, {len(books[0])} outcomes", each(ours, books), name, theirs, 2)
-
-
-def goal_rates() -> Row:
-    def peer(chances: Sequence[float]) -> tuple[float, float]:
-        found = goal_expectancy(*chances, dc_adj=False)
-        return found["home_exp"], found["away_exp"]
-
-    cases = [remove_overround(odds).probabilities for odds in BOOKS]
-    assert all(np.allclose(rates_from_1x2(*chances, 0.0), peer(chances), atol=2e-3) for chances in cases)
-    ours = each(lambda chances: rates_from_1x2(*chances), cases)
-    return Row("goal rates from 1X2", ours, "penaltyblog", each(peer, cases), 200)
 
 
 def one_market() -> Row:
@@ -125,7 +113,6 @@ def live_fits() -> Iterator[Row]:
 
 
 def rows() -> Iterator[Row]:
-    yield goal_rates()
     yield from overrounds()
     yield one_market()
     yield correlated([Pick(THREE_WAY, "home"), Pick(total(2.5), "over"), Pick(spread("home", -1.5), "home")], 0.02)

@@ -2,82 +2,37 @@
 
 import json
 import re
-import shutil
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.measure import DATA, INPLAY, Row, whole_process
+from benchmarks.bench_ladder import LADDERS, against_flumine, timed_replay, unpack
+from benchmarks.measure import DATA, Row, peak_memory_mb, replay_command
 from feeds.betfair.decoder import BetfairDecoder
-from feeds.files.sources import Source, read_blocks
 from feeds.files.ticks import TickFile
 from models.events import Prices
 from models.markets import THREE_WAY
-from storage.history import connect
 
-LADDERS = {"cricket": "cricket_*", "NBA": "nba_*", "racing": "racing_*"}
 SOCCER = [DATA / "inplay" / "ticks" / f"soccer_{name}.csv.gz" for name in ("scored", "contradictory", "polled")]
 PEER_SAMPLE = 40  # penaltyblog is timed on this many ticks of each file, evenly spaced
-
-# With a second argument the strategy is not empty: it counts changes of a best price, to compare with our history.
-FLUMINE = """
-import sys
-from flumine import BaseStrategy, FlumineSimulation, clients
-from flumine.streams.betfairhistoricalstream import BetfairHistoricalStream
-
-class Strategy(BaseStrategy):
-    best, changes = {}, 0
-
-    def check_market_book(self, market, book):
-        return len(sys.argv) > 2
-
-    def process_market_book(self, market, book):
-        for runner in book.runners:
-            sides = runner.ex.available_to_back, runner.ex.available_to_lay
-            now = [side[0]["price"] if side else None for side in sides]
-            self.changes += now != self.best.get(runner.selection_id, [None, None])
-            self.best[runner.selection_id] = now
-
-framework = FlumineSimulation(client=clients.SimulatedClient())
-framework.add_strategy(strategy := Strategy(stream=BetfairHistoricalStream(sys.argv[1])))
-framework.run()
-print(strategy.changes)
-"""
-PEAK_MEMORY = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, capture_output=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10)))
-"""
 
 
 def rows() -> Iterator[Row]:
     with TemporaryDirectory() as name:
         folder = Path(name)
-        files = {sport: _unpack(pattern, folder) for sport, pattern in LADDERS.items()}
+        files = {sport: unpack(pattern, folder) for sport, pattern in LADDERS.items()}
         for sport, path in files.items():
             yield from _order_books(sport, path)
-        for sport in ("cricket", "NBA"):
-            yield _against_flumine(f"{sport} ladder", files[sport], folder, check=True)
         long, longer = (_lengthen(files["cricket"], times) for times in (5, 50))
-        yield _against_flumine("cricket ladder x5", long, folder, check=False)
-        yield _against_flumine("NBA ladder x5", _lengthen(files["NBA"], 5), folder, check=False)
+        yield against_flumine("cricket ladder x5", long, folder, check=False)
+        yield against_flumine("NBA ladder x5", _lengthen(files["NBA"], 5), folder, check=False)
         yield from _against_penaltyblog(folder)
         for label, path in (("x5", long), ("x50", longer)):
             start = time.perf_counter()
-            peak = float(_output(sys.executable, "-c", PEAK_MEMORY, *_replay(folder / label, path)))
+            peak = peak_memory_mb(*replay_command(folder / label, path, "--jobs", 1))
             yield Row(f"replay cricket ladder {label}", time.perf_counter() - start)
             yield Row(f"replay cricket ladder {label}: peak memory", peak, unit="MB")
-
-
-def _unpack(pattern: str, folder: Path) -> Path:
-    """A plain copy, named by its market as Betfair's own files are and as flumine expects."""
-    (packed,) = (DATA / "inplay" / "betfair" / "ladder").glob(pattern)
-    path = folder / re.findall(r"1\.\d+", packed.name)[0]
-    path.write_bytes(b"".join(read_blocks(Source.of(packed))))
-    return path
 
 
 def _lengthen(path: Path, times: int) -> Path:
@@ -91,30 +46,6 @@ def _lengthen(path: Path, times: int) -> Path:
             text = b"".join([*body, closing] if n == times - 1 else body)
             file.write(re.sub(rb'"pt":(\d+)', lambda pt, n=n: b'"pt":%d' % (int(pt[1]) + n * span_ms), text))
     return longer
-
-
-def _replay(data_dir: Path, *paths: Path) -> tuple[object, ...]:
-    return (*INPLAY, "replay", *paths, "--headless", "--jobs", 1, "--data-dir", data_dir)
-
-
-def _timed_replay(folder: Path, *paths: Path) -> float:
-    data_dir = folder / "history"
-    return whole_process(*_replay(data_dir, *paths), before=lambda: shutil.rmtree(data_dir, ignore_errors=True))
-
-
-def _output(*command: object) -> str:
-    return subprocess.run([str(word) for word in command], check=True, capture_output=True, text=True).stdout
-
-
-def _against_flumine(label: str, path: Path, folder: Path, *, check: bool) -> Row:
-    ours = _timed_replay(folder, path)
-    if check:
-        with connect(folder / "history") as connection:
-            stored = connection.execute("select count(*) from quotes").fetchall()[0][0]
-        counted = int(_output(sys.executable, "-c", FLUMINE, path, "count"))
-        assert stored == counted, f"{label}: we stored {stored} changes of a best price, and flumine saw {counted}"
-    theirs = whole_process(sys.executable, "-c", FLUMINE, path, repeats=3 if check else 2)
-    return Row(f"replay {label}, whole process", ours, "flumine", theirs, 2)
 
 
 def _best_of(work: Callable[[], object]) -> float:
@@ -164,7 +95,7 @@ def _order_books(sport: str, path: Path) -> Iterator[Row]:
 
 
 def _against_penaltyblog(folder: Path) -> Iterator[Row]:
-    """The peer only fits goal rates, and only on ticks that price all of 1X2. `bench_prices` compares the rates."""
+    """The peer only fits goal rates, and only on ticks that price all of 1X2."""
     from penaltyblog.models import goal_expectancy
 
     theirs = []
@@ -180,7 +111,7 @@ def _against_penaltyblog(folder: Path) -> Iterator[Row]:
         for chances in sample:
             goal_expectancy(*chances)
         theirs.append((time.perf_counter() - start) * len(books) / len(sample))
-        yield Row(f"replay {path.name}, whole process", _timed_replay(folder, path), "penaltyblog", theirs[-1], 10)
+        yield Row(f"replay {path.name}, whole process", timed_replay(folder, path), "penaltyblog", theirs[-1], 10)
     yield Row(
-        "replay all three soccer files, one process", _timed_replay(folder, *SOCCER), "penaltyblog", sum(theirs), 10
+        "replay all three soccer files, one process", timed_replay(folder, *SOCCER), "penaltyblog", sum(theirs), 10
     )
