@@ -17,6 +17,7 @@ class Moment(Struct, frozen=True):
     left: float  # the share of the game's scoring still to come
     closing: Prior | None  # the market's view before the start; None until then
     memory: object = None  # what `GameModel.estimates` last returned for this game
+    league: str = ""  # for a model whose usual figures depend on it, until `closing` is known
 
 
 class Clues(NamedTuple):
@@ -44,6 +45,8 @@ class Estimates(NamedTuple):
     rate_home_se: float | None = None
     rate_away_se: float | None = None
     margin: float | None = None  # the final margin that the market expects
+    serve_home: float | None = None  # the chance of winning a point on serve
+    serve_away: float | None = None
 
 
 class Surprise(NamedTuple):

@@ -33,7 +33,7 @@ class Quote(Struct, frozen=True, gc=False):
     volume: float | None = None  # traded on this selection so far, in the venue's currency
 
 
-Treatment = Literal["refund", "half", "fair price", "winner", "unknown"]
+Treatment = Literal["refund", "refund unless decided", "half", "fair price", "winner", "unknown"]
 """What a venue does with a bet: returns it, pays half of it as a winner, pays a price of its own choosing, or pays
 whoever is awarded the game."""
 
@@ -46,6 +46,7 @@ class Rules(Struct, frozen=True, cache_hash=True):
     walkover: Treatment = "refund"
     retired_early: Treatment = "unknown"  # on the moneyline, before a set is complete
     retired: Treatment = "unknown"  # and after
+    unfinished: Treatment = "unknown"  # after a retirement, on every other market whose period was not completed
 
     @property
     def shortened(self) -> Treatment:
@@ -155,6 +156,9 @@ class GameState(Struct, frozen=True, gc=False):
     playoff: bool | None = None  # where that changes the rules of overtime or extra innings
     ending: Literal["postponed", "retired", "walkover"] | None = None  # why it is void, or final with no score
     winner: Side | None = None  # who goes through after a retirement or a walkover
+    # No feed gives these: `Sport.remember` works them out from a source's earlier reports.
+    service_points: tuple[int, int, int, int] | None = None  # won and lost by home, and then by away
+    every_game_seen: bool = False  # of the set being played
 
 
 class OpinionGiven(Struct, frozen=True, gc=False):

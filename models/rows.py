@@ -91,6 +91,9 @@ class StateRow(Struct, frozen=True, gc=False):
     server: str | None = None
     best_of: int | None = None
     final_set: str | None = None
+    ending: str | None = None  # postponed, retired or walkover
+    winner: str | None = None  # who goes through after either of the last two
+    set_games: str | None = None  # of the sets that are complete, such as "6-4 3-6"
 
 
 class EstimateRow(Struct, frozen=True, gc=False):
@@ -115,6 +118,8 @@ class EstimateRow(Struct, frozen=True, gc=False):
     rate_away_se: float | None = None
     margin: float | None = None  # the final margin that the market expects
     indicative: bool = False  # from last traded prices, not from a book
+    serve_home: float | None = None  # the chance of winning a point on serve that the prices imply
+    serve_away: float | None = None
 
 
 class SignalRow(Struct, frozen=True, gc=False):
@@ -198,6 +203,9 @@ class BetRow(Struct, frozen=True, gc=False):
     note: str | None = None
     revision: int = 0  # how often the user has changed a real bet
     paid: float | None = None  # the share of it that won, which is what each of its contracts paid
+    if_walkover: str | None = None  # more of the venue's rules, as they apply to this market
+    if_retired_early: str | None = None
+    if_retired: str | None = None
 
 
 class OrderRow(Struct, frozen=True, gc=False):

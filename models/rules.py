@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from math import ceil
 from typing import Final, Literal, NamedTuple
@@ -21,6 +21,8 @@ END_GAME: Final = 0.96  # of regulation; after it, fouls and time-outs that no f
 FROZEN_AFTER: Final = 0.08  # of regulation: prices move with the clock, so a book that stands this long is stuck
 MISSED_SCORE_NS: Final = 180 * SECOND_NS  # a book that last moved this long before a score was reported has missed it
 WAIT_S: Final = 600  # how far ahead a what-if with no score looks
+
+BEFORE_PLAY: Final = GameState(0, "", "pre")
 
 _OTHER_SIDE: Final[dict[Side | None, Side]] = {"home": "away", "away": "home"}
 
@@ -51,6 +53,17 @@ class WhatIf(NamedTuple):
     side: Side | None  # to whom it happens
     label: str
     state: GameState
+
+
+@dataclass(frozen=True)
+class Unfinished:
+    """How a game ended without being played out, for each venue to settle by its own rule."""
+
+    endings: tuple[str, ...]  # which of the `Sport.odd_endings` it was; several where that is not known
+    winner: Side | None = None  # who goes through
+    maybe_finished: tuple[str, ...] = ()  # each `Market.period` that may have been played out, at an unknown score
+    # By `Market.period`, the scores that were still possible; none for a period not begun. One left out is unknown.
+    possible: Mapping[str, frozenset[tuple[int, int]]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -138,6 +151,10 @@ class Sport:
             return False
         return score_of(state) is not None and self.progress(state) is not None
 
+    def before_play(self, state: GameState) -> GameState:
+        """The state in which to read closing prices: not started, with whatever `state` says of the game's format."""
+        return BEFORE_PLAY
+
     def can_infer(self, state: GameState) -> bool:
         """Whether the state lacks something that the sport's model can work out from prices."""
         return False
@@ -150,6 +167,10 @@ class Sport:
         return False
 
     # What prices mean
+
+    def market_meant(self, market: Market) -> Market:
+        """What a file or a user means by a market that names no period."""
+        return market
 
     def is_modelled(self, market: Market) -> bool:
         return market.period in self.modelled_periods and market.kind != "other"
@@ -189,6 +210,18 @@ class Sport:
         if self.periods == 4:
             parts |= {f"{nth}_quarter": (n, n) for n, nth in enumerate(("first", "second", "third"), 1)}
         return parts
+
+    def results_so_far(self, state: GameState) -> Mapping[str, tuple[int, int]]:
+        """The results of finished periods that a state itself gives, by `Market.period`."""
+        return {}
+
+    def endings_ahead(self, state: GameState) -> tuple[str, ...]:
+        """Those of the `odd_endings` that can still happen."""
+        return self.odd_endings
+
+    def unfinished(self, state: GameState) -> Unfinished | None:
+        """None unless the game has ended in a retirement or a walkover."""
+        return None
 
     def final_results(self, final: GameState) -> Mapping[str, tuple[int, int]]:
         """The results that the final state gives, by `Market.period`."""

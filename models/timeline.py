@@ -12,6 +12,7 @@ from msgspec import convert
 from msgspec.structs import asdict, replace
 
 from models.events import GameState
+from models.markets import parse_score
 from models.outcomes import Array
 from models.rows import EstimateRow, StateRow
 from models.rules import Incident, Sport, score_of
@@ -56,7 +57,8 @@ class VolatilityPaths(NamedTuple):
 
 def state_of(row: StateRow) -> GameState:
     """The state that a row of the history records."""
-    return convert(asdict(row) | {"elapsed_s": row.elapsed}, GameState)
+    sets = None if row.set_games is None else [parse_score(games) for games in row.set_games.split()]
+    return convert(asdict(row) | {"elapsed_s": row.elapsed, "sets": sets}, GameState)
 
 
 def moments(states: Iterable[GameState], sport: Sport) -> list[Moment]:

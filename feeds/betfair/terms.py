@@ -13,5 +13,7 @@ _TIED: Final[dict[str, Treatment]] = {"soccer": "refund", "afl": "half"}
 
 
 def usual_terms(*, sport: str = "") -> Terms:
-    rules = Rules(tied=_TIED.get(sport, "unknown"), retired_early="refund", retired="winner")
+    rules = Rules(
+        tied=_TIED.get(sport, "unknown"), retired_early="refund", retired="winner", unfinished="refund unless decided"
+    )
     return Terms(exchange=True, commission=COMMISSION, delay_s=DELAY_S, rules=rules)

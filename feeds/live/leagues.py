@@ -44,11 +44,9 @@ _HOCKEY: Final = Sport(
     name="ice hockey", family="hockey", periods=3, period_s=1200, overtime_s=300, counts_down=True, away_first=True,
     lasts_s=155 * 60, cooling_s=45,
 )  # fmt: skip
-_TENNIS: Final = Sport(name="tennis", family="tennis", lasts_s=130 * 60)
 _AS_REPORTED: Final = {  # every league of these sports has one scoreboard, whether or not it has a model
     **dict.fromkeys(("nhl", "ice hockey"), _HOCKEY),
     "baseball": sport_named("mlb"),
-    **dict.fromkeys(("tennis", "tennis doubles"), _TENNIS),
 }
 _SCORING: Final = {
     "soccer": Scoring.HALVES,

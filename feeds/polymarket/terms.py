@@ -8,7 +8,9 @@ from models.markets import Market
 
 VENUE: Final = "polymarket"
 DELAY_S: Final = 3.0  # the longer of the two that are seen
-RULES: Final = Rules(tied="half", called_off="half", walkover="half", retired_early="winner", retired="winner")
+RULES: Final = Rules(
+    tied="half", called_off="half", walkover="half", retired_early="winner", retired="winner", unfinished="half"
+)
 
 _FIRST_TO_PAY: Final = frozenset({"ncaab", "seriea"})
 _FEES: Final = (  # newest first: the day that it began, the taker's rate, and the only leagues that paid it

@@ -15,6 +15,7 @@ from models.money.orders import Fill, Miss
 from models.money.positions import Position
 from models.money.settlement import OPEN, GameResult, decide_again, settle_bets
 from models.rows import DELETED, USER, BetRow, OrderRow, Rows
+from models.rules import Unfinished
 from models.times import HOUR_NS
 
 LONE_LEG: Final = "lone leg"
@@ -165,14 +166,18 @@ class Portfolio:
         rows: Rows,
         *,
         faulted: bool = False,
+        unfinished: Unfinished | None = None,
     ) -> None:
         """Settle and mark the game's bets. `results` holds only the scores that can be trusted, by period."""
         account = self._accounts.get(game)
         if account is None or not account.bets:
             return
         known, called_off = account.result, status == "void" and not faulted
-        if account.unsettled or (results, called_off, faulted) != (known.scores, known.called_off, known.faulted):
+        unfinished = None if faulted else unfinished
+        was = known.scores, known.called_off, known.faulted, known.unfinished
+        if account.unsettled or (results, called_off, faulted, unfinished) != was:
             known.scores, known.called_off, known.faulted = dict(results), called_off, faulted
+            known.unfinished = unfinished
             self._settle(game, market.now_ns, rows)
         if account.marking:
             account.marking = [bet for bet in account.marking if _mark(bet, market, status, rows)]

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from models.events import Terms
-from models.markets import Pick
+from models.markets import TWO_WAY, Pick
 from models.money.payouts import Payout
 from models.names import market_in
 from models.prices.fees import contract_fee, gross_odds, net_odds
@@ -27,13 +27,16 @@ class Position(Struct, frozen=True, gc=False):
     commission: float = 0.0  # the venue's share of net winnings in the market
     if_tied: str = "refund"
     if_called_off: str = "refund"
+    if_walkover: str = "refund"
+    if_retired_early: str = "unknown"
+    if_retired: str = "unknown"
     ground: str = ""
     bet: str = ""
 
     @classmethod
     def at(cls, venue: str, pick: Pick, lay: bool, odds: float, cost: float, terms: Terms) -> "Position":
         """The bet that `cost` buys at these odds, with the venue's fee on top."""
-        gross = gross_odds(odds, lay)
+        gross, rules, on_winner = gross_odds(odds, lay), terms.rules, pick.market == TWO_WAY
         return cls(
             venue=venue,
             pick=pick,
@@ -43,8 +46,11 @@ class Position(Struct, frozen=True, gc=False):
             fee=cost * gross * contract_fee(1 / gross, terms),
             contracts=cost * gross,
             commission=terms.commission,
-            if_tied=terms.rules.tied,
-            if_called_off=terms.rules.called_off,
+            if_tied=rules.tied,
+            if_called_off=rules.called_off,
+            if_walkover=rules.walkover,
+            if_retired_early=rules.retired_early if on_winner else rules.unfinished,
+            if_retired=rules.retired if on_winner else rules.unfinished,
         )
 
     @classmethod
@@ -67,6 +73,9 @@ class Position(Struct, frozen=True, gc=False):
             commission=row.commission or 0.0,
             if_tied=row.if_tied or "refund",
             if_called_off=row.if_called_off or "refund",
+            if_walkover=row.if_walkover or "unknown",
+            if_retired_early=row.if_retired_early or "unknown",
+            if_retired=row.if_retired or "unknown",
             ground=row.ground,
             bet=row.bet,
         )
@@ -80,6 +89,11 @@ class Position(Struct, frozen=True, gc=False):
     def net(self) -> float:
         """What one unit risked returns on a win, after the fee and commission."""
         return net_odds(self.contracts / self.stake, Terms(commission=self.commission))
+
+    def treatment(self, ending: str) -> str:
+        """What its venue does with it in an `Ending`."""
+        treatment: str = getattr(self, f"if_{ending}")
+        return treatment
 
     def chance(self, probability: float) -> float:
         """The chance that the bet wins, given the selection's."""
@@ -123,6 +137,9 @@ class Position(Struct, frozen=True, gc=False):
             commission=self.commission,
             if_tied=self.if_tied,
             if_called_off=self.if_called_off,
+            if_walkover=self.if_walkover,
+            if_retired_early=self.if_retired_early,
+            if_retired=self.if_retired,
         )
 
 

@@ -26,7 +26,7 @@ def losing_endings(legs: Sequence[tuple[Leg, Terms]], endings: Iterable[Ending])
     An empty list means that they lose in no outcome. A rule that is not known, or a price of the venue's choosing, is
     taken at its worst; but one venue treats its own legs alike.
     """
-    held = [(Position.risking(leg.venue, leg.pick, leg.lay, leg.odds, leg.stake, terms), terms) for leg, terms in legs]
+    held = [Position.risking(leg.venue, leg.pick, leg.lay, leg.odds, leg.stake, terms) for leg, terms in legs]
     market = legs[0][0].pick.market
     two_way_winner = market.kind == "moneyline" and not market.three_way
     return [
@@ -38,12 +38,11 @@ def losing_endings(legs: Sequence[tuple[Leg, Terms]], endings: Iterable[Ending])
     ]
 
 
-def _worst_profit(held: Sequence[tuple[Position, Terms]], ending: Ending, winner: str) -> float:
+def _worst_profit(held: Sequence[Position], ending: Ending, winner: str) -> float:
     total = 0.0
-    for venue in dict.fromkeys(position.venue for position, _ in held):
-        there = [position for position, _ in held if position.venue == venue]
-        treatment = next(getattr(terms.rules, ending.value) for position, terms in held if position.venue == venue)
-        ways = _ways_to_pay(treatment, ending, winner, there[0])
+    for venue in dict.fromkeys(position.venue for position in held):
+        there = [position for position in held if position.venue == venue]
+        ways = _ways_to_pay(there[0].treatment(ending), ending, winner, there[0])
         total += min(sum(position.gross_profit(way[position.pick.selection]) for position in there) for way in ways)
     return total
 
@@ -55,6 +54,8 @@ def _ways_to_pay(treatment: str, ending: Ending, winner: str, position: Position
     awarded = {side: {other: WON if other == side else LOST for other in sides} for side in sides}
     if treatment == "refund" or (treatment == "half" and len(sides) == 2):
         return [dict.fromkeys(sides, BY_TREATMENT[treatment])]
+    if treatment == "refund unless decided":
+        return [awarded[winner], dict.fromkeys(sides, REFUND)]
     if treatment == "winner" and market.kind == "moneyline":
         return [awarded[winner]]
     if treatment == "unknown" and market.kind == "moneyline":

@@ -1,6 +1,6 @@
 """Decides what each bet is paid from what is known of its game. It waits rather than guesses."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Final, NamedTuple
@@ -8,10 +8,21 @@ from typing import Final, NamedTuple
 from msgspec.structs import replace
 
 from models.events import MarketListed, Rules
-from models.markets import SHORTENED, Market, parse_score
-from models.money.payouts import BY_RESULT, LOST, PART_PAID, REFUND, WON, Payout, payout_on_score, payouts_of
+from models.markets import SHORTENED, TWO_WAY, Market, Pick, parse_score
+from models.money.payouts import (
+    BY_RESULT,
+    BY_TREATMENT,
+    LOST,
+    PART_PAID,
+    REFUND,
+    WON,
+    Payout,
+    payout_on_score,
+    payouts_of,
+)
 from models.money.positions import Position, profits
 from models.rows import BetRow, SettlementRow
+from models.rules import Unfinished
 
 OPEN: Final = "open"
 VOID: Final = "void"
@@ -40,6 +51,7 @@ class GameResult:
     scores: Mapping[str, tuple[int, int]] = field(default_factory=dict)  # by period, if seen and undisputed
     called_off: bool = False
     faulted: bool = False  # its feeds may not all mean the same game, so one venue says nothing of another
+    unfinished: Unfinished | None = None  # each venue then has its own rule
     paid: dict[tuple[str, Market], dict[str, Payout]] = field(default_factory=dict)  # by venue and market
 
     def note(self, listing: MarketListed) -> list[SettlementRow]:
@@ -69,7 +81,10 @@ class GameResult:
         """The bet's own venue comes first. The score and other venues settle it only if they all agree."""
         own = _stated(self.paid.get((position.venue, position.pick.market), {}), position)
         if own is not None:
-            return Decision(own, SettledBy.VENUE, void=self.called_off and own == REFUND)
+            return Decision(own, SettledBy.VENUE, void=(self.called_off or bool(self.unfinished)) and own == REFUND)
+        if self.unfinished and self._score_for(position.pick.market) is None:
+            by_rule = {_by_rule(position, ending, self.unfinished) for ending in self.unfinished.endings}
+            return by_rule.pop() if len(by_rule) == 1 else None
         if self.called_off and position.if_called_off != "refund":
             return None  # it may yet be played, or be paid at a price that only the venue knows
         if SHORTENED in self.scores and position.pick.market.modelled:
@@ -121,6 +136,31 @@ def _after_shortened(position: Position, home: int, away: int) -> Decision | Non
         if market.kind != "total" or home + away <= (market.line or 0.0):
             return Decision(REFUND, SettledBy.SCORE, void=True)
     return None if on_score is None else Decision(on_score, SettledBy.SCORE)
+
+
+def _by_rule(position: Position, ending: str, unfinished: Unfinished) -> Decision | None:
+    """What the venue's rule pays in this ending; None where only the venue can say."""
+    treatment, pick = position.treatment(ending), position.pick
+    if pick.market.period in unfinished.maybe_finished:
+        return None
+    payout = None
+    if treatment == "refund" or (treatment == "half" and len(pick.market.sides) == 2):
+        payout = BY_TREATMENT[treatment]
+    elif treatment == "winner" and unfinished.winner and pick.market == TWO_WAY:
+        payout = WON if pick.selection == unfinished.winner else LOST
+    elif treatment == "refund unless decided" and pick.market.period in unfinished.possible:
+        payout = _if_decided(pick, unfinished.possible[pick.market.period])
+    return None if payout is None else Decision(payout, SettledBy.SCORE, void=payout == REFUND)
+
+
+def _if_decided(pick: Pick, possible: Collection[tuple[int, int]]) -> Payout | None:
+    """The payout if it is the same however play would have gone on, and otherwise a refund."""
+    payouts = {payout_on_score(pick, *score) for score in possible}
+    if len(payouts) != 1:
+        return REFUND
+    if pick.market.kind == "score" and payouts == {LOST}:
+        return REFUND  # one score is ruled out, but the market is not decided, and it is void as a whole
+    return payouts.pop()
 
 
 def _stated(paid: Mapping[str, Payout], position: Position) -> Payout | None:

@@ -12,6 +12,7 @@ from models.sports.baseball.rules import MLB
 from models.sports.basketball.rules import BASKETBALL, NBA, NCAAB, NCAAW, WNBA
 from models.sports.football.rules import NCAAF, NFL
 from models.sports.soccer.rules import SOCCER
+from models.sports.tennis.rules import DOUBLES, TENNIS
 
 __all__ = [
     "AFL",
@@ -24,19 +25,21 @@ __all__ = [
     "NFL",
     "SOCCER",
     "SPORTS",
+    "TENNIS",
     "WNBA",
     "Sport",
     "sport_named",
 ]
 
 SPORTS: Final[dict[str, Sport]] = {
-    sport.name: sport for sport in (SOCCER, NFL, NBA, AFL, NCAAF, NCAAB, BASKETBALL, WNBA, NCAAW, MLB)
+    sport.name: sport for sport in (SOCCER, NFL, NBA, AFL, NCAAF, NCAAB, BASKETBALL, WNBA, NCAAW, MLB, TENNIS)
 }
+_UNMODELLED: Final = {DOUBLES.name: DOUBLES}  # these have rules of their own, and nothing more
 
 
 def sport_named(name: str) -> Sport:
-    """The sport of this name. One that is not in `SPORTS` has plain rules and no model."""
-    return SPORTS.get(name) or _plain(name)
+    """The sport of this name. One that is not in `SPORTS` has no model, and as a rule plain rules."""
+    return SPORTS.get(name) or _UNMODELLED.get(name) or _plain(name)
 
 
 @lru_cache(maxsize=256)

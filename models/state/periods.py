@@ -34,6 +34,8 @@ class PeriodScores:
             self.results = {}
             return
         if score is None:
+            if state.status == "final" and state.ending:  # a retirement leaves only the finished periods
+                self.results = sport.results_so_far(state)
             return
         if state.status == "final":
             self._note_final(state, score, sport)
@@ -115,7 +117,7 @@ class PeriodScores:
         return 1 if state.period == 1 else None
 
     def _results(self, state: GameState, score: tuple[int, int], sport: Sport) -> Mapping[str, tuple[int, int]]:
-        results: dict[str, tuple[int, int]] = {}
+        results = dict(sport.results_so_far(state))
         for name, (first, last) in sport.parts.items():
             start, end = self._ends.get(first - 1), self._ends.get(last)
             # A score below a period's has corrected it, to something that nobody has said.

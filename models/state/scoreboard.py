@@ -15,7 +15,7 @@ SILENT_NS: Final = 600 * SECOND_NS  # a source this far behind the others no lon
 
 # What one source may know and another, with the same score, may not.
 _DETAILS: Final = (
-    "home_reds", "away_reds", "possession", "down", "to_go", "yards_to_goal", "best_of", "final_set", "playoff",
+    "home_reds", "away_reds", "possession", "down", "to_go", "yards_to_goal", "best_of", "final_set", "playoff", "sets",
 )  # fmt: skip
 
 
@@ -108,6 +108,8 @@ class Scoreboard:
             for state in reports[1:]
             if not state.inferred and state.home_score is not None and now_ns - state.ts_ns < SILENT_NS
         ]
+        if best.ending == "retired":  # it has no score, and a source that is still in play has yet to hear of it
+            peers = [state for state in peers if state.status in OVER]
         self._disagree = any(score_of(state) != score_of(best) for state in peers)
         for state in peers:
             if score_of(state) != score_of(best):
@@ -121,13 +123,14 @@ class Scoreboard:
         scored_ns = max(
             self._scored_by_source.get(name, 0) for name, other in self.reports.items() if score_of(other) == score
         )
-        informed = state.home_score is not None
+        informed = state.home_score is not None or state.ending == "retired"
         return (
             informed and not state.inferred,
             state.status in OVER and not state.inferred,
             informed,
             now_ns - state.ts_ns < SILENT_NS,
             state.status != "pre",
+            state.winner is not None,
             scored_ns,
             state.period or 0,
             *_place_in_period(state, sport),

@@ -35,7 +35,7 @@ def arbitrage(game: GameView) -> Iterator[Arbitrage]:
             if _cost(bets) >= 1 - LEAST_RETURN:
                 break
             legs = [(_leg(bet), bet.offer.terms) for bet in bets]
-            if not losing_endings(legs, map(Ending, game.rules.odd_endings)):
+            if not losing_endings(legs, map(Ending, game.rules.endings_ahead(books.conditions.state))):
                 yield Arbitrage(tuple(map(_order, bets)))
                 break
 

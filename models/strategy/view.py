@@ -170,7 +170,7 @@ class GameView:
         """`moneyline` is the sport's usual one, unless only the other kind is quoted."""
         if isinstance(market, Market):
             return market
-        named = named_market(market, selection, line)
+        named = self.rules.market_meant(named_market(market, selection, line))
         if market != "moneyline" or named.three_way:
             return named
         usual, other = (THREE_WAY, TWO_WAY) if self.rules.can_draw else (TWO_WAY, THREE_WAY)

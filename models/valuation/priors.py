@@ -9,7 +9,7 @@ from models.errors import Discord
 from models.estimates import Moment
 from models.events import GameListed, GameState
 from models.markets import TWO_WAY, Pick, Priced, Prior
-from models.rules import Sport
+from models.rules import BEFORE_PLAY, Sport
 from models.valuation.saved import Models
 
 if TYPE_CHECKING:
@@ -20,8 +20,6 @@ FIRST_LIVE: Final = "first live prices"
 LEAST_LEFT_TO_START: Final = 0.1  # later than this, live prices say too little of the teams to start a model from
 WRONG_SIDE: Final = 0.08  # a handicap that names the other favourite and is this far off the moneyline contradicts it
 FAR_OFF: Final = 0.25  # and so does any that is this far off, in a game that is no mismatch
-
-_BEFORE: Final = GameState(0, "", "pre")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +50,7 @@ class Closing:
     priced: Sequence[Priced]
     listing: GameListed
     seen_ns: int
+    state: GameState = BEFORE_PLAY  # as `Sport.before_play` gives it
 
     @cached_property
     def start(self) -> Start | None:
@@ -90,7 +89,7 @@ class Closing:
 
     def _fit(self, priced: Sequence[Priced]) -> "MarketFit | None":
         try:
-            return self.models.of(self.sport).fit(Moment(priced, _BEFORE, 1.0, None))
+            return self.models.of(self.sport).fit(Moment(priced, self.state, 1.0, None, league=self.listing.league))
         except Discord:
             return None
 
@@ -117,10 +116,12 @@ def _contradicted(priced: Sequence[Priced], rest: "MarketFit") -> str:
     return ""
 
 
-def late_start(models: Models, sport: Sport, priced: Sequence[Priced], state: GameState) -> Start | None:
+def late_start(
+    models: Models, sport: Sport, priced: Sequence[Priced], state: GameState, league: str = ""
+) -> Start | None:
     """With no closing price, the prior under which the model agrees with these live prices."""
     model = models.of(sport)
-    moment = Moment(priced, state, model.left(state), None)
+    moment = Moment(priced, state, model.left(state), None, league=league)
     try:
         fit = model.fit(moment) if moment.left >= LEAST_LEFT_TO_START else None
     except Discord:

@@ -127,7 +127,8 @@ class Valuation:
     def _moment(self) -> Moment:
         view = self._view
         start = None if view.state.status == "pre" else view.start
-        return Moment(self._priced, view.state, view.left, start.closing if start else None, self._memory)
+        league = view.origin.listing.league if isinstance(view.origin, Closing) else ""
+        return Moment(self._priced, view.state, view.left, start.closing if start else None, self._memory, league)
 
     @lazy
     def _fitted(self) -> Fitted:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Final
 
 from models.books import MarketView
@@ -87,7 +88,11 @@ class Valuer:
         if state.status == "pre":
             self._follow_closing(market, listing)
         elif self._origin is None and sport.has_model and sport.playable(state) and not score.disagree:
-            self._start_late(market, state)
+            self._start_late(market, state, listing.league)
+        if isinstance(self._origin, Closing) and (
+            view is None or view.state is not state or view.origin is not self._origin
+        ):
+            self._origin = self._in_format(self._origin, state)
         same_state = view is not None and (view.state is state or not differs(view.state, state))
         if view is None or not same_state or view.origin is not self._origin:
             view = self._view = ModelView(self._models, sport, state, self._origin)
@@ -95,6 +100,11 @@ class Valuer:
             self._memory = last.estimated[1]
         self._last = Valuation(view, market, self._memory)
         return self._last
+
+    def _in_format(self, closing: Closing, state: GameState) -> Closing:
+        """Closing prices are read afresh if the format of the game becomes known only later."""
+        before = self.sport.before_play(state)
+        return closing if before == closing.state else replace(closing, state=before)
 
     def _start(self) -> Start | None:
         return self._origin.start if isinstance(self._origin, Closing) else self._origin
@@ -120,9 +130,9 @@ class Valuer:
         if not (isinstance(origin, Closing) and origin.priced == priced and origin.listing == listing):
             self._origin = Closing(self._models, self.sport, priced, listing, now_ns)
 
-    def _start_late(self, market: MarketView, state: GameState) -> None:
+    def _start_late(self, market: MarketView, state: GameState, league: str) -> None:
         if self.sport.progress(state) is not None and self._says_enough(priced := modelled_prices(self.sport, market)):
-            self._origin = late_start(self._models, self.sport, priced, state)
+            self._origin = late_start(self._models, self.sport, priced, state, league)
 
 
 def _current_quotes(market: MarketView) -> list[tuple[Pick, Quote]]:

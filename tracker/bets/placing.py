@@ -69,6 +69,7 @@ def pick_for(slip: BetSlip, game: RecordedGame, latest: MarketView | None) -> Pi
         quoted = any(book.market == Market("moneyline", three_way=True) for book in books)
         period = FULL_TIME if quoted or slip.period else REGULATION
     market = market_of(label, selection, slip.line, three_way, period)
+    market = market if slip.period else game.sport.market_meant(market)
     is_score = label == "score" and (parse_score(selection) or selection in (*OTHER_SCORES, "other"))
     if not is_score and (selection not in market.sides or (selection == "draw" and not three_way)):
         choices = ", ".join(market.sides if selection != "draw" else ("home", "away")) or "a score such as 2-1"

@@ -12,7 +12,7 @@ from feeds.venues import terms_of
 from models.books import Books, Conditions, MarketView
 from models.events import GameState, MarketListed, Prices, Quote, Terms
 from models.markets import FULL_TIME, Market, market_of
-from models.money import Payout
+from models.money import Ending, Payout
 from models.money.settlement import GameResult
 from models.names import Teams
 from models.rows import GameRow, SettlementRow, StateRow
@@ -162,15 +162,16 @@ class Recorded:
         for row in read_rows(self._connection, SettlementRow, _IN_GAMES, [list(games)]) if games else ():
             market = market_of(row.market, row.selection, row.line, row.three_way, row.period)
             results[row.game].paid.setdefault((row.venue, market), {})[row.selection] = Payout(row.payout, row.refund)
-        boards = {name: Scoreboard(name) for name in with_parts if name in games and not games[name].row.fault}
+        may_retire = [name for name, game in games.items() if Ending.RETIRED in game.sport.odd_endings]
+        read = (name for name in (*with_parts, *may_retire) if name in games and not games[name].row.fault)
+        boards = {name: Scoreboard(name) for name in read}
         for state in read_rows(self._connection, StateRow, _IN_GAMES, [list(boards)]) if boards else ():
             boards[state.game].report(replace(state_of(state), source=""), games[state.game].sport)
         older = self._older([name for name in boards if FULL_TIME not in results[name].scores])
         for name, board in boards.items():
-            seen = board.now(games[name].row.ts_ns, games[name].sport).results
-            parts = {
-                part: score for part, score in seen.items() if name in older or part not in (FULL_TIME, REGULATION)
-            }
+            score = board.now(games[name].row.ts_ns, games[name].sport)
+            seen, results[name].unfinished = score.results, games[name].sport.unfinished(score.state)
+            parts = {part: end for part, end in seen.items() if name in older or part not in (FULL_TIME, REGULATION)}
             results[name].scores = {**parts, **results[name].scores}
         return results
 

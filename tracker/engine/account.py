@@ -92,10 +92,13 @@ class Account:
             portfolio.enter(self.entered.pop(0), market, bankroll, rows)
 
     def settle(self, situation: Situation, fault: str | None, portfolio: Portfolio, rows: Rows) -> None:
-        """After a retirement each venue has its own rule, so one's result says no more of another's than in a fault."""
         state, results = situation.state, trusted_results(situation, fault)
-        faulted = _distrusted(situation, fault) or state.ending == "retired"
-        portfolio.review(self._game, situation.market, state.status, results, rows, faulted=faulted)
+        faulted = _distrusted(situation, fault)
+        unfinished = situation.sport.unfinished(state) if state.ending and not situation.score.disagree else None
+        faulted |= state.ending == "retired" and unfinished is None  # one venue's result then says nothing of another's
+        portfolio.review(
+            self._game, situation.market, state.status, results, rows, faulted=faulted, unfinished=unfinished
+        )
 
     def submit(self, order: PaperOrder) -> None:
         self.exchange.submit(order)

@@ -49,6 +49,8 @@ def estimate_row(context: Context) -> EstimateRow:
         rate_home_se=implied.rate_home_se,
         rate_away_se=implied.rate_away_se,
         margin=implied.margin,
+        serve_home=implied.serve_home,
+        serve_away=implied.serve_away,
         indicative=books.indicative,
     )
 

@@ -22,7 +22,7 @@ _STATUSES: Final[dict[Problem | None, QuoteStatus]] = {
     Problem.THIN: "in doubt",
 }
 _state_cells: Final = attrgetter(
-    *("elapsed_s" if name == "elapsed" else name for name in StateRow.__struct_fields__[1:])
+    *("elapsed_s" if name == "elapsed" else name for name in StateRow.__struct_fields__[1:] if name != "set_games")
 )
 
 
@@ -99,7 +99,9 @@ class GameRows:
             return
         reported = state if state.elapsed_s == reported_s else replace(state, elapsed_s=reported_s)
         if self._state is None or differs(self._state, reported):  # a clock that runs on is not news
-            rows.states.append(StateRow(situation.now_ns, *_state_cells(state)))
+            sets = None if state.sets is None else " ".join(f"{home}-{away}" for home, away in state.sets)
+            row = StateRow(situation.now_ns, *_state_cells(state))
+            rows.states.append(row if sets is None else replace(row, set_games=sets))
         self._state = reported
 
     def write_game(

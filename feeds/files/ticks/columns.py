@@ -108,6 +108,7 @@ class PickCells(NamedTuple):
             market = market_of(self.kind, side, None, period=period)
         else:
             market = self._lined(side, period, parse)
+            market = market if self.period else sport_named(sport).market_meant(market)
         if not (is_score(side) if self.kind == "score" else side in market.sides):
             allowed = ", ".join(market.sides or ("2-1", *OTHER_SCORES))
             raise BadCell("bad selection", f"{self.selection[:40]!r} in a {self.kind} market, which takes {allowed}")

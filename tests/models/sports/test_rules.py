@@ -54,7 +54,8 @@ def test_a_handicap_that_counts_only_later_goals_is_valid_only_while_level():
 
 @pytest.mark.parametrize("sport", SPORTS.values(), ids=SPORTS)
 def test_flipping_twice_changes_nothing_and_what_ifs_change_something(sport):
-    state = live(1, 0, 1, 300 if sport.has_clock else None, possession="home", server="away")
+    in_a_set = {"home_games": 2, "away_games": 1, "best_of": 3}
+    state = live(1, 0, 1, 300 if sport.has_clock else None, possession="home", server="away", **in_a_set)
     assert sport.flip(state).away_score == 1 and sport.flip(sport.flip(state)) == state
     imagined = [what_if.state for what_if in sport.what_ifs(state)]
     assert imagined and state not in imagined

@@ -23,11 +23,11 @@ def in_order(events):
     return [[event] for event in sorted(events, key=lambda event: event.ts_ns)]
 
 
-def tennis():
+def squash():
     """Ten minutes of a sport with no model. By the end one game is stale, one suspended and one only traded."""
     names = {"a": ("Abara", "Brandt"), "b": ("Costa", "Dufour"), "c": ("Eklund", "Farouk"), "d": ("Gao", "Hölzl")}
-    events = [GameListed(at(-86_400), game, "tennis", *sides, "open", at(0)) for game, sides in names.items()]
-    events += [GameListed(at(-86_400), "e", "tennis", "Ito", "Jansen", "cup", at(7800))]
+    events = [GameListed(at(-86_400), game, "squash", *sides, "open", at(0)) for game, sides in names.items()]
+    events += [GameListed(at(-86_400), "e", "squash", "Ito", "Jansen", "cup", at(7800))]
     events += [Damage(at(-80_000), "odds.csv", 7, "not a price", "'x'"), prices(-80_000, "a", "north", 1.9, 1.9)]
     events += [GameState(at(0), game, "live", 0, 0) for game in names]
     events += [GameState(at(300), "a", "live", 1, 0), MarketListed(at(595), "c", "north", TWO_WAY, "suspended")]

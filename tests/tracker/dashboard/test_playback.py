@@ -8,7 +8,7 @@ from models.errors import InputError
 from models.events import SECOND_NS, BetEntered, GameListed, GameState, StakingChanged, Timer
 from models.markets import TWO_WAY
 from models.rows import EstimateRow, Rows
-from tests.tracker.dashboard.games import arbitrage, at, in_order, prices, soccer, tennis
+from tests.tracker.dashboard.games import arbitrage, at, in_order, prices, soccer, squash
 from tracker.dashboard.history import Trace
 from tracker.dashboard.state import DashboardState
 from tracker.demo import demo_ticks
@@ -80,7 +80,7 @@ def test_stored_rows_do_not_depend_on_how_it_is_watched(moves):
 
 
 def test_it_opens_just_before_the_start_and_keeps_its_speed(paused):
-    playback = paused(tennis())
+    playback = paused(squash())
     assert playback.now_ns == at(-30)
     playback.paused = False
     for _ in range(5):
@@ -92,7 +92,7 @@ def test_it_opens_just_before_the_start_and_keeps_its_speed(paused):
 
 
 def test_days_between_games_are_skipped_unless_the_user_goes_back_to_them(paused):
-    events = [GameListed(at(0), game, "tennis", "A", "B") for game in "xy"]
+    events = [GameListed(at(0), game, "squash", "A", "B") for game in "xy"]
     events += [GameState(at(0), "x", "live"), GameState(at(40), "x", "final"), GameState(at(90_000), "y", "live")]
     playback = paused(in_order(events + [prices(second, "y", "north", 2, 2) for second in range(0, 90_100, 100)]))
     playback.paused = False
@@ -127,12 +127,12 @@ def test_the_users_bet_and_staking_follow_the_seeking(paused):
 def test_a_long_recording_is_held_in_a_window(monkeypatch):
     monkeypatch.setattr(buffer, "STRETCHES_EACH_WAY", 2)
     stored, held = [], []
-    playback = Playback(tennis(), EngineSetup(), speed=math.inf, on_rows=stored.append)
+    playback = Playback(squash(), EngineSetup(), speed=math.inf, on_rows=stored.append)
     while not playback.at_end:
         playback.advance(0.1, work_s=0)
         held.append(len(playback.buffer.ticks))
-    assert max(held) <= 5 * 17 < len(tennis())
-    assert flat(stored) == flat(straight(tennis()))
+    assert max(held) <= 5 * 17 < len(squash())
+    assert flat(stored) == flat(straight(squash()))
     playback.seek(0)
     assert playback.position >= playback.buffer.first > 0
 
@@ -162,7 +162,7 @@ def test_a_live_state_lets_finished_games_go():
     engine = Engine()
     state = DashboardState(engine.snapshot())
     for number in range(200):
-        engine.process([GameListed(at(100 * number), str(number), "tennis")])
+        engine.process([GameListed(at(100 * number), str(number), "squash")])
         engine.process([GameState(at(100 * number), str(number), "final")])
         state.absorb(engine.drain())
         state.show(engine.snapshot())

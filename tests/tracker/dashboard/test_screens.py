@@ -8,7 +8,7 @@ from rich.cells import cell_len
 
 from models.events import Doubt, GameListed, Timer
 from tests.scripted import Script
-from tests.tracker.dashboard.games import MARKUP, WIDE, arbitrage, at, even, in_order, soccer, tennis
+from tests.tracker.dashboard.games import MARKUP, WIDE, arbitrage, at, even, in_order, soccer, squash
 
 
 def order(user):
@@ -18,7 +18,7 @@ def order(user):
 
 
 async def test_snapshots_at_80_by_24(using, paused):
-    async with using(paused(tennis(), 600)) as user:
+    async with using(paused(squash(), 600)) as user:
         user.matches("board")
         await user.press("enter")
         user.matches("game")
@@ -32,7 +32,7 @@ async def test_snapshots_at_80_by_24(using, paused):
 
 
 async def test_help_explains_the_boards_columns_and_goes_back(using, paused):
-    async with using(paused(tennis(), 600)) as user:
+    async with using(paused(squash(), 600)) as user:
         seen = await user.press("5", "question_mark")
         for _ in range(5):
             seen += await user.press("pagedown")
@@ -41,7 +41,7 @@ async def test_help_explains_the_boards_columns_and_goes_back(using, paused):
 
 
 async def test_snapshots_at_200_by_60(using, paused):
-    async with using(paused(tennis(), 600), (200, 60)) as user:
+    async with using(paused(squash(), 600), (200, 60)) as user:
         user.matches("board_large")
 
 
@@ -58,7 +58,7 @@ async def test_an_arbitrage_from_signal_to_settled_bets(using, paused):
 
 
 async def test_flawed_prices_are_marked_in_plain_text(using, paused):
-    async with using(paused(tennis(), 600), (120, 36)) as user:
+    async with using(paused(squash(), 600), (120, 36)) as user:
         assert "1.25" in user.line("Abara") and "?" not in user.line("Abara")
         assert "?4.00" in user.line("Costa") and "STALE" in user.line("Dufour")
         assert "×2.50" in user.line("Eklund") and "SUSP" in user.line("Farouk")
@@ -68,7 +68,7 @@ async def test_flawed_prices_are_marked_in_plain_text(using, paused):
 
 
 async def test_a_signal_stops_being_staked_when_its_prices_go_quiet(using, paused):
-    quiet = [tick for tick in arbitrage() if tick[0].ts_ns <= at(120)] + [[GameListed(at(230), "other", "tennis")]]
+    quiet = [tick for tick in arbitrage() if tick[0].ts_ns <= at(120)] + [[GameListed(at(230), "other", "squash")]]
     async with using(paused(quiet, 200)) as user:
         assert "stale quote" in user.text and "+5.0%" not in user.text
         assert "0 staked" in await user.press("3")
@@ -87,7 +87,7 @@ async def test_a_doubted_game_shows_no_edge(using, paused):
 
 
 async def test_sort_filter_search_and_pin(using, paused):
-    async with using(paused(tennis(), 600)) as user:
+    async with using(paused(squash(), 600)) as user:
         assert order(user) == ["Abara", "Costa", "Eklund", "Gao", "Ito"]
         assert "sort name reversed" in await user.press("s", "s", "s", "S")
         assert order(user) == ["Ito", "Gao", "Eklund", "Costa", "Abara"]
@@ -103,7 +103,7 @@ async def test_sort_filter_search_and_pin(using, paused):
 
 
 async def test_odds_formats_themes_and_flashes(using, paused):
-    async with using(paused(tennis(), 290)) as user:
+    async with using(paused(squash(), 290)) as user:
         user.app.playback.paused = False
         user.app.playback.advance(0.6)
         user.app.playback.paused = True
@@ -118,13 +118,13 @@ async def test_odds_formats_themes_and_flashes(using, paused):
 
 
 async def test_the_best_price_is_one_that_the_user_can_take(using, paused):
-    async with using(paused(tennis(), 600, venues=("North",))) as user:
+    async with using(paused(squash(), 600, venues=("North",))) as user:
         await user.press("enter", "tab")
         assert "★5.00" in user.line("5.05")
 
 
 async def test_the_mouse(using, paused):
-    async with using(paused(tennis(), 600)) as user:
+    async with using(paused(squash(), 600)) as user:
         await user.click("Eklund")
         assert "▌Eklund" in user.text
         assert "▸2 Game" in await user.click("Eklund")
@@ -268,7 +268,7 @@ async def test_a_replay_toasts_and_rings_once_however_often_it_is_played(using, 
 
 
 async def test_an_alert_is_set_refused_and_removed_by_keys(using, paused):
-    async with using(paused(tennis(), 290, alerts=("feed down",))) as user:
+    async with using(paused(squash(), 290, alerts=("feed down",))) as user:
         assert "is not an alert" in await user.press("A", "x", "enter")
         assert "On Abara v Brandt only" in await user.press("backspace", *"75c")
         await user.press("enter")

@@ -1,0 +1,1 @@
+"""Tennis: its scoring, a point-by-point model and generated matches."""
