@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from models.events import Terms
+from models.events import Rules, Terms
 from models.markets import TWO_WAY, Pick
 from models.money.payouts import Payout
 from models.names import market_in
@@ -89,6 +89,10 @@ class Position(Struct, frozen=True, gc=False):
     def net(self) -> float:
         """What one unit risked returns on a win, after the fee and commission."""
         return net_odds(self.contracts / self.stake, Terms(commission=self.commission))
+
+    @property
+    def if_shortened(self) -> str:
+        return Rules(tied=self.if_tied, called_off=self.if_called_off).shortened  # type: ignore[arg-type]
 
     def treatment(self, ending: str) -> str:
         """What its venue does with it in an `Ending`."""

@@ -7,7 +7,7 @@ from typing import Final, NamedTuple
 
 from msgspec.structs import replace
 
-from models.events import MarketListed, Rules
+from models.events import MarketListed
 from models.markets import SHORTENED, TWO_WAY, Market, Pick, parse_score
 from models.money.payouts import (
     BY_RESULT,
@@ -131,7 +131,7 @@ def _after_shortened(position: Position, home: int, away: int) -> Decision | Non
     """The winner stands. A bookmaker voids the rest, but for a total already passed; any other venue must say."""
     market, on_score = position.pick.market, payout_on_score(position.pick, home, away, position.if_tied)
     if market.kind != "moneyline":
-        if Rules(tied=position.if_tied, called_off=position.if_called_off).shortened != "refund":  # type: ignore[arg-type]
+        if position.if_shortened != "refund":
             return None
         if market.kind != "total" or home + away <= (market.line or 0.0):
             return Decision(REFUND, SettledBy.SCORE, void=True)

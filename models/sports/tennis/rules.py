@@ -206,7 +206,6 @@ TENNIS: Final = Tennis(
     forecaster="tennis",
     model_class="models.sports.tennis.model:TennisModel",
     match_maker="models.sports.tennis.generated:TennisMatch",
-    demo="models.sports.tennis.generated:demo_match",
     modelled_periods=(FULL_TIME, GAMES),
     unit="sets",
     axis_title="Set",
