@@ -12,7 +12,6 @@ from models.rules import score_of
 from models.sports.baseball.innings import (
     CLOSE_FROM,
     CLOSE_LEAD,
-    ENDED,
     RUNS,
     STATES,
     Figures,
@@ -78,7 +77,7 @@ class Spot(NamedTuple):
 def _weights(figures: Figures, start: Start) -> Array:
     """The chance of each state of outs and runners, with a last one for `ENDED`."""
     if start.outs == 3:
-        return np.eye(STATES + 1)[ENDED].astype(np.float64)
+        return np.append(np.zeros(STATES), 1.0)
     weights = usual_states(figures.chain).copy()
     if start.outs is not None:
         weights *= start.outs == _STATE_NUMBERS // 8

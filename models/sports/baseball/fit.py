@@ -17,12 +17,14 @@ from models.outcomes import fair_probabilities
 from models.sports.baseball.chain import Spot, Start, play_out
 from models.sports.baseball.innings import MOST_ON_A_PLAY, USUAL_RATE, Figures
 from models.sports.baseball.outcomes import RunGrid
+from models.sports.baseball.rules import FIRST, SECOND, THIRD
 
 LATTICE: Final = 0.16  # between corners, in log rate
 LEVEL_SD: Final = 0.2  # how far the two log rates may be from those expected: their mean,
 GAP_SD: Final = 0.8  # and their difference
 SHAPE_ERRORS: Final = {"moneyline": 0.002, "total": 0.005, "spread": 0.02}  # by how much the chain may miss each price
 HELD_OUT_ERROR: Final = 0.015  # of a price judged by the others, at the start; it grows as single plays count for more
+LOADED: Final = FIRST | SECOND | THIRD
 _SURE: Final = 1e-6
 
 
@@ -192,9 +194,9 @@ class RunFit:
 
     @property
     def _ahead_of_the_score(self) -> bool:
-        """Whether the prices agree far better with runs that no feed has reported yet, which shift every line."""
+        """Whether the prices agree far better with play that no feed has reported yet: outs, runners or runs."""
         spot = self.spot._replace(start=Start(None, None))
-        later = [
+        later = [spot._replace(start=start) for start in (Start(3, 0), Start(self.spot.start.outs, LOADED))] + [
             spot._replace(home=spot.home + home, away=spot.away + away)
             for runs in range(1, MOST_ON_A_PLAY + 1)
             for home, away in ((runs, 0), (0, runs))

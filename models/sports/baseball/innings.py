@@ -114,7 +114,8 @@ def _tilted(chain: Plays, tilt: float) -> Array:
     before, after, _, home_run = _columns(chain)
     gain = np.where(home_run, HOME_RUN_TILT, after // 8 == before // 8)
     odds: Array = np.array([play.chance for play in chain.plays]) * np.exp(tilt * gain)
-    return odds / np.bincount(before, odds)[before]
+    chances: Array = odds / np.bincount(before, odds)[before]
+    return chances
 
 
 def _moves(chain: Plays, chances: Array) -> Array:
@@ -138,7 +139,7 @@ def _log_rates(chain: Plays) -> Array:
         moves = _moves(chain, _tilted(chain, tilt))
         runs_a_play = np.arange(MOST_ON_A_PLAY + 1) @ moves.sum(axis=2)
         rates.append(INNINGS * _visits(moves.sum(axis=0))[0] @ runs_a_play)
-    return np.log(np.array(rates))
+    return np.log(np.array(rates, dtype=np.float64))
 
 
 @lru_cache(maxsize=4 * len(_TILTS))
