@@ -197,3 +197,19 @@ def test_real_minute_prices_get_a_model_and_no_bets(shared, inplay):
     inplay("replay", files / "mlb_minutes.prices.csv.gz", "--state", files / "mlb_minutes.plays.csv.gz", "--headless")
     counts = "SELECT count(DISTINCT game), (SELECT count(*) FROM bets) FROM estimates WHERE model_home != market_home"
     assert inplay("query", counts, "--format", "csv")[1].split()[-1] == "6,0"
+    assert "mlb market's usual price (6 games)" in inplay("fit", "live")[1]
+
+
+def test_a_doubleheader_in_one_file_is_two_games_and_an_old_inning_does_not_cut_one_short(inplay, tmp_path):
+    rows = ["ts,game,sport,home,away,venue,market,selection,odds,status,home_score,away_score,period"]
+    for game, hour, final in (("g1", 13, "6,2,"), ("g2", 18, "1,3,6")):
+        rows += [
+            f"2026-06-30T{hour}:00Z,{game},mlb,Cubs,Mets,book,moneyline,home,1.8,pre,,,",
+            f"2026-06-30T{hour}:00Z,{game},mlb,Cubs,Mets,book,moneyline,away,2.1,pre,,,",
+            f"2026-06-30T{hour + 1}:30Z,{game},,,,,,,,live,1,2,6",
+            f"2026-06-30T{hour + 3}:00Z,{game},,,,,,,,final,{final}",
+        ]
+    (tmp_path / "day.csv").write_text("\n".join(rows))
+    inplay("replay", tmp_path / "day.csv", "--headless")
+    out = inplay("query", "SELECT game, home_score, full_home FROM games ORDER BY game", "--format", "csv")[1]
+    assert out.split()[1:] == ["g1,6,6", "g2,1,"]
