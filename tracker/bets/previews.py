@@ -57,7 +57,7 @@ class Previewer:
             with _naming(request.place):
                 named.append(request._replace(slip=replace(request.slip, game=_game_for(request, finder))))
         games = self._recorded.games({request.slip.game or "" for request in named})
-        moments = [_moments(request.slip) for request in named]
+        moments = [_moments(request) for request in named]
         markets = self._recorded.markets(games, (moment for pair in moments for moment in pair))
         previews = []
         for request, (latest, then) in zip(named, moments, strict=True):
@@ -115,10 +115,11 @@ def _game_for(request: Request, finder: GameFinder) -> str:
     return wanted if request.may_be_unlisted and at_ns and not likely else only_game(likely or found, wanted).game
 
 
-def _moments(slip: BetSlip) -> tuple[Moment, Moment]:
+def _moments(request: Request) -> tuple[Moment, Moment]:
     """The latest of the slip's market, and when it was placed."""
+    slip, old = request.slip, request.replaces
     latest = Moment(slip.game or "", label_of(slip))
-    return latest, latest._replace(at_ns=slip.at_ns or latest.at_ns)
+    return latest, latest._replace(at_ns=slip.at_ns or (old.ts_ns if old else latest.at_ns))
 
 
 @contextmanager

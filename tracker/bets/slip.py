@@ -8,7 +8,7 @@ from msgspec.structs import asdict, replace
 
 from feeds.files.cells import CellParser, clean, is_missing
 from models.errors import InputError
-from models.markets import is_line
+from models.markets import Pick, is_line
 from models.money import Position
 from models.prices.odds import parse_odds
 from models.rows import BetRow
@@ -58,21 +58,22 @@ class BetSlip(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @classmethod
     def of(cls, position: Position, game: str) -> "BetSlip":
         """The slip for a bet that is already worked out, such as one of a hedge's."""
-        market, selection, _ = position.pick
-        moneyline = THREE_WAY_NAME if market.three_way else TWO_WAY_NAME
         return cls(
-            game=game,
-            market=moneyline if market.kind == "moneyline" else market.label,
-            selection=selection,
-            line=market.line_of(selection),
-            period=market.period,
             odds=position.odds,
             stake=position.cost,
             lay=position.lay,
             venue=position.venue,
             fee=position.fee,
             commission=position.commission,
-        )
+        ).on(position.pick, game)
+
+    def on(self, pick: Pick, game: str) -> "BetSlip":
+        """This slip, on a selection that is already known."""
+        market, selection, _ = pick
+        moneyline = THREE_WAY_NAME if market.three_way else TWO_WAY_NAME
+        name = moneyline if market.kind == "moneyline" else market.label
+        line = market.line_of(selection)
+        return replace(self, game=game, market=name, selection=selection, line=line, period=market.period)
 
     @classmethod
     def of_row(cls, row: BetRow) -> "BetSlip":

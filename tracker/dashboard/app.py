@@ -5,7 +5,7 @@ import gc
 import os
 import signal
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import ClassVar, Final
 
@@ -16,25 +16,35 @@ from textual.markup import escape
 from textual.screen import Screen
 
 from models.errors import InplayError
-from models.events import BetEntered
 from models.prices.odds import STYLES
+from models.rows import USER, BetRow
 from tracker.alerts.alert import AddAlert, RemoveAlert, SendTest
 from tracker.dashboard import words
 from tracker.dashboard.announcer import Announcer
+from tracker.dashboard.betting.desk import BetDesk, ScreenBets, StoredBets
+from tracker.dashboard.betting.dialogs import (
+    BetDialog,
+    DeleteDialog,
+    ImportDialog,
+    SettleDialog,
+    SlipDialog,
+    TrailDialog,
+)
+from tracker.dashboard.betting.hedge import HedgeDialog
+from tracker.dashboard.betting.slip import Slip
 from tracker.dashboard.commands import COMMANDS, applies
-from tracker.dashboard.dialogs import AlertDialog, Dialog, SearchDialog, SlipDialog, StakingDialog
+from tracker.dashboard.dialogs import AlertDialog, Dialog, SearchDialog, StakingDialog
+from tracker.dashboard.display import GameDisplay
 from tracker.dashboard.drawing.canvas import Canvas
 from tracker.dashboard.drawing.theme import THEMES
-from tracker.dashboard.pages import board, signals
+from tracker.dashboard.pages import board, ledger, signals
 from tracker.dashboard.pages.alerts import AlertsPage
 from tracker.dashboard.pages.evidence import EvidencePage
 from tracker.dashboard.pages.feeds import FeedsPage
 from tracker.dashboard.pages.frame import framed
 from tracker.dashboard.pages.game import GamePage
 from tracker.dashboard.pages.help import HelpPage
-from tracker.dashboard.pages.ledger import LedgerPage
 from tracker.dashboard.pages.page import Page
-from tracker.dashboard.slip import Slip
 from tracker.dashboard.source import Command, Landmark, LandmarkKind, Replay, Source
 from tracker.dashboard.terminal import surviving_hangup
 from tracker.dashboard.view import View
@@ -45,7 +55,6 @@ from tracker.settings import Settings
 FRAME_S: Final = 0.25
 TOAST_S: Final = 5.0
 _DONE: Final[dict[type, str]] = {
-    BetEntered: "Recorded{}. Press 4 for the ledger.",
     AddAlert: "Alert set{}. Press 6 for the list.",
     SendTest: "Sending a test message.",
 }
@@ -64,6 +73,8 @@ class Dashboard(App[None]):
     def __init__(self, source: Source, settings: Settings, *, label: str = "", generated: bool = False) -> None:
         super().__init__()
         self.view = view = View(source, label, generated, settings.odds_format)
+        self.desk: BetDesk = ScreenBets(view, view.playback) if view.playback else StoredBets(view, settings)
+        self.ledger = ledger.LedgerPage(self.desk)
         self.alerts = AlertsPage(view)
         self.evidence = EvidencePage(view, list if generated else partial(stored_evidence, settings.data_path))
         self.board, self.game, self.signals = board.Board(view), GamePage(view), signals.SignalsPage(view)
@@ -71,7 +82,7 @@ class Dashboard(App[None]):
             "board": self.board,
             "game": self.game,
             "signals": self.signals,
-            "ledger": LedgerPage(view),
+            "ledger": self.ledger,
             "feeds": FeedsPage(view),
             "alerts": self.alerts,
             "evidence": self.evidence,
@@ -216,7 +227,7 @@ class Dashboard(App[None]):
         self.page.move(pages * self.page.cursor.page)
 
     def action_turn(self, steps: int) -> None:
-        self.game.turn(steps)
+        self.page.turn(steps)
 
     def action_switch(self, steps: int) -> None:
         self.game.switch(steps)
@@ -233,6 +244,8 @@ class Dashboard(App[None]):
     def action_filter(self) -> None:
         if self.view.page == "board":
             self.board.filter = words.after(self.board.filter, board.FILTERS)
+        elif self.view.page == "ledger":
+            self.ledger.filter = words.after(self.ledger.filter, ledger.FILTERS)
         else:
             self.signals.filter = words.after(self.signals.filter, signals.FILTERS)
 
@@ -249,10 +262,49 @@ class Dashboard(App[None]):
     def action_slip(self, record: bool) -> None:
         subject = self.page.subject()
         slip = Slip(self.view, subject) if subject and subject.game in self.view.state.games else None
-        if slip is None or not slip.picks:
+        if slip and slip.picks:
+            self._open(SlipDialog(self.desk, slip, record=record))
+        elif record:
+            self.action_any_bet()
+        else:
             self.toast("Choose a game that has prices first.")
-            return
-        self.push_screen(SlipDialog(slip, record=record), self._submit)
+
+    def action_any_bet(self) -> None:
+        subject = self.page.subject()
+        self._open(BetDialog(self.desk, game=subject.game if subject else ""))
+
+    def action_hedge(self) -> None:
+        subject = self.page.subject()
+        game = self.view.state.games.get(subject.game) if subject else None
+        if subject and game and GameDisplay(self.view, game).bets:
+            self._open(HedgeDialog(self.desk, game, subject.pick.market if subject.pick else None))
+        else:
+            self.toast("Choose a game on which you have a bet open. Press b to record one.")
+
+    def action_edit_bet(self) -> None:
+        self._on_real_bet(lambda desk, bet: BetDialog(desk, bet=bet))
+
+    def action_delete_bet(self) -> None:
+        self._on_real_bet(DeleteDialog)
+
+    def action_settle_bet(self) -> None:
+        self._on_real_bet(SettleDialog)
+
+    def action_trail(self) -> None:
+        self._on_real_bet(TrailDialog)
+
+    def action_import_bets(self) -> None:
+        self._open(ImportDialog(self.desk))
+
+    def _on_real_bet(self, dialog: Callable[[BetDesk, BetRow], Dialog[None]]) -> None:
+        if (bet := self.ledger.bet) and bet.ground == USER:
+            self._open(dialog(self.desk, bet))
+        else:
+            self.toast("Choose one of your real bets first.")
+
+    def _open(self, dialog: Dialog[None]) -> None:
+        self.clear_notifications()
+        self.push_screen(dialog, lambda _: self._changed())
 
     def action_staking(self) -> None:
         self.push_screen(StakingDialog(self.view), self._submit)
@@ -272,10 +324,8 @@ class Dashboard(App[None]):
         else:
             self.toast("Alerts go nowhere but here: see the webhook and notify settings.")
 
-    def _submit(self, command: Command | Slip | None) -> None:
-        if isinstance(command, Slip):
-            self.push_screen(SlipDialog(command, record=True), self._submit)
-        elif command is not None:
+    def _submit(self, command: Command | None) -> None:
+        if command is not None:
             try:
                 self.view.source.submit(command)
             except InplayError as error:

@@ -1,10 +1,10 @@
-"""The forms: a bet slip, the staking settings, an alert, and the board's search."""
+"""The forms: what they share, the staking settings, an alert, and the board's search."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from typing import ClassVar, Final, TypeVar
 
 import msgspec
-from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
@@ -12,7 +12,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Input, Label
 
 from models.errors import InputError
-from models.events import BetEntered, StakingChanged
+from models.events import StakingChanged
 from models.markets import Pick
 from models.signals.policy import Staking
 from tracker.alerts.alert import AddAlert, check_room
@@ -22,46 +22,71 @@ from tracker.dashboard import words
 from tracker.dashboard.drawing.canvas import Canvas
 from tracker.dashboard.drawing.text import Line, Span, block, wrap
 from tracker.dashboard.pages.page import Subject
-from tracker.dashboard.slip import Slip, parse_amount
 from tracker.dashboard.view import View
 from tracker.engine.snapshot import GameSnapshot
 
 T = TypeVar("T")
-LONGEST_ENTRY: Final = 120
+LONGEST_ENTRY: Final = 200
+_AMOUNT: Final = re.compile(r"[$£€]?\s*((?:[1-9]\d{0,2}(?:,\d{3})+|\d*)(?:\.\d+)?)")
+
+
+def parse_amount(name: str, text: str) -> float:
+    """A comma may only group thousands, so that 12,50 is never taken for 1250."""
+    match = _AMOUNT.fullmatch(text.strip())
+    if not (match and match[1] and (amount := float(match[1].replace(",", ""))) > 0):
+        raise InputError(f"{name}: {text[:20]!r} is not a number above 0, such as 25 or 0.5.")
+    return amount
 
 
 class Dialog(ModalScreen[T | None]):
     """Fields under a few lines that are drawn again as the user types, and as prices move."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss")]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss"), Binding("enter", "submit")]
     AUTO_FOCUS = "Input"
 
-    def __init__(self, view: View, heading: str, keys: str, fields: dict[str, str]) -> None:
+    def __init__(
+        self, view: View, heading: str, keys: str, fields: dict[str, str], rows: Sequence[Sequence[str]] = ()
+    ) -> None:
+        """`rows` puts fields side by side."""
         super().__init__()
         self.view, self._heading, self._keys = view, heading, keys
         self.canvas = Canvas()
         self.fields = {
-            name: Input(value, compact=True, max_length=LONGEST_ENTRY, id=name.split()[0].lower())
+            name: Input(value, compact=True, max_length=LONGEST_ENTRY, id=name.split()[0].strip(",").lower())
             for name, value in fields.items()
         }
         self.error = ""
+        self._rows = rows or [[name] for name in fields]
+
+    @property
+    def texts(self) -> dict[str, str]:
+        return {name: field.value for name, field in self.fields.items()}
+
+    @property
+    def room(self) -> int:
+        """The most lines that `draw` may give."""
+        return self.app.size.height - len(self._rows) - 2
 
     def compose(self) -> ComposeResult:
         with Vertical() as form:
             form.border_title, form.border_subtitle = self._heading, self._keys
             yield self.canvas
-            for name, field in self.fields.items():
-                yield Horizontal(Label(name), field)
+            for row in self._rows:
+                parts = (part for name in row for part in (Label(name), self.fields[name]))
+                yield Horizontal(*parts, classes="several" if len(row) > 1 else "")
 
     def on_mount(self) -> None:
         self.redraw()
         self.set_interval(0.25, self.redraw)
 
-    def on_input_changed(self) -> None:
+    def on_input_changed(self, event: Input.Changed) -> None:
         self.error = ""
         self.redraw()
 
     def on_input_submitted(self) -> None:
+        self.action_submit()
+
+    def action_submit(self) -> None:
         try:
             self.submit()
         except InputError as error:
@@ -78,51 +103,6 @@ class Dialog(ModalScreen[T | None]):
 
     def submit(self) -> None:
         self.dismiss(None)
-
-
-class SlipDialog(Dialog[BetEntered | Slip]):
-    """Takes down a bet if `record`. Otherwise it checks a price, and returns its slip to have that recorded."""
-
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("up", "move(-1)"),
-        Binding("down", "move(1)"),
-        Binding("pageup", "move(-5)"),
-        Binding("pagedown", "move(5)"),
-    ]
-
-    def __init__(self, slip: Slip, *, record: bool) -> None:
-        fields = slip.suggestion() if record else {"Price": ""}
-        keys = f"↑↓ selection · {'Tab field · Enter record' if record else 'Enter record it as a bet'} · Esc close"
-        super().__init__(slip.view, "Record a bet that you placed" if record else "Your own price", keys, fields)
-        self._slip, self._record = slip, record
-        self.fields["Price"].placeholder = "2.5, +150, 6/4 or 40%"
-
-    def action_move(self, rows: int) -> None:
-        self._slip.cursor.move(rows)
-        self._suggest()
-
-    def on_click(self, event: events.Click) -> None:
-        event.stop()
-        if callable(click := self.canvas.click_at(*(event.screen_offset - self.canvas.region.offset))):
-            click()
-            self._suggest()
-
-    def draw(self, width: int) -> list[Line]:
-        height = min(self.app.size.height - len(self.fields) - 3, 20)
-        return self._slip.draw({name: field.value for name, field in self.fields.items()}, self.error, width, height)
-
-    def submit(self) -> None:
-        if self._record:
-            self.dismiss(self._slip.bet(*(field.value for field in self.fields.values())))
-        else:
-            self._slip.keep_price(self.fields["Price"].value)
-            self.dismiss(self._slip)
-
-    def _suggest(self) -> None:
-        """A price typed for one selection must not be judged as another's."""
-        for name, value in (self._slip.suggestion() if self._record else {"Price": ""}).items():
-            self.fields[name].value = value
-        self.redraw()
 
 
 class StakingDialog(Dialog[StakingChanged]):

@@ -11,10 +11,13 @@ from models.books.view import PRE_GAME_GRACE_S
 from models.events import SECOND_NS, Quote
 from models.ideas import Idea, Standing
 from models.markets import FULL_TIME, Market, Pick
+from models.money import Position
+from models.money.holdings import holdings
 from models.outcomes import Outcomes
-from models.rows import EstimateRow, SignalRow
+from models.rows import USER, EstimateRow, SignalRow
 from models.rules import OVER
 from models.valuation import Valuation
+from tracker.bets.exits import Exits
 from tracker.dashboard import words
 from tracker.dashboard.drawing.text import Line, Span
 from tracker.dashboard.history import GameHistory
@@ -226,6 +229,20 @@ class GameDisplay:
     @property
     def model_flaw(self) -> str:
         return Problem.STALE if self.view.stopped else INFERRED if self.in_play and self.game.state.inferred else SOUND
+
+    # The user's money
+
+    @cached_property
+    def bets(self) -> list[Position]:
+        """The real ones that are open."""
+        let_go = self.game.id not in self.view.state.snapshot.games  # so its snapshot is older than its bets
+        return [] if let_go else [position for position in self.game.positions if position.ground == USER]
+
+    @cached_property
+    def exits(self) -> list[Exits]:
+        """One for each market in which a real bet is open."""
+        market = self.game.market if self.current else None
+        return [Exits(holding, market, self.view.staking) for holding in holdings(self.bets)]
 
     # Its signals
 

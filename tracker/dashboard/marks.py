@@ -3,6 +3,7 @@
 from typing import Final
 
 from models.books import Problem
+from models.money.holdings import cents
 from models.rows import SignalRow
 from tracker.dashboard import words
 from tracker.dashboard.drawing.text import Line, Span
@@ -24,6 +25,7 @@ OWN_WEIGHT: Final = Span("◈", "accent bold")
 UNTESTED: Final = Span("◐", "warn bold")
 FLAGGED: Final = Span("○", "text")
 REFUSED: Final = Span("⊘", "faint")
+HELD: Final = Span("$", "accent bold")
 PAST: Final = Span("·", "dim")
 SIGNAL_LEGEND: Final = (Span("● staked", "good"), Span("◐ untested", "warn"), "○ no stake")
 OWN_WEIGHT_KEY: Final = Span("◈ own weight", "accent")
@@ -33,6 +35,17 @@ def flawed(text: str, flaw: str | None, style: str = "") -> Span:
     """A value with the sign of its flaw, if it has one."""
     sign, look = LOOKS[flaw or SOUND]
     return Span(text, "faint") if text == words.NOTHING else Span(sign + text, f"{style} {look}")
+
+
+def gain(value: float | None, text: str) -> Span:
+    """A figure, coloured by its sign."""
+    return Span(words.NOTHING, "faint") if value is None else Span(text, "good" if value > 0 else "bad" * (value < 0))
+
+
+def profit(amount: float | None, sign: str = "") -> Span:
+    """Money won or lost."""
+    rounded = None if amount is None else cents(amount)
+    return gain(rounded, sign + words.money(rounded or 0.0, "+"))
 
 
 def flashing(view: View, key: object, value: float, span: Span) -> Line:

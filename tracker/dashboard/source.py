@@ -4,14 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Final, Literal, NamedTuple, TypeAlias
 
-from models.events import SECOND_NS, BetEntered, BetStored, StakingChanged
+from models.events import SECOND_NS, BetStored, StakingChanged
 from tracker.alerts.alert import AlertCommand
 from tracker.dashboard.state import DashboardState
 
 QUIET_NS: Final = 1200 * SECOND_NS  # a game that has been silent this long is no longer taken to be in play
 
-UserEvent: TypeAlias = BetEntered | BetStored | StakingChanged
-Command: TypeAlias = UserEvent | AlertCommand
+UserEvent: TypeAlias = BetStored | StakingChanged
+Command: TypeAlias = StakingChanged | AlertCommand  # a live run hears of bets only from the store
 LandmarkKind: TypeAlias = Literal["start", "goal", "signal"]
 
 
@@ -57,6 +57,10 @@ class Replay(Source):
     paused: bool
     held: bool  # by a dialog
     jumps: int  # how often it has moved other than by playing
+
+    @abstractmethod
+    def submit(self, command: Command | BetStored) -> None:
+        """A bet stays on the screen."""
 
     @property
     @abstractmethod

@@ -40,7 +40,7 @@ class DashboardState:
         self.feeds: dict[str, tuple[FeedStatus, ...]] = {}  # recent reports
         self.errors: dict[str, FeedStatus] = {}  # each feed's last, kept after it has recovered
         self.alerts = AlertStatus()
-        self._kept: dict[str, GameSnapshot] = {}
+        self.kept: dict[str, GameSnapshot] = {}  # as each last was, for when the engine has let it go
         self._own: set[str] = set()  # the histories that no copy shares
 
     def absorb(self, rows: Rows) -> None:
@@ -63,7 +63,7 @@ class DashboardState:
 
     def show(self, snapshot: Snapshot) -> None:
         """Take this as the present, and let go of the games that have left it."""
-        self.snapshot, self.games = snapshot, {**self._kept, **snapshot.games}
+        self.snapshot, self.games = snapshot, {**self.kept, **snapshot.games}
         for name in self.histories.keys() - self.games.keys():
             if self.histories[name].kept_until_ns < snapshot.now_ns:
                 del self.histories[name]
@@ -77,9 +77,9 @@ class DashboardState:
 
     def keep(self, game: GameSnapshot) -> None:
         """Go on showing the game, as it is here, once the engine has let it go."""
-        self._kept[game.id] = game
-        if len(self._kept) > MOST_FINISHED:
-            del self._kept[oldest := next(iter(self._kept))]
+        self.kept[game.id] = game
+        if len(self.kept) > MOST_FINISHED:
+            del self.kept[oldest := next(iter(self.kept))]
             if oldest not in self.snapshot.games:
                 self.histories.pop(oldest, None)
                 self._own.discard(oldest)

@@ -42,6 +42,12 @@ def selection_name(market: Market, selection: str, names: Teams, width: int = 10
     return short_name(name, max(width - text_width(rest), 3)) + rest
 
 
+def outcome_name(outcome: str, width: int) -> str:
+    """Where it is too long, the team is cut and its winning margin kept."""
+    team, by, margin = outcome.rpartition(" by ")
+    return short_name(team, width - len(by + margin)) + by + margin if by else short_name(outcome, width)
+
+
 def bet_name(row: SignalRow | BetRow, names: Teams, width: int = 1000) -> str:
     return f"{row.side.capitalize()} {selection_name(market_in(row), row.selection, names, width - len(row.side) - 1)}"
 

@@ -9,7 +9,7 @@ from typing import Final
 
 from msgspec.structs import replace
 
-from models.events import SECOND_NS, StakingChanged, Tick
+from models.events import SECOND_NS, BetStored, StakingChanged, Tick
 from models.rows import Rows
 from models.strategy import Strategy
 from tracker.alerts.alert import AlertCommand
@@ -117,7 +117,7 @@ class Playback(Replay):
             self._go_if_read()
         return reading or behind
 
-    def submit(self, command: Command) -> None:
+    def submit(self, command: Command | BetStored) -> None:
         self._shown = None
         if isinstance(command, AlertCommand):
             self._alerts.obey(command)
@@ -255,4 +255,7 @@ class Playback(Replay):
         return rows
 
     def _apply(self, event: UserEvent) -> None:
-        self._player.play([replace(event, ts_ns=self._player.engine.now_ns)])
+        if isinstance(event, BetStored):
+            self._player.take_bet(event.row)
+        else:
+            self._player.play([replace(event, ts_ns=self._player.engine.now_ns)])

@@ -1,3 +1,4 @@
+import asyncio
 import os
 import time
 from contextlib import asynccontextmanager
@@ -49,6 +50,28 @@ class User:
         await self.pilot.pause()
         return self.text
 
+    async def type(self, **fields):
+        """Fill in the open form's fields, by their labels."""
+        for name, text in fields.items():
+            await self.pilot.click(f"#{name}")
+            await self.pilot.press("end", "ctrl+u", *text)
+        return await self.look()
+
+    async def enter(self):
+        """Press Enter, and wait for whatever that asks of the store."""
+        await self.pilot.press("enter")
+        await self.app.workers.wait_for_complete()
+        return await self.look()
+
+    async def sees(self, *texts):
+        """Wait until the screen has all of these."""
+        deadline = time.monotonic() + 60
+        while not all(text in self.text for text in texts):
+            assert time.monotonic() < deadline, f"never saw {texts} in\n{self.text}"
+            await asyncio.sleep(0.02)
+            await self.look()
+        return self.text
+
     async def click(self, words):
         line = self.line(words)
         await self.pilot.click(offset=(line.index(words) + len(words) - 1, self.lines.index(line)))
@@ -64,14 +87,19 @@ class User:
 
 
 @pytest.fixture
-def using():
+def using(data_dir):
     @asynccontextmanager
     async def use(source, size=(80, 24), generated=False, **settings):
-        app = Dashboard(source, Settings(**settings), label="made-up.csv", generated=generated)
+        app = Dashboard(
+            source, Settings(**{"data_dir": str(data_dir), **settings}), label="made-up.csv", generated=generated
+        )
         async with app.run_test(size=size, notifications=True) as pilot:
             user = User(app, pilot)
             await user.look()
-            yield user
+            try:
+                yield user
+            finally:
+                print(user.text)  # shown on a failure
         assert app.failure is None or app.view.source.problem
 
     return use

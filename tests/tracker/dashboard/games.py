@@ -2,8 +2,9 @@
 
 from datetime import UTC, datetime
 
+from feeds.venues import terms_of
 from models.events import SECOND_NS, Damage, GameListed, GameState, MarketListed, Prices, Quote, Terms
-from models.markets import THREE_WAY, TWO_WAY, total
+from models.markets import THREE_WAY, TWO_WAY, spread, total
 
 START_NS = int(datetime(2030, 6, 1, 15, tzinfo=UTC).timestamp()) * SECOND_NS
 MARKUP = "[bold]A[/] <b>"
@@ -54,6 +55,26 @@ def even():
     """A game that has not started, at one venue that favours neither side."""
     listed = GameListed(at(0), "g", "nba", "Bees", "Ants", start_ns=at(600))
     return in_order([listed, *(prices(second, "g", "north", 1.9, 1.9) for second in range(0, 61, 10))])
+
+
+def chiefs(size=None):
+    """Kalshi asks 57¢ for the Chiefs, and bids 81¢ once they lead 14-0 at 600 s. It is suspended from 900 s.
+
+    They win by 7 at 1,000 s. `size` is the number of contracts at each bid.
+    """
+    events = [GameListed(at(0), "kc", "nfl", "Chiefs", "Bills", start_ns=at(300))]
+    events += [MarketListed(at(0), "kc", "kalshi", TWO_WAY, terms=terms_of("kalshi", TWO_WAY, sport="nfl"))]
+    for second in range(0, 900, 10):
+        lead = 14 * (second >= 600)
+        tops = {"home": (0.81, 0.82), "away": (0.18, 0.2)} if lead else {"home": (0.56, 0.57), "away": (0.43, 0.45)}
+        quotes = [
+            Quote(TWO_WAY, side, 1 / ask, 1 / bid, lay_size=size and size * bid) for side, (bid, ask) in tops.items()
+        ]
+        events += [Prices(at(second), "kc", "kalshi", quotes)]
+        events += [prices(second, "kc", "north", 1.9, 1.9, market=spread("home", -10.5 if lead else -2.5))]
+        events += [GameState(at(second), "kc", "live", lead, 0, 1, second - 300.0)] * (second >= 300)
+    events += [MarketListed(at(900), "kc", "kalshi", TWO_WAY, "suspended")]
+    return in_order([*events, GameState(at(1000), "kc", "final", 24, 17, 4, 3600)])
 
 
 def soccer(home="Northby", away="Southam", score_known=True):

@@ -9,9 +9,10 @@ import pytest
 from feeds.live.clock import Clock
 from models.errors import InplayError
 from models.events import StakingChanged
+from models.rows import QuoteRow
 from models.times import HOUR_NS
 from storage.history import connect
-from tests.servers.base import point_at, until
+from tests.servers.base import point_at, until, until_stored
 from tests.servers.polymarket import Polymarket, token, us_game
 from tracker.live.runtime import Runtime
 from tracker.settings import Settings
@@ -38,8 +39,8 @@ async def polymarket(monkeypatch):
 
 
 @asynccontextmanager
-async def recording(data_dir):
-    settings = Settings(data_dir=str(data_dir), leagues=("nba",))
+async def recording(data_dir, **given):
+    settings = Settings(data_dir=str(data_dir), leagues=("nba",), **given)
     run = LiveRun(runtime := Runtime(settings), settings)
     troubles = []
     run.on_trouble = troubles.append
@@ -67,7 +68,10 @@ async def test_attach_set_an_alert_bet_and_carry_on_through_a_restart(using, pol
         source = await attach(data_dir)
         async with using(source) as user:
             assert "60.0%" in user.line("Brill Bees") and "ATTACHED" in user.text
-            await user.press("b", *"1.7", "tab", *"20", "enter", "escape", "A")
+            await until_stored(data_dir, QuoteRow, selection="home")
+            await user.press("b", *"1.7", "tab", *"20")
+            await user.enter()
+            await user.press("escape", "A")
             assert "Brill Bees price above" in user.text
             await user.press(*"2", "enter")
             await until(lambda: source.state.alerts.from_dashboard and source.state.bets)
@@ -80,7 +84,7 @@ async def test_attach_set_an_alert_bet_and_carry_on_through_a_restart(using, pol
             await asyncio.sleep(0.3)
             async with recording(data_dir):
                 await until(lambda: not source.problem and source.state.games)
-                assert "Ants 40% → 60%" in await user.press("enter", "tab", "tab")  # read back from the history
+                assert "Ants 40% → 60%" in await user.press("enter", "tab", "tab", "tab")  # read back from the history
                 assert "1.70" in await user.press("4") and "price above 2" in await user.press("6")
                 await user.press("x")
                 await until(lambda: not source.state.alerts.from_dashboard)

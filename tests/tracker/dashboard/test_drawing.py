@@ -10,10 +10,10 @@ from models.names import Teams
 from models.rows import SignalRow
 from tracker.dashboard import words
 from tracker.dashboard.app import Dashboard
+from tracker.dashboard.dialogs import parse_amount
 from tracker.dashboard.drawing.plot import Axis, Series, plot, round_axis, sparkline
 from tracker.dashboard.drawing.text import Span, fit, plain, wrap
 from tracker.dashboard.pages.frame import framed
-from tracker.dashboard.slip import parse_amount
 from tracker.demo import demo_ticks
 from tracker.engine import EngineSetup
 from tracker.replay import open_recordings

@@ -3,10 +3,12 @@ import math
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from models.errors import InputError
-from models.events import SECOND_NS, BetEntered, GameListed, GameState, StakingChanged, Timer
-from models.markets import TWO_WAY
+from models.events import SECOND_NS, BetStored, GameListed, GameState, StakingChanged, Terms, Timer
+from models.markets import TWO_WAY, Pick
+from models.money import Position
 from models.rows import EstimateRow, Rows
 from tests.tracker.dashboard.games import arbitrage, at, in_order, prices, soccer, squash
 from tracker.dashboard.history import Trace
@@ -15,6 +17,11 @@ from tracker.demo import demo_ticks
 from tracker.engine import Engine, EngineSetup
 from tracker.viewing import buffer
 from tracker.viewing.playback import Playback
+
+
+def home_bet(venue, odds, cost):
+    held = replace(Position.at(venue, Pick(TWO_WAY, "home"), False, odds, cost, Terms()), ground="user", bet="1")
+    return BetStored(0, held.row(game="g", ts_ns=at(0), bankroll=1000))
 
 
 @pytest.fixture(autouse=True)
@@ -69,7 +76,7 @@ def test_stored_rows_do_not_depend_on_how_it_is_watched(moves):
         if move == "stake":
             playback.submit(StakingChanged(0, 1.0, 50.0))
         elif move == "bet":
-            playback.submit(BetEntered(0, "g", "north", TWO_WAY, "home", 2.0, 0.04))
+            playback.submit(home_bet("north", 2.0, 40))
         elif isinstance(move, str):
             playback.advance(1.0 * (move == "play"), work_s=0.001)
         else:
@@ -116,7 +123,7 @@ def test_seeking_is_silent_and_charts_hold_no_future(paused):
 
 def test_the_users_bet_and_staking_follow_the_seeking(paused):
     playback = paused([*arbitrage(), *([Timer(at(second))] for second in range(400, 9000, 100))], 30)
-    playback.submit(BetEntered(0, "g", "mine", TWO_WAY, "home", 3.0, 0.01))
+    playback.submit(home_bet("mine", 3.0, 10))
     playback.submit(StakingChanged(0, 0.5, 1000.0))
     for second, results in [(8000, ["won"]), (10, []), (40, ["open"]), (310, ["won"])]:
         playback.seek(at(second))

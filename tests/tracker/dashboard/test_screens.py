@@ -24,7 +24,8 @@ async def test_snapshots_at_80_by_24(using, paused):
         user.matches("game")
         await user.press("o", *"1.4")
         user.matches("own_price")
-        await user.press("enter", "tab", *"25", "enter", "escape", "4")
+        await user.press("enter", "tab", *"25", "enter")
+        await user.press("escape", "4")
         assert "1.40" in user.line("REAL") and "25.00" in user.line("REAL")
         user.matches("ledger")
         await user.press("5")
@@ -169,9 +170,9 @@ async def test_own_price_and_staking(using, paused):
 async def test_a_bet_in_a_replay_is_checked_and_never_stored(using, paused):
     stored = []
     async with using(paused(arbitrage(), 30, stored.append)) as user:
-        assert "is not a number" in await user.press("b", "enter")
-        assert "more than the bankroll" in await user.press("tab", *"5000", "enter")
-        await user.press("backspace", "backspace", "enter", "escape", "greater_than_sign", "4")
+        assert "Give the size of the bet" in await user.press("b", "enter")
+        assert "more than your bankroll" in await user.press("tab", *"5000", "enter")
+        await user.press("backspace", "backspace", "enter", "greater_than_sign", "4")
         assert "won" in user.line("REAL") and "+47.50" in user.line("REAL")  # 50 at 1.95
     assert {bet.ground for rows in stored for bet in rows.bets} == {"arbitrage"}
 

@@ -5,9 +5,11 @@ import os
 import pty
 import subprocess
 import sys
+from datetime import UTC, datetime
 
 import pytest
 
+from models.times import to_ns
 from storage import bets as bet_log
 from storage.disk import StorageError
 from tests.storage.rows import bet, game, quote, state, store
@@ -151,6 +153,15 @@ def test_bad_input_gets_one_line_and_changes_nothing(inplay, words, message, dat
     status, out, err = inplay("bet", *words.split())
     assert (status, out, err.count("\n")) == (2, "", 1) and message in err
     assert bet_log.changes_after(data_dir, 0) == []
+
+
+def test_a_correction_is_judged_by_the_market_when_the_bet_was_placed(inplay, play, monkeypatch):
+    play()
+    with monkeypatch.context() as earlier:
+        earlier.setattr("tracker.bets.previews.now_ns", lambda: to_ns(datetime(2026, 9, 6, 19, 1, tzinfo=UTC)))
+        inplay(*BUY)
+    assert "far from" not in inplay("bet", "edit", 1, "--stake", 28.5)[2]
+    assert "far from the market's 57¢" in inplay("bet", "edit", 1, "--odds", "81c")[2]
 
 
 def test_a_far_price_warns_and_at_a_terminal_asks(inplay, play, rows):

@@ -26,9 +26,10 @@ from tracker.dashboard.drawing.text import (
     text_width,
     under,
 )
-from tracker.dashboard.marks import LEGEND, REFUSED, colour_of, flawed, signal_edge, signal_legend, signal_mark
+from tracker.dashboard.marks import HELD, LEGEND, REFUSED, colour_of, flawed, signal_edge, signal_legend, signal_mark
 from tracker.dashboard.pages.page import Page
 from tracker.dashboard.pages.tiles import Layout, across, down, tile
+from tracker.dashboard.panels.positions import all_positions
 from tracker.dashboard.panels.prices import picks_of
 from tracker.dashboard.panels.scoreline import team_name
 from tracker.dashboard.view import View
@@ -69,6 +70,7 @@ FILTERS: Final[dict[str, Callable[[GameDisplay], bool]]] = {
     "staked": lambda display: any(idea.stake for idea in display.ideas),
     "upcoming": lambda display: not display.in_play and not display.over,
     "finished": lambda display: display.over,
+    "your bets": lambda display: bool(display.bets),
 }
 _COLUMNS: Final = (
     Column("Game", 14, grow=17),
@@ -121,7 +123,8 @@ class Board(Page):
         if displays and not self.cursor.touched and not (resting and resting.in_play and not resting.silent):
             self.cursor.key = view.order[0]
         banner = self._banner(everything, width)
-        height -= len(banner)
+        held = self._positions(sorted(everything, key=_by_start), width, height - len(banner))
+        height -= len(banner) + len(held)
         listed = min(max(2 * len(displays) + 3, 5), height if height < 40 else height * 2 // 3 | 1)
         listed = listed if displays and height - listed >= LEAST_PREVIEW else height
         inner, rows = inside(width, listed)
@@ -140,11 +143,17 @@ class Board(Page):
         title = f"Games {len(displays)}{f' of {len(everything)}' * (len(displays) != len(everything))}"
         legend = [*signal_legend(view), *LEGEND]
         panel = Panel(title, lines if displays else notice(self._why_empty(), inner, rows), notes, legend)
-        drawn = banner + box(panel, width, listed)
+        drawn = banner + box(panel, width, listed) + held
         if listed < height and self.cursor.key in displays:
             chosen = displays[self.cursor.key]
             drawn += tile(chosen, _preview(chosen, width, height - listed), width, height - listed, {})
-        return block(drawn, width, height + len(banner))
+        return block(drawn, width, height + len(banner) + len(held))
+
+    def _positions(self, displays: list[GameDisplay], width: int, height: int) -> list[Line]:
+        """No search or filter hides the user's money."""
+        holding = [display for display in displays if display.exits]
+        size = min(sum(len(display.exits) for display in holding) + 3, max(height // 3, 4))
+        return box(all_positions(holding, *inside(width, size)), width, size) if holding else []
 
     def _listed(self, displays: list[GameDisplay]) -> list[GameDisplay]:
         """Pinned games come first, and no filter hides them."""
@@ -186,6 +195,8 @@ class Board(Page):
     def _cells(self, display: GameDisplay, table: Table) -> tuple[dict[str, Cell], dict[str, Cell]]:
         game, widths = display.game, table.widths
         top, bottom = _sides(display, widths)
+        if display.bets:
+            top["Game"] = [HELD, Span(" "), *fit(top["Game"], widths["Game"] - 2)]
         if game.id in self.pinned:
             top["Game"] = [Span("★ ", "accent"), *fit(top["Game"], widths["Game"] - 2)]
         start_ns = game.listing.start_ns if game.state.status == "pre" else None

@@ -1,7 +1,6 @@
 """Each weight, its interval, and how it is building as games come in."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import Final
 
@@ -10,6 +9,7 @@ import numpy as np
 from models.rows import EvidenceRow
 from models.weights import MODEL, EarnedWeight, EvidenceSummary, Weight, summarise
 from tracker.dashboard import words
+from tracker.dashboard.background import Background
 from tracker.dashboard.drawing.plot import Axis, Band, Series, plot, round_axis
 from tracker.dashboard.drawing.table import Column, Table
 from tracker.dashboard.drawing.text import Cell, Line, Panel, Span, beside, box, inside, notice, wrap
@@ -40,15 +40,11 @@ class EvidencePage(Page):
     def __init__(self, view: View, stored: Callable[[], Sequence[EvidenceRow]]) -> None:
         super().__init__(view)
         self._stored = stored
-        self._fitter = ThreadPoolExecutor(1)
-        self._fitting: Future[list[EvidenceSummary]] | None = None
-        self._fitted_on: list[EvidenceRow] | None = None
-        self._summaries: list[EvidenceSummary] = []
-        self._failure = ""
+        self._summaries: Background[list[EvidenceSummary]] = Background([])
 
     @property
     def busy(self) -> bool:
-        return self._fitting is not None
+        return self._summaries.busy
 
     def draw(self, width: int, height: int) -> list[Line]:
         self._keep_up()
@@ -62,20 +58,16 @@ class EvidencePage(Page):
             lines.append([self.cursor.mark(key), *row])
         if not summaries:
             lines = notice(f"{_ABOUT} No game has given any evidence for one yet.", inner, rows)
-        notes: list[Cell] = [Span(self._failure, "bad"), "reading the history…" * self.busy, self.cursor.place]
+        failure = f"the history could not be read: {self._summaries.failure}"[:60] * bool(self._summaries.failure)
+        notes: list[Cell] = [Span(failure, "bad"), "reading the history…" * self.busy, self.cursor.place]
         legend: list[Cell] = [Span("● tested", "good"), Span("◐ untested", "warn"), Span("◈ your own", "accent")]
         drawn = box(Panel("Evidence", lines, notes, legend), width, listed)
         chosen = self.cursor.key
         return drawn + self._detail(summaries[chosen], width, height - listed) if chosen else drawn
 
     def _keep_up(self) -> None:
-        if self._fitting and self._fitting.done():
-            error = self._fitting.exception()
-            self._failure = f"the history could not be read: {error}"[:60] if error else ""
-            self._summaries, self._fitting = self._summaries if error else self._fitting.result(), None
         own = [row for rows in self.view.state.evidence.values() for row in rows]
-        if not self._fitting and own != self._fitted_on:
-            self._fitted_on, self._fitting = own, self._fitter.submit(lambda: summarise([*self._stored(), *own]))
+        self._summaries.keep_up(own, lambda: summarise([*self._stored(), *own]))
 
     def _listed(self) -> dict[Key, EvidenceSummary]:
         """Beside what the games show: saved weights, and the starting weight of each open game's model."""
@@ -85,7 +77,7 @@ class EvidencePage(Page):
             for venue in game.market.paces if game.sport.has_model else ():
                 weight = snapshot.weights.get(game.sport.name, venue, MODEL)
                 others.append(EarnedWeight(game.sport.name, venue, MODEL, weight))
-        summaries = list(self._summaries)
+        summaries = list(self._summaries.value)
         known = {_named(summary.earned) for summary in summaries}
         for earned in others:
             if _named(earned) not in known:

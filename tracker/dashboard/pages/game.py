@@ -1,20 +1,44 @@
 """One game: everything at once in a large terminal, and a few views of it in a smaller one."""
 
 from functools import partial
+from typing import Final
 
+from models.markets import Market
 from tracker.dashboard.display import GameDisplay
-from tracker.dashboard.drawing.table import Scroll
+from tracker.dashboard.drawing.table import Cursor, Scroll
 from tracker.dashboard.drawing.text import Line, Span, block, ends, joined, notice
 from tracker.dashboard.pages.page import Page, Subject
 from tracker.dashboard.pages.tiles import Draw, Layout, across, down, panels_in, tile
+from tracker.dashboard.panels.positions import MOST_DETAIL_LINES, positions, spread_lines
 from tracker.dashboard.panels.prices import prices
 from tracker.dashboard.panels.scoreline import scoreline
 from tracker.dashboard.panels.scores import matrix
 from tracker.dashboard.panels.tape import game_tape
 from tracker.dashboard.view import View
 
+_HEAD_LINES: Final = 4  # with a position
+
 
 def _views(display: GameDisplay, width: int, height: int) -> dict[str, Layout]:
+    overview, *others = _market_views(display, width, height).items()
+    return dict([overview, *[("Position", _position(display, width, height))] * bool(display.exits), *others])
+
+
+def _position(display: GameDisplay, width: int, height: int) -> Layout:
+    below: Layout = across((1, "outcomes"), (1, "curve")) if spread_lines(display) else "outcomes"
+    top = min(len(display.exits), max(height // 6 - 1, 1)) + 3 + MOST_DETAIL_LINES
+    rest = height - _HEAD_LINES - top
+    if rest < 4:
+        return "positions"
+    if rest >= 18:
+        below = down(
+            (1, below),
+            (1, across((1, "what if"), (1, "probability")) if display.modelled and width >= 110 else "probability"),
+        )
+    return down((top, "positions"), (rest, below))
+
+
+def _market_views(display: GameDisplay, width: int, height: int) -> dict[str, Layout]:
     tape: dict[str, Layout] = {"Why": across((1, "probability"), (1, "tape")) if width >= 160 else "tape"}
     if not display.modelled:
         both = ((3, "probability"), (2, "prices"))
@@ -60,6 +84,8 @@ class GamePage(Page):
         self._shown = ""
         self._panels: set[str] = set()
         self._tape = Scroll()
+        self._names: list[str] = []  # of the views last drawn
+        self._held: Cursor[Market] = Cursor()
 
     def draw(self, width: int, height: int) -> list[Line]:
         game = self.view.game
@@ -71,10 +97,13 @@ class GamePage(Page):
             self.cursor.move(-(10**9))
         display = GameDisplay(self.view, game)
         views = _views(display, width, height)
-        self.tab %= len(views)
+        shown = self._names[self.tab % len(self._names)] if self._names else ""
+        self._names = list(views)
+        self.tab = self._names.index(shown) if shown in views else 0 if shown == "Position" else self.tab % len(views)
         head = [*scoreline(display, width), self._tabs(list(views), width)]
         own: dict[str, Draw] = {
             "prices": partial(prices, cursor=self.cursor),
+            "positions": partial(positions, cursor=self._held),
             "tape": partial(game_tape, scroll=self._tape),
         }
         if display.by_scores:
@@ -87,11 +116,15 @@ class GamePage(Page):
         if "tape" in self._panels:
             self._tape.move(rows)
             self.view.forget_drawings()
+        elif "positions" in self._panels:
+            self._held.move(rows)
         else:
             self.cursor.move(rows)
 
     def subject(self) -> Subject | None:
         game = self.view.game
+        if game and "positions" in self._panels:
+            return Subject(game.id, next((p.pick for p in game.positions if p.pick.market == self._held.key), None))
         return Subject(game.id, self.cursor.key if "prices" in self._panels else None) if game else None
 
     def turn(self, steps: int) -> None:

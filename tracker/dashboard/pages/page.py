@@ -30,6 +30,9 @@ class Page(ABC):
     def move(self, rows: int) -> None:
         self.cursor.move(rows)
 
+    def turn(self, steps: int) -> None:  # noqa: B027
+        """Go to another of its views, if it has several."""
+
     def subject(self) -> Subject | None:
         return Subject(self.view.game.id) if self.view.game else None
 

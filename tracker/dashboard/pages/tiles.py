@@ -5,7 +5,7 @@ from typing import Final, NamedTuple, TypeAlias
 
 from tracker.dashboard.display import GameDisplay
 from tracker.dashboard.drawing.text import Line, Panel, beside, box, inside, shares
-from tracker.dashboard.panels import charts, margins, prices, scores, signals, tape, whatif
+from tracker.dashboard.panels import charts, margins, positions, prices, scores, signals, tape, whatif
 
 Draw: TypeAlias = Callable[[GameDisplay, int, int], Panel]
 
@@ -23,11 +23,13 @@ _SHARED: Final[dict[str, Draw]] = {
     "prices": prices.prices,
     "signals": signals.game_signals,
     "what if": whatif.what_if,
+    "outcomes": positions.outcomes,
+    "curve": positions.curve,
     "tape": tape.game_tape,
 }
 _SCORES: Final[dict[str, Draw]] = {"ends": scores.matrix, "margin": scores.goal_difference}
 _MARGIN: Final[dict[str, Draw]] = {"ends": margins.ladder, "margin": margins.distribution}
-_SLOW: Final = ("probability", "volatility", "margin", "path", "what if", "tape")
+_SLOW: Final = ("probability", "volatility", "margin", "path", "what if", "tape", "curve")
 
 
 def across(*parts: tuple[float, Layout]) -> Split:

@@ -3,6 +3,7 @@
 from tracker.dashboard import words
 from tracker.dashboard.display import GameDisplay
 from tracker.dashboard.drawing.text import Cell, Line, Span, ends, fit, joined, under, width_of
+from tracker.dashboard.panels.positions import position_line
 
 
 def reds(display: GameDisplay, side: str) -> Span:
@@ -34,6 +35,8 @@ def scoreline(display: GameDisplay, width: int) -> list[Line]:
     lines = [ends([Span(" "), *teams, Span("   "), display.clock], [*joined(facts), Span(" ")], width)]
     if results := _results(display, width):
         lines.append(fit([Span(" "), *results], width))
+    if display.exits:
+        lines.append(position_line(display, width))
     lines = [under(line, "on_stripe") for line in lines]
     if display.warning:
         lines.append(under(fit(f" ! {display.warning[0].upper()}{display.warning[1:]}", width), "bold on_bad_4"))

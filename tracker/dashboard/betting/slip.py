@@ -1,19 +1,23 @@
 """The bet slip: a selection, the user's price for it, and what the engine makes of that price."""
 
-import re
 from collections.abc import Mapping
 from functools import partial
-from math import isclose
+from math import floor, isclose
 from typing import Final
 
 from models.checks import meaning_of
 from models.errors import InputError
-from models.events import BetEntered
 from models.markets import Pick
+from models.money import Position
 from models.prices.fees import net_odds
 from models.prices.odds import parse_odds
 from models.rows import SignalRow
+from tracker.bets import BetSlip, describe_bet
+from tracker.bets.slip import OWN_VENUE
+from tracker.bets.words import price_text
 from tracker.dashboard import words
+from tracker.dashboard.betting.desk import at_stated_fees, position_on, terms_at
+from tracker.dashboard.betting.form import BET_ROWS, price_field, read_slip, side_field
 from tracker.dashboard.display import GameDisplay
 from tracker.dashboard.drawing.table import Column, Cursor, Table
 from tracker.dashboard.drawing.text import Cell, Line, Span, block, ends, wrap
@@ -25,8 +29,6 @@ from tracker.describe.prices import market_chance
 from tracker.engine.snapshot import GameSnapshot
 
 VERDICT_LINES: Final = 5
-OWN_VENUE: Final = "my bookmaker"
-_AMOUNT: Final = re.compile(r"[$£€]?\s*((?:[1-9]\d{0,2}(?:,\d{3})+|\d*)(?:\.\d+)?)")
 _COLUMNS: Final = (
     Column("Selection", 18, grow=20),
     Column("Best", 8, ">"),
@@ -34,14 +36,6 @@ _COLUMNS: Final = (
     Column("Market", 7, ">"),
     Column("Fair odds", 9, ">"),
 )
-
-
-def parse_amount(name: str, text: str) -> float:
-    """A comma may only group thousands, so that 12,50 is never taken for 1250."""
-    match = _AMOUNT.fullmatch(text.strip())
-    if not (match and match[1] and (amount := float(match[1].replace(",", ""))) > 0):
-        raise InputError(f"{name}: {text[:20]!r} is not a number above 0, such as 25 or 0.5.")
-    return amount
 
 
 class Slip:
@@ -67,41 +61,48 @@ class Slip:
         self._own = (self.cursor.key, text)
 
     def suggestion(self) -> dict[str, str]:
-        """What to fill the form with. Only a staked signal suggests a stake."""
+        """What to fill the form with. Only a staked signal suggests a size."""
         pick, display = self._pick, GameDisplay(self.view, self._game)
-        fields = {"Price": "", "Stake": "", "Venue": OWN_VENUE, "Side": "back"}
+        price, venue, lay = "", OWN_VENUE, False
         signal = (self._signal[0] == pick and self._signal[1]) or display.signal_on(pick)
         if self._own[0] == pick:
-            fields["Price"], signal = self._own[1], self._appraise(parse_odds(self._own[1]))
+            price, signal = self._own[1], self._appraise(parse_odds(self._own[1]))
         elif signal and signal.reason is None:
-            fields |= {"Price": f"{signal.odds:.4g}", "Venue": signal.venue, "Side": signal.side}
+            price, venue, lay = price_field(signal.odds, signal.venue), signal.venue, signal.side == "lay"
         elif offered := display.offers(pick.market, pick.selection):
-            fields |= {"Price": f"{offered[0].odds(lay=False):.4g}", "Venue": offered[0].venue}
+            venue = offered[0].venue
+            price = price_field(odds, venue) if (odds := offered[0].odds(lay=False)) else ""
+        fields = {name: "" for row in BET_ROWS for name in row}
+        fields |= {"Price": price, "Venue": venue, "Side": side_field(lay, venue)}
         if signal and signal.reason is None and (signal.tested or signal.own_weight):
-            fields["Stake"] = f"{signal.stake * self.view.staking.bankroll:.2f}"
+            fields |= self._size(venue, lay, signal.odds, signal.stake * self.view.staking.bankroll)
         return fields
 
-    def bet(self, price: str, stake: str, venue: str, side: str) -> BetEntered:
-        odds, amount, bankroll = parse_odds(price), parse_amount("Stake", stake), self.view.staking.bankroll
-        if amount > bankroll:
-            raise InputError(f"Stake: {words.money(amount)} is more than the bankroll of {words.money(bankroll)}.")
-        if side.strip().lower() not in ("back", "lay"):
-            raise InputError(f"Side: {side[:20]!r} is neither back nor lay.")
-        place = self._venue(venue)
-        market, selection, _ = self._pick
-        lay = side.strip().lower() == "lay"
-        return BetEntered(self.view.now_ns, self._name, place, market, selection, odds, amount / bankroll, lay)
+    def bet(self, fields: Mapping[str, str]) -> BetSlip:
+        """The bet that the form describes, on the chosen selection."""
+        slip = read_slip(fields, self.view.now_ns).on(self._pick, self._name)
+        return at_stated_fees(self.view, slip)
 
-    def draw(self, fields: Mapping[str, str], error: str, width: int, height: int) -> list[Line]:
+    def _size(self, venue: str, lay: bool, odds: float, stake: float) -> dict[str, str]:
+        """A suggested stake includes the fee, and the form's size does not."""
+        terms = terms_at(self.view, self._game, venue, self._pick.market)
+        held = Position.risking(venue, self._pick, lay, odds, stake, terms)
+        if terms.contracts:
+            return {"Contracts": str(floor(held.contracts + 1e-9) or "")}
+        return {"Stake": f"{held.cost:.2f}"}
+
+    def draw(self, fields: Mapping[str, str], status: list[Line], width: int, height: int) -> list[Line]:
+        """`status` takes the verdict's place."""
         display, table = GameDisplay(self.view, self._game), Table(_COLUMNS, width - 1)
         scope = Span("replay: on screen only" if self.view.playback else "", "dim")
         lines = [ends(Span(words.title(self._name, display.teams), "bold"), scope, width)]
         lines.append([Span(" "), *table.header({"Best": "Best "})])
-        for pick in self.cursor.window(self.picks, height - VERDICT_LINES - 3):
+        below = min(VERDICT_LINES + ("Stake" in fields), height - 4)
+        for pick in self.cursor.window(self.picks, height - below - 3):
             row = table.row(self._cells(display, pick), self.cursor.style(pick), partial(self.cursor.choose, pick))
             lines.append([self.cursor.mark(pick), *row])
-        verdict = wrap(error, width, "bad bold") if error else self._verdict(fields, width)
-        return [*lines, [], *block(verdict, width, VERDICT_LINES)]
+        verdict = status or self._summary(fields, width) + self._verdict(fields, width)
+        return [*lines, [], *block(verdict, width, below)]
 
     @property
     def _game(self) -> GameSnapshot:
@@ -111,10 +112,6 @@ class Slip:
     @property
     def _pick(self) -> Pick:
         return self.cursor.key or self.picks[0]
-
-    def _venue(self, typed: str) -> str:
-        known = {name.casefold(): name for name in self._game.market.paces}
-        return known.get(typed.strip().casefold(), typed.strip() or OWN_VENUE)
 
     def _appraise(self, odds: float) -> SignalRow | None:
         return self._game.appraise(self._pick, odds) if GameDisplay(self.view, self._game).current else None
@@ -130,28 +127,41 @@ class Slip:
             "Fair odds": flawed(words.fair_odds(chance, self.view.odds_format), flaw),
         }
 
+    def _summary(self, fields: Mapping[str, str], width: int) -> list[Line]:
+        """The bet in money, once enough of it has been typed."""
+        try:
+            held = position_on(self.view, self._game, self.bet(fields))
+        except InputError:
+            return []
+        cost = f"{held.cost:,.2f}" + f" and a fee of {held.fee:,.2f}" * bool(held.fee)
+        what = describe_bet(held, self._game.teams, self.view.odds_format)
+        return wrap(f"{what}: risks {cost}, to win {held.stake * (held.net - 1):,.2f}.", width, "accent")
+
     def _verdict(self, fields: Mapping[str, str], width: int) -> list[Line]:
         price = fields["Price"]
-        if fields.get("Side", "").strip().lower() == "lay":
-            return wrap("For a lay, give the liability as the stake: the most that you can lose.", width, "warn")
+        if fields.get("Side", "").strip().lower() in ("lay", "sell"):
+            return wrap("Give a lay's liability as its stake. A sale nets off against what you hold.", width, "dim")
         if not price.strip():
             return wrap("Type the price that you are offered, to see its edge and stake.", width, "dim")
         try:
             odds = parse_odds(price)
         except InputError as error:
             return wrap(str(error), width, "dim")
-        book = self._game.market.books.get((self._venue(fields.get("Venue", "")), self._pick.market))
-        net = net_odds(odds, book.terms) if book else odds
+        terms = terms_at(self.view, self._game, fields.get("Venue", "").strip(), self._pick.market)
+        net = net_odds(odds, terms)
         row = self._appraise(net)
         if row is None:
             return wrap("○ No stake: the tracked markets give no sound view of this.", width, "bold")
         limit = words.limit(row, self.view.odds_format) if isclose(net, odds) else ""
-        figures = f"At {odds:.4g} the edge is {row.edge:+.1%}, on a chance of {row.fair_prob:.1%}."
+        shown = price_text(odds, terms) if terms.contracts else f"{odds:.4g}"
+        figures = f"At {shown} the edge is {row.edge:+.1%}, on a chance of {row.fair_prob:.1%}."
         figures += f" Take {limit}." if limit else " That is after this venue's fees."
         if row.reason:
             sound = row.worst_odds is not None  # a signal on doubtful data is given no limit
             return wrap(f"○ No stake: {meaning_of(row.reason)}.", width, "bold") + wrap(figures * sound, width)
         mark, stake = signal_mark(row), words.money(row.stake * self.view.staking.bankroll)
-        verdict = f"{mark.text} Stake {stake} ({row.stake:.2%} of the bankroll)."
+        verdict = (
+            f"{mark.text} Stake {stake}{' with the fee' * bool(terms.fee_rate)} ({row.stake:.2%} of the bankroll)."
+        )
         caution = "That is at your own weight." if row.own_weight else "The weight is untested." * (not row.tested)
         return wrap(verdict, width, mark.style) + wrap(figures, width) + wrap(caution, width, "dim")
