@@ -41,7 +41,13 @@ def parse_amount(name: str, text: str) -> float:
 class Dialog(ModalScreen[T | None]):
     """Fields under a few lines that are drawn again as the user types, and as prices move."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss"), Binding("enter", "submit")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "dismiss"),
+        Binding("enter", "submit"),
+        # With priority, or keys that arrive in one burst with a Tab would go to the field before it.
+        Binding("tab", "app.focus_next", priority=True),
+        Binding("shift+tab", "app.focus_previous", priority=True),
+    ]
     AUTO_FOCUS = "Input"
 
     def __init__(

@@ -29,7 +29,7 @@ class Player:
         return rows
 
     def take_bet(self, bet: BetRow) -> None:
-        """If the engine has let its game go, as after a long seek, it settles on the score that the game was left at."""
+        """If the engine has let its game go, as after a long seek, it settles on the last score seen."""
         if bet.game not in self.engine.games and bet.result != DELETED and (game := self.state.kept.get(bet.game)):
             faulted = bool(game.fault)
             called_off = game.state.status == "void" and not faulted

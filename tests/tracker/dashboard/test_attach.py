@@ -85,7 +85,7 @@ async def test_attach_set_an_alert_bet_and_carry_on_through_a_restart(using, pol
             async with recording(data_dir):
                 await until(lambda: not source.problem and source.state.games)
                 assert "Ants 40% → 60%" in await user.press("enter", "tab", "tab", "tab")  # read back from the history
-                assert "1.70" in await user.press("4") and "price above 2" in await user.press("6")
+                assert "58.8¢" in await user.press("4") and "price above 2" in await user.press("6")
                 await user.press("x")
                 await until(lambda: not source.state.alerts.from_dashboard)
     with connect(data_dir) as history:

@@ -41,7 +41,7 @@ def flat(batches):
 
 @pytest.fixture(scope="module")
 def demo():
-    ticks = demo_ticks()[:200]
+    ticks = demo_ticks()[:300]
     return ticks, straight(ticks)
 
 

@@ -27,7 +27,8 @@ NUMBERS: Final = {
     "Edge": "Expected profit per unit risked after fees, at the fair chance: the market's, moved toward an opinion by "
     "that opinion's weight.",
     "If believed": "The edge and the Kelly stake that a flag would have at a weight of 1. It is not advice.",
-    "Weight": "How far an opinion is believed, from 0 to 1. It is tested once games have shown it to be above 0.",
+    "Weight": "How far an opinion is believed, from 0 to 1. It is tested once your recorded games bear it out.",
+    "Ground": "Where an opinion comes from: the model, other markets, other venues, an arbitrage or your strategy.",
     "Score lag": "How far the score runs behind the prices, measured from when each moves.",
     "Take": "The worst price still worth taking, at that venue's fees. Press o to try your own bookmaker's price.",
     "Stake": "A fraction of the Kelly stake, given the open bets and the caps. For a lay it is the liability.",
@@ -39,14 +40,14 @@ NUMBERS: Final = {
     "Kelly hedge": "The share of the levelling bet that is worth its cost to your bankroll. It may be none.",
     "CLV": "Closing-line value: what a pre-game price returns, before fees, if the market was right at the start.",
     "Return": "Profit per unit staked, on settled bets.",
-    "Expected": "The profit that the settled bets' stake probabilities promised.",
+    "Expected": "The profit that the settled bets' fair prices promised.",
     "Drawdown": "The deepest fall of the bankroll from a peak.",
     "+1, +5 min": "How far the market moved toward a bet after it was placed. It shows skill sooner than profit does.",
 }
 SIGNS: Final = {
-    "●": "A staked signal: an arbitrage, or a ground that has earned its weight on past games.",
+    "●": "A staked signal: an arbitrage, or an opinion that has earned its weight on past games.",
     "◈": "Staked at your own model_weight, which the evidence has no part in.",
-    "◐": "Staked on paper at an untested weight: nothing has yet shown that this ground beats this venue.",
+    "◐": "Staked on paper at an untested weight: nothing has yet shown that this opinion beats this venue.",
     "○": "Flagged with no stake. The edge in brackets is what it would be if the opinion were believed.",
     "⊘": "Refused, because the data is in doubt.",
     "?": "Stale: too old to bet on, older than the score, or stuck while the clock runs.",
