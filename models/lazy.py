@@ -7,6 +7,7 @@ S = TypeVar("S")
 T = TypeVar("T")
 
 _MOST_UNREAD: Final = 32
+_set: Final = object.__setattr__  # touching `__dict__` would slow every later attribute of the instance
 
 
 class lazy(Generic[T]):
@@ -20,7 +21,8 @@ class lazy(Generic[T]):
     def __get__(self, instance: Any, owner: type | None = None) -> T:
         if instance is None:
             return self  # type: ignore[return-value]
-        value = instance.__dict__[self._name] = self._work_out(instance)
+        value = self._work_out(instance)
+        _set(instance, self._name, value)
         return value
 
 

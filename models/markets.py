@@ -142,6 +142,7 @@ def pick_of(market: Market, selection: str, listed: tuple[str, ...]) -> Pick:
     return Pick(market, selection, listed if market.kind == "score" and selection.startswith("other") else ())
 
 
+@lru_cache(maxsize=1024)
 def parse_score(selection: str) -> tuple[int, int] | None:
     """Read `2-1` as (2, 1); None for any other selection."""
     home, _, away = selection.partition("-")

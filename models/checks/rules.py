@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from math import inf
 from typing import Final
 
 from msgspec import Struct
@@ -103,14 +102,14 @@ def _just_scored(game: GameFacts) -> Basis | None:
 def _too_large(signal: Signal, _: Staking) -> bool:
     if signal.is_leg:
         return signal.edge > LARGEST_ARBITRAGE
-    low, high = sorted((signal.market, signal.opinion))
-    odds_apart = not _long_shot(signal, _) and high * (1 - low) > LARGEST_ODDS_RATIO * low * (1 - high)
+    low, high = (signal.market, signal.opinion) if signal.market < signal.opinion else (signal.opinion, signal.market)
+    odds_apart = high * (1 - low) > LARGEST_ODDS_RATIO * low * (1 - high) and not _long_shot(signal, _)
     return high - low > LARGEST_GAP or signal.edge > LARGEST_EDGE or odds_apart
 
 
 def _long_shot(signal: Signal, _: Staking) -> bool:
-    low, high = sorted((signal.market, signal.opinion))
-    return not signal.is_leg and (low < LONG_SHOT or high > 1 - LONG_SHOT)
+    middling = LONG_SHOT <= signal.market <= 1 - LONG_SHOT and LONG_SHOT <= signal.opinion <= 1 - LONG_SHOT
+    return not (signal.is_leg or middling)
 
 
 CHECKS: Final = (
@@ -224,13 +223,16 @@ def warnings_on(game: GameFacts) -> tuple[str, ...]:
 
 def checked(signal: Signal, on_game: Mapping[str, Basis], staking: Staking) -> Signal:
     """The signal with every check that it fails, in the list's order."""
-    failed, basis = [], signal.basis
+    failed, believable = [], True
     for check in CHECKS:
-        if check.on_signal(signal, staking) if check.on_signal else basis >= on_game.get(check.name, inf):
-            failed.append(check)
-    if not failed:
-        return signal
-    return replace(signal, failed=tuple([check.name for check in failed]), believable=not failed[0].doubts_data)
+        if check.on_signal:
+            fails = check.on_signal(signal, staking)
+        else:
+            fails = check.name in on_game and signal.basis >= on_game[check.name]
+        if fails:
+            believable = believable if failed else not check.doubts_data
+            failed.append(check.name)
+    return replace(signal, failed=tuple(failed), believable=believable) if failed else signal
 
 
 def checked_together(legs: Sequence[Signal], on_game: Mapping[str, Basis], staking: Staking) -> list[Signal]:

@@ -1,6 +1,7 @@
 """What one venue's quotes for one market say: a probability and a standard error for each selection."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from math import hypot, inf, sqrt
 from typing import Final, TypeAlias
 
@@ -69,11 +70,13 @@ def read_book(
         readings = _bookmaker(offered, size, method, score)
     if isinstance(readings, str):
         return Book(problem=readings)
-    return Book(
-        tuple([Priced(pick_of(market, q.selection, listed), p, error) for q, p, error in readings]), not offered
-    )
+    priced = []
+    for quote, p, error in readings:
+        priced.append(Priced(pick_of(market, quote.selection, listed), p, error))
+    return Book(tuple(priced), not offered)
 
 
+@lru_cache(maxsize=4096)
 def is_settled(market: Market, selection: str, score: tuple[int, int] | None) -> bool:
     """Whether the score so far has already settled a selection, so that any price for it is a leftover."""
     if score is None or market.kind in ("moneyline", "spread") or not market.modelled:

@@ -1,11 +1,14 @@
 """What a strategy thinks or wants. Each is checked as it is made, so a mistake is reported at the line that made it."""
 
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from enum import IntEnum
 from functools import lru_cache
 from math import inf
 from numbers import Real
 from typing import Final, Literal, TypeAlias
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from models.errors import InputError
 from models.markets import OTHER_SCORES, Market, is_line, market_of, parse_score
@@ -44,15 +47,9 @@ def _is_between(value: object, low: float, high: float) -> bool:
     return isinstance(value, Real) and low <= value <= high  # type: ignore[operator]
 
 
-@dataclass(slots=True)
-class Opinion:
-    """A probability that a selection wins, pushes left out. It goes through the weight, the checks and Kelly."""
+class _OpinionOptions(Struct, kw_only=True, gc=False):
+    """What an `Opinion` takes only as keywords."""
 
-    market: "str | Market"
-    selection: str
-    probability: float
-    line: float | None = None
-    _: KW_ONLY
     why: tuple[str, ...] = ()  # short phrases for the signal's explanation
     error: float = 0.0  # a gap smaller than this is not worth flagging
     decorrelated: float | None = None  # a bolder probability, which flags a price and is never staked on
@@ -60,8 +57,17 @@ class Opinion:
     prior_weight: float | None = None  # the opinion's share of the precision, where it is other venues' prices
     basis: Basis = Basis.STATE
 
+
+class Opinion(_OpinionOptions):
+    """A probability that a selection wins, pushes left out. It goes through the weight, the checks and Kelly."""
+
+    market: str | Market
+    selection: str
+    probability: float
+    line: float | None = None
+
     def __post_init__(self) -> None:
-        if not isinstance(self.market, Market):
+        if type(self.market) is not Market:
             named_market(self.market, self.selection, self.line)
         if type(self.probability) is not float or not 0 <= self.probability <= 1:
             if not _is_between(self.probability, 0, 1):

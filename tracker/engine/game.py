@@ -269,7 +269,8 @@ class Game:
             if every_market := situation.now_ns - self._surveyed_ns >= SURVEY_NS:
                 self._surveyed_ns = situation.now_ns
             self._evidence.observe(samples(said, context, every_market), situation.market)
-        singles, arbitrages = self._signals.check(said, context)
+        found = self._signals.check(said, context)
+        singles, arbitrages = found.singles, found.arbitrages
         if not (singles or arbitrages or self._signals.standing):
             return
         signals = [signal for group in (singles, *arbitrages) for signal in group if signal.failed]

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from math import inf
 from typing import Final, NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from models.books import MarketView, Problem
@@ -23,7 +24,7 @@ _FEW: Final = 4
 _ENDED: Final = f"No stake: {meaning_of(GONE)}."
 
 
-class Checked(NamedTuple):
+class Checked(Struct, frozen=True, gc=False):
     """One tick's signals, each with the checks that it fails."""
 
     singles: list[Signal]
