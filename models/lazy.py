@@ -29,23 +29,27 @@ class lazy(Generic[T]):
 class Latest(Generic[S, T]):
     """The last answer other than None that `read` gives for a series of sources, of which `source` is the newest.
 
-    An earlier source is read only if every later one gives None, so a long series costs little. It never changes.
+    An earlier source is read only if every later one gives None, so a long series costs little. `earlier` is the
+    series so far, or else the answer to fall back on. It never changes.
     """
 
-    __slots__ = ("_earlier", "_found", "_read", "_source", "_unread")
+    __slots__ = ("_answer", "_read", "_source", "_unread")
 
-    def __init__(self, read: Callable[[S], T | None], source: S, earlier: "Latest[S, T] | None") -> None:
-        if earlier is not None and earlier._unread >= _MOST_UNREAD:
-            earlier.get()  # which lets go of the sources
+    def __init__(self, read: Callable[[S], T | None], source: S, earlier: "Latest[S, T] | T | None") -> None:
         self._read = read
         self._source = source
-        self._earlier = earlier
-        self._unread: int = earlier._unread + 1 if earlier else 1
-        self._found: T | None = None
+        self._unread: int = earlier._unread + 1 if isinstance(earlier, Latest) else 1
+        if self._unread > _MOST_UNREAD:
+            earlier, self._unread = latest(earlier), 1  # which lets go of the sources
+        self._answer: Latest[S, T] | T | None = earlier
 
     def get(self) -> T | None:
         if self._unread:
             found = self._read(self._source)
-            self._found = self._earlier.get() if found is None and self._earlier else found
-            self._earlier, self._unread = None, 0
-        return self._found
+            self._answer, self._unread = latest(self._answer) if found is None else found, 0
+        return latest(self._answer)
+
+
+def latest(value: "Latest[Any, T] | T | None") -> T | None:
+    """The value itself, or the answer of a series."""
+    return value.get() if isinstance(value, Latest) else value

@@ -223,7 +223,8 @@ def warnings_on(game: GameFacts) -> tuple[str, ...]:
 
 def checked(signal: Signal, on_game: Mapping[str, Basis], staking: Staking) -> Signal:
     """The signal with every check that it fails, in the list's order."""
-    failed, believable = [], True
+    failed: list[str] = []
+    believable = True
     for check in CHECKS:
         if check.on_signal:
             fails = check.on_signal(signal, staking)

@@ -3,12 +3,14 @@
 from collections import OrderedDict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Final
 
 from msgspec.structs import replace
 
 from models.books import MarketView
 from models.events import BetEntered, MarketListed, Status, Terms
+from models.lazy import Latest
 from models.markets import pick_of
 from models.money.marks import LAST_MARK_NS, MARK_SLACK_NS, chance_now, with_entry, with_moves
 from models.money.orders import Fill, Miss
@@ -29,7 +31,7 @@ class _Bet:
     row: BetRow
     position: Position
     decided_here: bool = False  # settled on what this run knows, so it opens again if that is withdrawn
-    last_pre_game: float | None = None  # the market's latest word, before the start, that it wins
+    last_pre_game: Latest[MarketView, float] | None = None  # the market's latest word, before the start, that it wins
 
 
 @dataclass(slots=True)
@@ -239,10 +241,13 @@ def _mark(bet: _Bet, market: MarketView, status: Status, rows: Rows) -> bool:
         row = with_moves(row, bet.position, market)
     before_start = status == "pre" and not row.in_play
     if before_start:
-        bet.last_pre_game = chance_now(bet.position, market) or bet.last_pre_game
+        bet.last_pre_game = Latest(partial(chance_now, bet.position), market, bet.last_pre_game)
     elif bet.last_pre_game is not None and status != "void":
-        row, bet.last_pre_game = replace(row, closing_prob=bet.last_pre_game, in_play=False), None
-    _rewrite(bet, row, market.now_ns, rows)
+        if closing := bet.last_pre_game.get():
+            row = replace(row, closing_prob=closing, in_play=False)
+        bet.last_pre_game = None
+    if row is not bet.row:
+        _rewrite(bet, row, market.now_ns, rows)
     return before_start or (age_ns <= LAST_MARK_NS and row.move_5m is None)
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Final
 
 from models.errors import Discord
 from models.estimates import Moment
 from models.events import GameListed, GameState
+from models.lazy import lazy
 from models.markets import TWO_WAY, Pick, Priced, Prior
 from models.rules import BEFORE_PLAY, Sport
 from models.valuation.saved import Models
@@ -52,7 +52,7 @@ class Closing:
     seen_ns: int
     state: GameState = BEFORE_PLAY  # as `Sport.before_play` gives it
 
-    @cached_property
+    @lazy
     def start(self) -> Start | None:
         fit, problem = self._sound_fit()
         if fit is None:

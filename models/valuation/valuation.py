@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from copy import copy
-from typing import TYPE_CHECKING, Final, NamedTuple
+from typing import TYPE_CHECKING, Any, Final, NamedTuple, TypeAlias
 
 from models.books import MarketView
 from models.errors import Discord
 from models.estimates import Estimates, Moment, Surprise
 from models.events import GameState
-from models.lazy import lazy
+from models.lazy import Latest, lazy
 from models.markets import Pick, Priced, Prior
 from models.rules import Sport
 from models.valuation.priors import Closing, Start, tells_teams_apart
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from models.outcomes import Outcomes, Result
 
 NO_ESTIMATES: Final = Estimates()
+
+Origin: TypeAlias = Closing | Start | Latest[Any, Closing | Start] | None
 
 
 def modelled_prices(sport: Sport, market: MarketView) -> Sequence[Priced]:
@@ -38,16 +40,20 @@ class Fitted(NamedTuple):
 class ModelView:
     """All that does not depend on the live prices. Valuations share one for as long as the state and prior stand."""
 
-    def __init__(self, models: Models, sport: Sport, state: GameState, origin: Closing | Start | None) -> None:
+    def __init__(self, models: Models, sport: Sport, state: GameState, origin: Origin) -> None:
         self.models = models
         self.sport = sport
         self.state = state
         self.origin = origin
-        self.playable = sport.has_model and sport.playable(state)
 
-    @property
+    @lazy
+    def playable(self) -> bool:
+        return self.sport.has_model and self.sport.playable(self.state)
+
+    @lazy
     def start(self) -> Start | None:
-        return self.origin.start if isinstance(self.origin, Closing) else self.origin
+        origin = self.origin.get() if isinstance(self.origin, Latest) else self.origin
+        return origin.start if isinstance(origin, Closing) else origin
 
     @property
     def game_model(self) -> "GameModel":
@@ -109,10 +115,10 @@ class Valuation:
     def estimates(self) -> Estimates:
         """Implied volatility and the like. The next valuation's filter goes on from here, so only the engine asks."""
         if self.estimated is None:
-            if not (self._view.playable and self._priced):
-                return NO_ESTIMATES
             view = self._view
-            found, memory = view.game_model.estimates(self._moment, lambda: self.fit)
+            if not (view.playable and (priced := self._priced)):
+                return NO_ESTIMATES
+            found, memory = view.game_model.estimates(self._moment(priced), lambda: self.fit)
             start = view.start if view.state.status == "pre" and view.sport.margin_per_log_odds else None
             if start and start.predicted_margin is not None and found.margin is not None:
                 found = found._replace(margin=start.predicted_margin)
@@ -123,19 +129,18 @@ class Valuation:
     def _priced(self) -> Sequence[Priced]:
         return modelled_prices(self._view.sport, self._market)
 
-    @property
-    def _moment(self) -> Moment:
+    def _moment(self, priced: Sequence[Priced]) -> Moment:
         view = self._view
         start = None if view.state.status == "pre" else view.start
         league = view.origin.listing.league if isinstance(view.origin, Closing) else ""
-        return Moment(self._priced, view.state, view.left, start.closing if start else None, self._memory, league)
+        return Moment(priced, view.state, view.left, start.closing if start else None, self._memory, league)
 
     @lazy
     def _fitted(self) -> Fitted:
-        if not (self._view.playable and tells_teams_apart(self._priced)):
+        if not (self._view.playable and tells_teams_apart(priced := self._priced)):
             return Fitted(None)
         try:
-            return Fitted(self._view.game_model.fit(self._moment))
+            return Fitted(self._view.game_model.fit(self._moment(priced)))
         except Discord:
             return Fitted(None, discord=True)
 

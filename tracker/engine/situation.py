@@ -121,7 +121,7 @@ class GameData:
         """The situation that the last `advance` led to."""
         score, state, valuer = self._score, self._started, self._valuer
         news, self._news = self._news, False
-        if valuer and (state.status == "pre" or self.sport.can_infer(state)):
+        if valuer and state.status != "pre" and self.sport.can_infer(state):
             plain = Conditions(state, overround=self._conditions.overround)
             state = valuer.infer(state, self._books.view(now_ns, plain), self.listing, score)
         if state is not self._conditions.state:
