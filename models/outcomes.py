@@ -174,7 +174,7 @@ def score_grades(pick: Pick, home_score: int, away_score: int) -> Array:
 @lru_cache(maxsize=512)
 def score_shares(picks: tuple[Pick, ...], home_score: int, away_score: int) -> tuple[Array, Array]:
     """A row per pick: the share of its stake that wins, and that loses, in each cell of a flattened score grid."""
-    return _shares([score_grades(pick, home_score, away_score) for pick in picks])
+    return stake_shares([score_grades(pick, home_score, away_score) for pick in picks])
 
 
 @lru_cache(maxsize=2048)
@@ -189,10 +189,11 @@ def _points_grades(pick: Pick) -> Array:
 
 @lru_cache(maxsize=256)
 def _points_shares(picks: tuple[Pick, ...]) -> tuple[Array, Array]:
-    return _shares([_points_grades(pick) for pick in picks])
+    return stake_shares([_points_grades(pick) for pick in picks])
 
 
-def _shares(grades: list[Array]) -> tuple[Array, Array]:
+def stake_shares(grades: list[Array]) -> tuple[Array, Array]:
+    """From each pick's grades to the shares of its stake that win, and that lose."""
     stacked = np.array(grades)
     return np.maximum(stacked, 0.0), np.maximum(-stacked, 0.0)
 

@@ -17,6 +17,7 @@ from models.markets import FULL_TIME, THREE_WAY, TWO_WAY, Market
 SIDES: Final[tuple[Side, Side]] = ("home", "away")
 OVER: Final = ("final", "void")
 REGULATION: Final = "regulation"
+EITHER_WAY: Final = "_either_way"  # after a period's name in the results: its score, but not which side had which
 END_GAME: Final = 0.96  # of regulation; after it, fouls and time-outs that no feed shows decide too much
 FROZEN_AFTER: Final = 0.08  # of regulation: prices move with the clock, so a book that stands this long is stuck
 MISSED_SCORE_NS: Final = 180 * SECOND_NS  # a book that last moved this long before a score was reported has missed it
@@ -84,6 +85,8 @@ class Sport:
     counts_down: bool = False  # how the scoreboard shows the clock
     clock_runs_on: bool = False  # the clock does not stop, so it can be carried forward between reports
     overtime_s: float = 0.0  # 0 where a level game stands as a draw
+    playoff_overtime_s: float = 0.0  # where that differs
+    sudden_death: bool = False  # the first score in overtime ends the game
     can_draw: bool = False  # draws are so common that the usual moneyline has three ways
     away_first: bool = False  # fixtures are written "away at home"
     lasts_s: float = 3 * 3600.0  # real time from start to end, usually

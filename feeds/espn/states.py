@@ -19,7 +19,6 @@ _STATUSES: Final[dict[str, Status]] = {
 }
 _BEYOND_NINETY: Final = ("STATUS_FINAL_AET", "STATUS_FINAL_PEN")
 _CLOCK_UNREAD: Final = ("afl",)  # families of sports whose clock may count up, time-on included; no capture settles it
-_WHOLE_PLAYOFF_OVERTIME: Final = ("hockey",)  # and those in whose play-offs overtime is as long as any period
 
 
 def read_state(
@@ -58,7 +57,7 @@ def _with_countdown(state: GameState, status: GameStatus, sport: Sport) -> GameS
         left_s = None
     if not state.period or left_s is None:
         return state
-    overtime_s = sport.period_s if state.playoff and sport.family in _WHOLE_PLAYOFF_OVERTIME else 0.0
+    overtime_s = sport.playoff_overtime_s if state.playoff else 0.0
     return replace(state, elapsed_s=played_s(sport, state.period, left_s, overtime_s=overtime_s))
 
 

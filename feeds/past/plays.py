@@ -123,7 +123,7 @@ def hold_conversions(plays: Sequence[Play]) -> list[Play]:
 
 
 def hold_sudden_death(plays: Sequence[Play], sport: Sport) -> list[Play]:
-    """Hockey's overtime is level until it ends. A log's scores after that may be the shoot-out's tally."""
+    """A sudden-death overtime is level until it ends. A log's scores after that may be the shoot-out's tally."""
     kept: list[Play] = []
     for play in plays:
         if kept and (play.state.period or 0) > sport.periods:
@@ -147,5 +147,5 @@ def steady_scores(plays: Sequence[Play]) -> list[Play]:
 
 def as_known_then(plays: Sequence[Play], sport: Sport) -> Sequence[Play]:
     """Undo what a log with one row a play, and a running score, writes down ahead of time."""
-    plays = steady_scores(hold_sudden_death(plays, sport) if sport.family == "hockey" else plays)
+    plays = steady_scores(hold_sudden_death(plays, sport) if sport.sudden_death else plays)
     return hold_conversions(plays) if sport.has_conversions else plays

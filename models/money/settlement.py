@@ -22,7 +22,7 @@ from models.money.payouts import (
 )
 from models.money.positions import Position, profits
 from models.rows import BetRow, SettlementRow
-from models.rules import Unfinished
+from models.rules import EITHER_WAY, Unfinished
 
 OPEN: Final = "open"
 VOID: Final = "void"
@@ -89,7 +89,7 @@ class GameResult:
             return None  # it may yet be played, or be paid at a price that only the venue knows
         if SHORTENED in self.scores and position.pick.market.modelled:
             return _after_shortened(position, *self.scores[SHORTENED])
-        score = self._score_for(position.pick.market)
+        score = self._score_for(position.pick.market) or self._either_score(position)
         if score is None and self.called_off:
             return Decision(REFUND, SettledBy.SCORE, void=True)
         said = self._said_elsewhere(position)
@@ -104,6 +104,14 @@ class GameResult:
             return None
         margin_only = self.scores.get(f"{market.period}_margin") if market.kind in ("moneyline", "spread") else None
         return self.scores.get(market.period, margin_only)
+
+    def _either_score(self, position: Position) -> tuple[int, int] | None:
+        """Where only the winner is unknown, a score settles the bets that it pays alike both ways round."""
+        score = self.scores.get(position.pick.market.period + EITHER_WAY)
+        if score is None or position.pick.market.kind == "other":
+            return None
+        one, other = (payout_on_score(position.pick, *way, position.if_tied) for way in (score, score[::-1]))
+        return score if one == other else None
 
     def _said_elsewhere(self, position: Position) -> list[Payout | None]:
         """What other settled markets imply. A refund or a part payment is one venue's rule, and says nothing."""

@@ -84,7 +84,7 @@ class Match(ABC):
 
 @dataclass(frozen=True)
 class TimedMatch(Match):
-    """A match of two halves on a game clock, in which scores arrive as Poisson processes."""
+    """A match on a game clock, usually of two halves, in which scores arrive as Poisson processes."""
 
     STRETCH: ClassVar[float] = 1.0  # seconds of real time to a second on the game clock
     ADDED_S: ClassVar[tuple[float, float]] = (0.0, 0.0)  # to each half
@@ -105,6 +105,11 @@ class TimedMatch(Match):
         return self.sport.regulation_s / 2 + self.ADDED_S[0]
 
     @property
+    def breaks(self) -> tuple[tuple[float, float], ...]:
+        """The game clock at each interval, and how long that lasts."""
+        return ((self.half_s, INTERVAL_S),)
+
+    @property
     def end_s(self) -> float:
         return self.wall_s(self.length_s)
 
@@ -113,16 +118,16 @@ class TimedMatch(Match):
 
     def wall_s(self, played_s: float) -> float:
         """Real seconds from the start to this point of the game."""
-        return played_s * self.STRETCH + (INTERVAL_S if played_s > self.half_s else 0.0)
+        return played_s * self.STRETCH + sum(lasts_s for at_s, lasts_s in self.breaks if played_s > at_s)
 
     def played_s(self, wall_s: float) -> float:
-        playing_s = wall_s - min(max(wall_s - self.wall_s(self.half_s), 0.0), INTERVAL_S)
+        playing_s = wall_s - sum(min(max(wall_s - self.wall_s(at_s), 0.0), lasts_s) for at_s, lasts_s in self.breaks)
         return min(max(playing_s / self.STRETCH, 0.0), self.length_s)
 
     def status(self, wall_s: float) -> Status:
         if wall_s < 0 or wall_s > self.end_s:
             return "pre" if wall_s < 0 else "final"
-        return "break" if 0 < wall_s - self.wall_s(self.half_s) < INTERVAL_S else "live"
+        return "break" if any(0 < wall_s - self.wall_s(at_s) < lasts_s for at_s, lasts_s in self.breaks) else "live"
 
     def so_far(self, wall_s: float) -> Incident:
         """The running totals of points and cards."""

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from math import exp, log, sqrt
+from math import log, sqrt
 from typing import Final, NamedTuple
 
 import numpy as np
@@ -13,24 +13,14 @@ from numpy.typing import NDArray
 from models.errors import NoEstimate
 from models.goal_rates import Equations, Guess, solve
 from models.markets import Market, Pick, Priced
-from models.outcomes import FURTHER_GOALS, Array, ScoreGrid, score_shares
-from models.skellam.grid import (
-    DEPENDENCE_SD,
-    FACTORIALS,
-    LOW_SCORES,
-    USUAL_DEPENDENCE,
-    score_grid,
-)
+from models.outcomes import Array, ScoreGrid
+from models.skellam.grid import DEPENDENCE_SD
+from models.skellam.law import TWO_POISSONS, GoalLaw, Shares
 
 EXPECTED_SD: Final = 0.7  # of a log rate around `expected`
-MODEL_ERROR: Final = 0.012  # times √(p(1 - p)): how far sound prices lie from the best two-Poisson fit
-TAIL_ERROR: Final = 0.001  # added to it, since long odds are capped and overbet
+TAIL_ERROR: Final = 0.001  # added to the law's error, since long odds are capped and overbet
 OUTLIER_AT: Final = 2.5  # standard errors, where a price's weight has halved
 DISCORD: Final = 3.0  # a misfit that sound prices do not reach
-
-_EXPONENTS: Final = np.vstack((FURTHER_GOALS, -np.log(np.outer(FACTORIALS, FACTORIALS)).ravel()))
-_LOW: Final = LOW_SCORES.ravel()
-_MOMENTS: Final = np.vstack((np.ones_like(_LOW), FURTHER_GOALS, np.zeros_like(_LOW)))
 
 
 class _Prior(NamedTuple):
@@ -38,7 +28,8 @@ class _Prior(NamedTuple):
     precision: Guess
 
 
-_VAGUE: Final = _Prior((-0.5, -0.5, USUAL_DEPENDENCE), (0.04, 0.04, DEPENDENCE_SD**-2))
+def _vague(law: GoalLaw) -> _Prior:
+    return _Prior((-0.5, -0.5, law.usual_dependence), (0.04, 0.04, DEPENDENCE_SD**-2))
 
 
 class _Layout(NamedTuple):
@@ -72,22 +63,24 @@ class GoalFit:
     home_score: int
     away_score: int
     priced: Sequence[Priced] = field(repr=False, compare=False)
+    theta: Guess = field(repr=False, compare=False)  # what the law was given
+    law: GoalLaw = field(repr=False, compare=False)
 
     @cached_property
     def outcomes(self) -> ScoreGrid:
-        return score_grid(self.rate_home, self.rate_away, self.dependence, self.home_score, self.away_score)
+        return self.law.grid(self.theta, self.home_score, self.away_score)
 
     def held_out(self) -> list[tuple[float, float] | None]:
         """Each input's probability and error as the game's other markets price it; None where they say too little."""
-        layout, quoted, precision = _prepare(self.priced, self.home_score, self.away_score)
-        theta = (log(self.rate_home), log(self.rate_away), self.dependence)
+        law, theta = self.law, self.theta
+        layout, quoted, precision = _prepare(law, self.priced, self.home_score, self.away_score)
         kept = 1 - layout.markets
-        chances, errors, far = _without_each(layout, quoted, precision, theta, kept)
+        chances, errors, far = _without_each(law, layout, quoted, precision, theta, kept)
         for market in np.flatnonzero(far):
             picks = layout.markets[market] > 0
             others = layout._replace(counts=layout.counts * kept[market])
-            refit = _solve(others, quoted, precision, theta, _VAGUE).theta
-            again = _without_each(others, quoted, precision, refit, kept)
+            refit = _solve(law, others, quoted, precision, theta, _vague(law)).theta
+            again = _without_each(law, others, quoted, precision, refit, kept)
             chances[picks], errors[picks] = again[0][picks], again[1][picks]
         estimates = zip(chances.tolist(), errors.tolist(), _tells(chances, errors).tolist(), strict=True)
         return [(p, error) if told else None for p, error, told in estimates]
@@ -100,30 +93,31 @@ def fit_goals(
     *,
     start: GoalFit | None = None,
     expected: tuple[float, float] | None = None,
+    law: GoalLaw = TWO_POISSONS,
 ) -> GoalFit:
-    """Fit the rates and the dependence to any mix of full-time markets, weighting each price by its error.
+    """Fit the rates and the dependence to any mix of markets, weighting each price by its error.
 
     `start`, the last fit, saves time. `expected` is a weak prior for the goals to come, which settles what the prices
     leave open. Without it, prices that do not identify both rates raise `NoEstimate`.
     """
     if not priced:
         raise NoEstimate("no market is priced")
-    layout, quoted, precision = _prepare(priced, home_score, away_score)
+    layout, quoted, precision = _prepare(law, priced, home_score, away_score)
     if not layout.observations:
         raise NoEstimate(f"the score of {home_score}-{away_score} has settled every priced selection")
-    prior = _VAGUE
+    prior = _vague(law)
     if expected:
-        centre = (log(max(expected[0], 0.005)), log(max(expected[1], 0.005)), USUAL_DEPENDENCE)
+        centre = (log(max(expected[0], 0.005)), log(max(expected[1], 0.005)), law.usual_dependence)
         prior = _Prior(centre, (EXPECTED_SD**-2, EXPECTED_SD**-2, DEPENDENCE_SD**-2))
     theta = prior.mean
     if start and (start.home_score, start.away_score) == (home_score, away_score) and start.misfit < DISCORD:
-        theta = (log(start.rate_home), log(start.rate_away), start.dependence)
-    best = _solve(layout, quoted, precision, theta, prior)
+        theta = start.theta
+    best = _solve(law, layout, quoted, precision, theta, prior)
     if best.misfit > DISCORD:  # the prices contradict the score or each other, so lean on the prior
         trust = (best.misfit / DISCORD) ** 4
         firmer = _Prior(prior.mean, (prior.precision[0] * trust, prior.precision[1] * trust, prior.precision[2]))
-        best = _solve(layout, quoted, precision, best.theta, firmer)
-    home, away = exp(best.theta[0]), exp(best.theta[1])
+        best = _solve(law, layout, quoted, precision, best.theta, firmer)
+    home, away = law.rates(best.theta)
     var_home, var_away, covariance = best.variance
     se_home, se_away = home * sqrt(var_home), away * sqrt(var_away)
     if not expected and max(se_home - home, se_away - away) > 0 and max(se_home, se_away) > 0.25:
@@ -131,7 +125,19 @@ def fit_goals(
     vol = sqrt(home + away)
     vol_se = sqrt(max(se_home**2 + se_away**2 + 2 * home * away * covariance, 0.0)) / (2 * vol)
     return GoalFit(
-        home, away, best.theta[2], se_home, se_away, vol, vol_se, best.misfit, home_score, away_score, tuple(priced)
+        rate_home=home,
+        rate_away=away,
+        dependence=best.theta[2],
+        se_home=se_home,
+        se_away=se_away,
+        implied_vol=vol,
+        implied_vol_se=vol_se,
+        misfit=best.misfit,
+        home_score=home_score,
+        away_score=away_score,
+        priced=tuple(priced),
+        theta=best.theta,
+        law=law,
     )
 
 
@@ -140,17 +146,17 @@ def _tells(chances: Array, errors: Array) -> NDArray[np.bool_]:
     return (chances > 0) & (chances < 1) & (errors < 0.5 * chances * (1 - chances) + 2 * TAIL_ERROR)
 
 
-def _prepare(priced: Sequence[Priced], home_score: int, away_score: int) -> tuple[_Layout, Array, Array]:
+def _prepare(law: GoalLaw, priced: Sequence[Priced], home_score: int, away_score: int) -> tuple[_Layout, Array, Array]:
     """The layout, the quoted probabilities, and one over the variance of each."""
     picks, probabilities, errors = zip(*priced, strict=True)
     quoted, error = np.array((probabilities, errors))
-    variance = error * error + MODEL_ERROR**2 * quoted * (1 - quoted) + TAIL_ERROR**2
-    return _layout(picks, home_score, away_score), quoted, 1 / variance
+    variance = error * error + law.error**2 * quoted * (1 - quoted) + TAIL_ERROR**2
+    return _layout(law.shares, picks, home_score, away_score), quoted, 1 / variance
 
 
 @lru_cache(maxsize=256)
-def _layout(picks: tuple[Pick, ...], home_score: int, away_score: int) -> _Layout:
-    wins, loses = score_shares(picks, home_score, away_score)
+def _layout(shares_of: Shares, picks: tuple[Pick, ...], home_score: int, away_score: int) -> _Layout:
+    wins, loses = shares_of(picks, home_score, away_score)
     selections: dict[Market, set[str]] = defaultdict(set)
     for pick in picks:
         selections[pick.market].add(pick.selection)
@@ -162,13 +168,9 @@ def _layout(picks: tuple[Pick, ...], home_score: int, away_score: int) -> _Layou
     return _Layout(shares, counts, np.eye(len(number))[:, market_of], market_of, float(counts.sum()))
 
 
-def _evaluate(layout: _Layout, theta: Guess) -> tuple[Array, Array]:
+def _evaluate(law: GoalLaw, layout: _Layout, theta: Guess) -> tuple[Array, Array]:
     """Each pick's probability, and three rows of its slopes. The grid's scale cancels, so it is never normalised."""
-    both = exp(theta[0] + theta[1])
-    moved = theta[2] * both
-    cells = _MOMENTS * np.exp(np.dot((theta[0], theta[1], 1.0), _EXPONENTS))
-    cells += np.multiply.outer((moved, moved, moved, both), _LOW)
-    sums = cells.dot(layout.shares)
+    sums = law.ends(theta).dot(layout.shares)
     size = len(layout.counts)
     won, decided = sums[:, :size], sums[:, size:]
     fitted = won[0] / decided[0]
@@ -183,14 +185,14 @@ def _weigh(layout: _Layout, gaps: Array, precision: Array) -> tuple[Array, float
     return precision * layout.counts * knee / (knee + squares), misfit
 
 
-def _solve(layout: _Layout, quoted: Array, precision: Array, theta: Guess, prior: _Prior) -> _Solution:
+def _solve(law: GoalLaw, layout: _Layout, quoted: Array, precision: Array, theta: Guess, prior: _Prior) -> _Solution:
     """Each step weighs the prices anew. Prices that disagree are less sure than they claim."""
     (x0, y0, z0), (px, py, pz) = prior
     misfit = 0.0
 
     def equations_at(x: float, y: float, z: float) -> Equations:
         nonlocal misfit
-        fitted, slopes = _evaluate(layout, (x, y, z))
+        fitted, slopes = _evaluate(law, layout, (x, y, z))
         gaps = quoted - fitted
         weights, misfit = _weigh(layout, gaps, precision)
         sure = max(misfit, 1.0) ** -2
@@ -205,23 +207,24 @@ def _solve(layout: _Layout, quoted: Array, precision: Array, theta: Guess, prior
 
 
 def _without_each(
-    layout: _Layout, quoted: Array, precision: Array, theta: Guess, kept: Array
+    law: GoalLaw, layout: _Layout, quoted: Array, precision: Array, theta: Guess, kept: Array
 ) -> tuple[Array, Array, NDArray[np.bool_]]:
     """One Gauss-Newton step with each market left out, giving its picks' probabilities and errors.
 
     The last value marks the markets that the others can price, but for which one linear step is too far to trust.
     """
-    fitted, slopes = _evaluate(layout, theta)
+    vague = _vague(law)
+    fitted, slopes = _evaluate(law, layout, theta)
     gaps = quoted - fitted
     weights = kept * _weigh(layout, gaps, precision)[0]
     sizes = np.abs(gaps) * np.sqrt(precision) * layout.counts
     scale = np.maximum(1.25 * kept.dot(sizes) / np.maximum(kept.dot(layout.counts), 1e-9), 1.0) ** 2
     weighted = (weights / scale[:, None])[:, None, :] * slopes
-    covariance = np.linalg.inv(weighted @ slopes.T + np.diag(_VAGUE.precision))
-    pull = weighted @ gaps + np.multiply(_VAGUE.precision, np.subtract(_VAGUE.mean, theta))
+    covariance = np.linalg.inv(weighted @ slopes.T + np.diag(vague.precision))
+    pull = weighted @ gaps + np.multiply(vague.precision, np.subtract(vague.mean, theta))
     steps = (covariance @ pull[:, :, None])[:, :, 0]
     chances = fitted + (steps[layout.market_of] * slopes.T).sum(axis=1)
     variance = np.einsum("in,nij,jn->n", slopes, covariance[layout.market_of], slopes)
-    variance += scale[layout.market_of] * (MODEL_ERROR**2 * np.abs(chances * (1 - chances)) + TAIL_ERROR**2)
+    variance += scale[layout.market_of] * (law.error**2 * np.abs(chances * (1 - chances)) + TAIL_ERROR**2)
     known = layout.markets.dot(_tells(quoted, np.sqrt(variance / scale[layout.market_of]))) > 0
     return chances, np.sqrt(variance), known & (np.abs(steps).max(axis=1) > 0.15)

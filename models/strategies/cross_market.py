@@ -7,6 +7,7 @@ from typing import Final
 from models.books import MarketView, Problem
 from models.markets import Market
 from models.strategy import GameView, Opinion
+from models.valuation.valuation import modelled_prices
 
 ERRORS: Final = 2.0  # among a game's dozens of prices, some will be one error from the rest with nothing wrong
 _WHY: Final = ("the game's other markets, fitted without this one",)
@@ -20,7 +21,7 @@ def cross_market(game: GameView) -> Iterator[Opinion]:
     books = game.books
     if game.valuation is None:
         return
-    markets = {priced.pick.market for priced in books.priced}
+    markets = {priced.pick.market for priced in modelled_prices(game.rules, books)}
     if len(markets) < 2 or not all(_has_fresh_price(market, books) for market in markets):
         return
     sided = {market for market in markets if market.tells_teams_apart}

@@ -11,7 +11,7 @@ from tracker.settings import Settings
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("sport", nargs="?", choices=SPORTS, help="one game (default: all three at once)")
+    parser.add_argument("sport", nargs="?", choices=SPORTS, help="one game (default: all at once)")
     parser.add_argument("--speed", type=parse_speed, metavar="N|max", help="times real time (default: 20)")
     parser.add_argument("--headless", action="store_true", help="no dashboard: print a summary of each game")
     parser.add_argument("--data-dir", help=argparse.SUPPRESS)  # accepted as everywhere else, and left alone

@@ -11,12 +11,12 @@ from msgspec.structs import replace
 
 from models.brownian.formulas import normal_cdf
 from models.events import SECOND_NS, GameState
-from models.forecast import LiveModels, forecast
+from models.forecast import LiveModels, forecast, model_of, shipped
+from models.forecast.goals import GoalModel
 from models.markets import FULL_TIME, Prior
 from models.outcomes import Array, Result, ScoreGrid
 from models.rows import EstimateRow, QuoteRow
 from models.rules import score_of
-from models.skellam import USUAL_DEPENDENCE, score_grid
 from models.timeline import course_of
 from tracker.describe.outlook import fan_of_leads, goal_difference, leads_so_far
 from tracker.reports.charts import Series, heat_map, line
@@ -74,10 +74,11 @@ def add_moment(page: Page, game: StoredGame, at: Standing, models: LiveModels) -
         _add_scores(page, game, at, _model_grid(game, at, models))
 
 
-def market_grid(at: Standing) -> tuple[ScoreGrid, int]:
+def market_grid(game: StoredGame, at: Standing) -> tuple[ScoreGrid, int]:
     """Each score at its quoted probability, with the rest shared out by the fitted rates; and how many were quoted."""
-    row = at.estimate
-    fitted = score_grid(row.rate_home or 0.0, row.rate_away or 0.0, USUAL_DEPENDENCE, *at.score)
+    row, model = at.estimate, model_of(shipped(), game.sport)
+    assert isinstance(model, GoalModel)
+    fitted = model.scores_expecting(at.state, (row.rate_home or 0.0, row.rate_away or 0.0))
     quoted = {
         quote.selection: quote.probability for quote in at.quotes if quote.market == "score" and quote.probability
     }
@@ -98,13 +99,15 @@ def _model_grid(game: StoredGame, at: Standing, models: LiveModels) -> ScoreGrid
 
 
 def _with_results(grid: ScoreGrid, home: float | None, draw: float | None) -> ScoreGrid:
+    if draw is None and not Result.of(grid).draw:
+        draw = 0.0
     if home is None or draw is None:
         return grid
     return grid.with_result(Result(home, draw, max(1 - home - draw, 0.0)))
 
 
 def _add_scores(page: Page, game: StoredGame, at: Standing, model: ScoreGrid | None) -> None:
-    market, quoted = market_grid(at)
+    market, quoted = market_grid(game, at)
     home, away = ([str(goals + more) for more in range(_SHOWN_GOALS)] for goals in at.score)
 
     def add(cells: Array, title: str, caption: str) -> None:

@@ -143,8 +143,9 @@ def next_state(old: GameState, row: Reported, ts_ns: int, sport: Sport, clock_ns
     period, elapsed_s, status = row.period, row.elapsed_s, row.status
     if period is None and (elapsed_s is None or not sport.has_clock or elapsed_s <= (old.period or 0) * sport.period_s):
         period = old.period
-        if status == "final" and not sport.has_clock and (home, away) != (old.home_score, old.away_score):
-            period = None  # play went on unseen, and an old period would say that the game was cut short
+        may_go_on = not sport.has_clock or (sport.overtime_s and old.home_score == old.away_score)
+        if status == "final" and may_go_on and (home, away) != (old.home_score, old.away_score):
+            period = None  # play went on unseen, and an old period would say that the game ended in it
     started = old.status != "pre" or bool(home or away or period or elapsed_s or _has_tennis_score(row))
     if status is None:
         status = old.status if old.status in ("final", "void") else "live" if started else "pre"

@@ -1,24 +1,21 @@
-"""Soccer's in-play model, and how it reads goal rates from prices."""
+"""Soccer's in-play model."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from functools import partial
-from math import ceil, exp, hypot, sqrt
+from collections.abc import Iterator, Sequence
+from math import ceil, exp
 from typing import Final
 
-from models.errors import Discord, NoEstimate
-from models.estimates import Clues, Estimates, Moment, Surprise
+from models.estimates import Clues
 from models.events import GameState
-from models.forecast.clock import ClockedForecast, ClockedModel, Spot, Unknowns
-from models.forecast.model import Forecast, MarketFit, PlayedGame, Quoted
+from models.forecast.clock import ClockedForecast, Spot, Unknowns
+from models.forecast.goals import GoalModel
+from models.forecast.model import PlayedGame
 from models.forecast.parameters import LiveModels
 from models.forecast.tilt import Piece, tilt
 from models.lazy import lazy
-from models.markets import Priced, Prior
+from models.markets import Prior
 from models.outcomes import FURTHER_GOALS, MAX_GOALS, ScoreGrid
-from models.rules import SIDES, Sport, score_of
-from models.skellam import USUAL_DEPENDENCE, GoalFit, fit_goals, score_grid
-from models.skellam.fit import DISCORD
+from models.rules import SIDES, Sport
+from models.skellam import USUAL_DEPENDENCE, score_grid
 from models.sports.soccer import inference
 from models.sports.soccer.goals import goals_piece
 
@@ -29,10 +26,8 @@ _BREAK_SLACK: Final = 0.25  # a break this far into a half, as a share of it, is
 _MEN: Final = ("ten", "nine", "eight", "seven")
 
 
-class SoccerModel(ClockedModel):
+class SoccerModel(GoalModel):
     """Poisson goals along a curve of when goals come."""
-
-    FINDS_DISCORD = True
 
     def __init__(self, sport: Sport, models: LiveModels) -> None:
         super().__init__(sport, models)
@@ -94,67 +89,11 @@ class SoccerModel(ClockedModel):
             tuple(f"{side} are down to {_MEN[reds - 1]} men" for side, reds in short),
         )
 
-    def fit(self, moment: Moment) -> GoalFit | None:
-        if len(moment.priced) < 2:
-            return None  # two rates from one price would be the prior's, not the market's
-        rates, last = moment.closing or self.usual, moment.memory if isinstance(moment.memory, GoalFit) else None
-        (home, away), expected = score_of(moment.state) or (0, 0), (rates.home * moment.left, rates.away * moment.left)
-        if last and (last.home_score, last.away_score) == (home, away) and last.priced == tuple(moment.priced):
-            return last
-        fit_to = partial(fit_goals, home_score=home, away_score=away, start=last, expected=expected)
-        try:
-            fit = fit_to(moment.priced)
-            if fit.misfit > DISCORD and (rest := _without_worst_market(fit)):
-                fit = replace(fit_to(rest), priced=fit.priced)  # so that the others can still judge that one
-        except NoEstimate:
-            return None
-        if fit.misfit > DISCORD:
-            raise Discord("no goal rates come near these prices")
-        return fit
-
-    def closing(self, fit: MarketFit, predicted: tuple[float, float] | None) -> Prior:
-        assert isinstance(fit, GoalFit)
-        return Prior(fit.rate_home, fit.rate_away, fit.dependence)
-
-    def late_prior(self, fit: MarketFit, moment: Moment) -> Prior | None:
-        assert isinstance(fit, GoalFit)
-        if max(fit.se_home, fit.se_away) > 0.35 * sqrt(moment.left):
-            return None
-        start, each = self.usual._replace(dependence=fit.dependence), self.sport.mean_total / 2
-        return self.prior_expecting(start, moment.state, (fit.rate_home, fit.rate_away), (each / 8, each * 3))
-
-    def estimates(self, moment: Moment, fit: Callable[[], MarketFit | None]) -> tuple[Estimates, object]:
-        """The prices give both rates on every tick, so nothing is filtered. The fit is kept to start the next from."""
-        goals = fit()
-        if not isinstance(goals, GoalFit):
-            return Estimates(), moment.memory
-        return Estimates(
-            implied_vol=goals.implied_vol,
-            implied_vol_raw=goals.implied_vol,
-            implied_vol_se=goals.implied_vol_se,
-            rate_home=goals.rate_home,
-            rate_away=goals.rate_away,
-            rate_home_se=goals.se_home,
-            rate_away_se=goals.se_away,
-            margin=goals.home_score - goals.away_score + goals.rate_home - goals.rate_away,
-        ), goals
-
     def infer(self, state: GameState, clues: Clues) -> GameState:
         return inference.complete(self, state, clues)
 
     def unreported_jump(self, left: float) -> float:
         return RED_CARD_JUMP * max(left, 0.1)
-
-    def surprise(
-        self, forecast: Forecast, quoted: Quoted | None, fit: Callable[[], MarketFit | None]
-    ) -> Surprise | None:
-        """By the goal rates, which still show a goal or a card when the result is all but settled."""
-        goals = fit()
-        if not isinstance(goals, GoalFit):
-            return None
-        (home, away), jump = forecast.expected, self.unreported_jump(self.left(forecast.state))
-        gap = goals.rate_home - goals.rate_away - (home - away)
-        return Surprise(gap / jump, 2 * hypot(goals.se_home, goals.se_away) / jump)
 
     def lessons(self, games: Sequence[PlayedGame]) -> Iterator[Iterator[tuple[Piece, int]]]:
         spots = sorted(self.spots(games, MAX_GOALS), key=lambda pair: pair[1].left)  # like states pad to like widths
@@ -163,16 +102,6 @@ class SoccerModel(ClockedModel):
     def score_chances(self, game: PlayedGame) -> Iterator[float]:
         for _, spot in self.spots([game], MAX_GOALS):
             yield float(self.forecast(game.prior, spot.state).outcomes.p.ravel()[_cell(game, spot)])
-
-
-def _without_worst_market(fit: GoalFit) -> list[Priced]:
-    """The other prices, if two or more markets are left and they say who scores. One bad market is no discord."""
-    wins, loses = fit.outcomes.chances(tuple(item.pick for item in fit.priced))
-    fitted = zip(fit.priced, (wins / (wins + loses + 1e-300)).tolist(), strict=True)
-    worst = max(fitted, key=lambda pair: abs(pair[0].probability - pair[1]) / (pair[0].error + 0.01))[0].pick.market
-    markets = {item.pick.market for item in fit.priced} - {worst}
-    enough = len(markets) > 1 and any(market.tells_teams_apart for market in markets)
-    return [item for item in fit.priced if item.pick.market != worst] if enough else []
 
 
 def _cell(game: PlayedGame, spot: Spot) -> int:
