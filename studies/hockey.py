@@ -18,6 +18,7 @@ from models.events import GameState
 from models.forecast import shipped
 from models.markets import REGULATION, TWO_WAY, Pick, Priced, Prior, spread, total
 from models.outcomes import Array, fair_probabilities
+from models.rules import BEFORE_PLAY
 from models.scoring import bootstrap_interval
 from models.sports import NHL
 from models.sports.hockey.law import law_at
@@ -39,7 +40,6 @@ MEASURES: Final = {  # by their places among the picks of `forecasts`
     "live total": [5],
 }
 _GOALS: Final = np.arange(20)
-_BEFORE: Final = GameState(0, "", "pre")
 
 
 class Game(NamedTuple):
@@ -79,7 +79,7 @@ def model_with(pace: Pace) -> HockeyModel:
 
 
 def prior_of(model: HockeyModel, priced: Sequence[Priced]) -> Prior:
-    fit = model.fit(Moment(priced, _BEFORE, 1.0, None))
+    fit = model.fit(Moment(priced, BEFORE_PLAY, 1.0, None))
     assert fit is not None
     return model.closing(fit, None)
 
@@ -186,7 +186,7 @@ def main() -> None:
 
     gaps, level = [], []
     for game in later:
-        outcomes = model.forecast(prior_of(model, game.closing[:2]), _BEFORE).outcomes
+        outcomes = model.forecast(prior_of(model, game.closing[:2]), BEFORE_PLAY).outcomes
         covers, draw = outcomes.chances((game.closing[2].pick, Pick(REGULATION, "draw")))[0]
         gaps.append((covers - game.closing[2].probability) * -np.sign(game.closing[2].pick.market.line or 0))
         level.append((draw, game.regulation[0] == game.regulation[1]))

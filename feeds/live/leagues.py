@@ -40,12 +40,7 @@ _ROWS: Final = list(csv.DictReader(Path(__file__).with_suffix(".csv").read_text(
 LEAGUES: Final = {row["key"]: League(row["key"], row["name"], row["sport"], bool(row["extra_time"])) for row in _ROWS}
 DEFAULT_LEAGUES: Final = tuple(LEAGUES[row["key"]] for row in _ROWS if row["default"])
 
-_HOCKEY: Final = Sport(
-    name="ice hockey", family="hockey", periods=3, period_s=1200, overtime_s=300, counts_down=True, away_first=True,
-    lasts_s=155 * 60, cooling_s=45,
-)  # fmt: skip
 _AS_REPORTED: Final = {  # every league of these sports has one scoreboard, whether or not it has a model
-    **dict.fromkeys(("nhl", "ice hockey"), _HOCKEY),
     "baseball": sport_named("mlb"),
 }
 _SCORING: Final = {

@@ -158,7 +158,7 @@ def _over_the_scores(signal: Signal, game: GameView) -> Signal:
     what pooling the selection alone gives.
     """
     pick, valuation = signal.offer.pick, game.valuation
-    if valuation is None or not pick.market.modelled:
+    if valuation is None or not game.rules.is_modelled(pick.market):
         return signal
     outcomes = valuation.pooled(signal.weight.value if signal.basis is Basis.MODEL else 0.0)
     if outcomes is None:

@@ -11,6 +11,7 @@ from models.sports.afl.rules import AFL
 from models.sports.baseball.rules import MLB
 from models.sports.basketball.rules import BASKETBALL, NBA, NCAAB, NCAAW, WNBA
 from models.sports.football.rules import NCAAF, NFL
+from models.sports.hockey.rules import ICE_HOCKEY, NHL
 from models.sports.soccer.rules import SOCCER
 from models.sports.tennis.rules import DOUBLES, TENNIS
 
@@ -23,6 +24,7 @@ __all__ = [
     "NCAAF",
     "NCAAW",
     "NFL",
+    "NHL",
     "SOCCER",
     "SPORTS",
     "TENNIS",
@@ -32,9 +34,9 @@ __all__ = [
 ]
 
 SPORTS: Final[dict[str, Sport]] = {
-    sport.name: sport for sport in (SOCCER, NFL, NBA, AFL, NCAAF, NCAAB, BASKETBALL, WNBA, NCAAW, MLB, TENNIS)
+    sport.name: sport for sport in (SOCCER, NFL, NBA, AFL, NCAAF, NCAAB, BASKETBALL, WNBA, NCAAW, MLB, TENNIS, NHL)
 }
-_UNMODELLED: Final = {DOUBLES.name: DOUBLES}  # these have rules of their own, and nothing more
+_UNMODELLED: Final = {sport.name: sport for sport in (DOUBLES, ICE_HOCKEY)}  # rules of their own, and nothing more
 
 
 def sport_named(name: str) -> Sport:

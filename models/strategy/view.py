@@ -198,7 +198,7 @@ def market_probability(pick: Pick, books: MarketView, valuation: Valuation | Non
     """From the pick's own prices, or else from the fit of the game's other markets."""
     if quoted := books.probability(pick):
         return quoted.probability
-    return valuation.market_probability(pick) if valuation and pick.market.modelled else None
+    return valuation.market_probability(pick) if valuation else None
 
 
 def _net(book: Book, quote: Quote, lay: bool) -> float:

@@ -7,10 +7,11 @@ from typing import Final
 
 from models.events import GameState
 from models.markets import FULL_TIME
-from models.rules import EITHER_WAY, OVER, REGULATION, SIDES, Sport, WhatIf, score_of
+from models.rules import BEFORE_PLAY, EITHER_WAY, OVER, REGULATION, SIDES, Sport, WhatIf, score_of
 
 SHOOT_OUT: Final = 5  # the period, as feeds number it in the regular season
 EMPTY_NET_S: Final = 180  # a side one or two behind pulls its goalie within about this long of the end
+_BEFORE_A_PLAYOFF: Final = GameState(0, "", "pre", playoff=True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +40,13 @@ class Hockey(Sport):
 
     def is_end_game(self, state: GameState) -> bool:
         return self.in_overtime(state) or (state.elapsed_s or 0.0) > self.regulation_s - EMPTY_NET_S
+
+    def before_play(self, state: GameState) -> GameState:
+        return _BEFORE_A_PLAYOFF if state.playoff else BEFORE_PLAY
+
+    def endings_ahead(self, state: GameState) -> tuple[str, ...]:
+        """A game that has started is finished, on another day if need be."""
+        return self.odd_endings if state.status == "pre" else ()
 
     @cached_property
     def parts(self) -> Mapping[str, tuple[int, int]]:
@@ -89,7 +97,7 @@ ICE_HOCKEY: Final = Hockey(
     away_first=True,
     lasts_s=155 * 60,
     cooling_s=45,
-    odd_endings=(),
+    odd_endings=("called_off",),
 )
 NHL: Final = replace(
     ICE_HOCKEY,

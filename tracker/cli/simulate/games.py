@@ -23,12 +23,10 @@ LIMITS = {
     "score_lag": (0, 600),
 }
 
-_GENERATED = [name for name, sport in SPORTS.items() if sport.match_maker]
-
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("sport", nargs="?", choices=_GENERATED, default="soccer", help="(default: soccer)")
+    add("sport", nargs="?", choices=SPORTS, default="soccer", help="(default: soccer)")
     add("--games", type=int, default=10, metavar="N", help="how many (default: 10)")
     add("--seed", type=int, default=0, help="the same seed gives the same games (default: 0)")
     add("--venue", action="append", choices=VENUES, help="may be repeated (default: exchange)")
