@@ -1,5 +1,6 @@
 """The built-in games, one from each sport that has one. Their prices are generated."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from heapq import merge
 from pkgutil import resolve_name
@@ -20,6 +21,11 @@ _WORLD: Final = World(venues=(replace(EXCHANGE, bias=0.3), replace(BOOKMAKER, bi
 
 def demo_ticks(sport: str | None = None) -> list[Tick]:
     """The ticks of one built-in game, or of all at once, the same every time."""
+    return list(demo_stream(sport))
+
+
+def demo_stream(sport: str | None = None) -> Iterator[Tick]:
+    """The same, each made when it is needed, so that the first screen does not wait for the last."""
     matches = {n: resolve_name(sports.SPORTS[name].demo)() for n, name in enumerate(SPORTS) if sport in (None, name)}
     games = [play(match, _WORLD, np.random.default_rng(n), START_NS + n * SECOND_NS) for n, match in matches.items()]
-    return list(merge(*games, key=lambda tick: tick[0].ts_ns))
+    return merge(*games, key=lambda tick: tick[0].ts_ns)

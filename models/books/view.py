@@ -230,7 +230,10 @@ class MarketView:
     @property
     def indicative(self) -> bool:
         """Whether nothing is priced but by last trades."""
-        return self._survey[1]
+        for book in self.books.values():
+            if book.traded:
+                return self._survey[1]
+        return False
 
     @lazy
     def quotes_draw(self) -> bool:

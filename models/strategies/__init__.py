@@ -10,7 +10,7 @@ from models.strategy import Strategy
 from models.weights import ARBITRAGE, CROSS_MARKET, CROSS_VENUE, MODEL
 
 BUILT_IN: Final = (
-    Strategy(MODEL, model),
+    Strategy(MODEL, model, needs_model=True),
     Strategy(CROSS_MARKET, cross_market, least_books=2),
     Strategy(CROSS_VENUE, cross_venue, least_books=2),
     Strategy(ARBITRAGE, arbitrage, least_books=2),

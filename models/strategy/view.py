@@ -191,7 +191,8 @@ class Strategy:
     source: str = ""  # its file's text, which a run records and never executes
     path: str = ""  # and the file, to name the line of an error
     line: int | None = None  # where the function starts in it
-    least_books: int = 0  # a built-in one is not asked about a game with fewer
+    least_books: int = 0  # a built-in one is not asked about a game with fewer,
+    needs_model: bool = False  # nor, with this, about one in which the model has no view
 
 
 def market_probability(pick: Pick, books: MarketView, valuation: Valuation | None) -> float | None:

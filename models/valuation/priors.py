@@ -22,6 +22,9 @@ WRONG_SIDE: Final = 0.08  # a handicap that names the other favourite and is thi
 FAR_OFF: Final = 0.25  # and so does any that is this far off, in a game that is no mismatch
 
 
+_HOME_WIN: Final = Pick(TWO_WAY, "home")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Start:
     """A game's prior, and how it was come by."""
@@ -58,9 +61,8 @@ class Closing:
         if fit is None:
             return None
         model, listing = self.models.of(self.sport), self.listing
-        p_home = _lone_moneyline(fit.priced) if self.sport.margin_per_log_odds else None
-        margin = None if p_home is None else self.models.margin(self.sport, p_home, listing)
-        closing = model.closing(fit, None if p_home is None or margin is None else (p_home, margin))
+        predicted = self._predicted(fit.priced)
+        closing = model.closing(fit, predicted)
         found = self.models.moved(self.sport, closing, listing, listing.start_ns or self.seen_ns)
         (prior, decorrelated, note), saw_game = found or ((closing, closing, ""), False)
         return Start(
@@ -69,11 +71,23 @@ class Closing:
             prior=prior,
             knows_total=any(model.knows_total(item.pick.market) for item in fit.priced),
             decorrelated=decorrelated if decorrelated != prior else None,
-            predicted_margin=margin,
+            predicted_margin=predicted[1] if predicted else None,
             note=note,
             hindsight=saw_game and prior != closing,
             problem=problem,
         )
+
+    @lazy
+    def predicted_margin(self) -> float | None:
+        """As `start` has it. With no spread to be judged, that takes no fit."""
+        if predicted := self._predicted(self.priced):
+            return predicted[1]
+        return self.start.predicted_margin if self.start else None
+
+    def _predicted(self, priced: Sequence[Priced]) -> tuple[float, float] | None:
+        """A lone moneyline's home chance, and the margin that the sport's predictor makes of it."""
+        p_home = _lone_moneyline(priced) if self.sport.margin_per_log_odds else None
+        return None if p_home is None else (p_home, self.models.margin(self.sport, p_home, self.listing))
 
     def _sound_fit(self) -> "tuple[MarketFit | None, str]":
         """Where markets contradict each other the moneyline is followed, since it has no sign to get wrong."""
@@ -96,9 +110,13 @@ class Closing:
 
 def _lone_moneyline(priced: Sequence[Priced]) -> float | None:
     """The home side's chance, in a game that has a two-way moneyline and no spread."""
-    if any(item.pick.market.kind == "spread" for item in priced):
-        return None
-    return next((item.probability for item in priced if item.pick == Pick(TWO_WAY, "home")), None)
+    found = None
+    for pick, probability, _ in priced:
+        if pick.market.kind == "spread":
+            return None
+        if pick == _HOME_WIN:
+            found = probability
+    return found
 
 
 def _contradicted(priced: Sequence[Priced], rest: "MarketFit") -> str:

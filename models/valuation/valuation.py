@@ -50,10 +50,14 @@ class ModelView:
     def playable(self) -> bool:
         return self.sport.has_model and self.sport.playable(self.state)
 
+    @property
+    def source(self) -> Closing | Start | None:
+        return self.origin.get() if isinstance(self.origin, Latest) else self.origin
+
     @lazy
     def start(self) -> Start | None:
-        origin = self.origin.get() if isinstance(self.origin, Latest) else self.origin
-        return origin.start if isinstance(origin, Closing) else origin
+        source = self.source
+        return source.start if isinstance(source, Closing) else source
 
     @property
     def game_model(self) -> "GameModel":
@@ -119,9 +123,9 @@ class Valuation:
             if not (view.playable and (priced := self._priced)):
                 return NO_ESTIMATES
             found, memory = view.game_model.estimates(self._moment(priced), lambda: self.fit)
-            start = view.start if view.state.status == "pre" and view.sport.margin_per_log_odds else None
-            if start and start.predicted_margin is not None and found.margin is not None:
-                found = found._replace(margin=start.predicted_margin)
+            before = view.state.status == "pre" and view.sport.margin_per_log_odds and found.margin is not None
+            if before and view.source and view.source.predicted_margin is not None:
+                found = found._replace(margin=view.source.predicted_margin)
             self.estimated = (found, memory)
         return self.estimated[0]
 

@@ -3,7 +3,7 @@
 import argparse
 
 from tracker.cli.options import parse_speed
-from tracker.demo import SPORTS, demo_ticks
+from tracker.demo import SPORTS, demo_stream
 from tracker.engine import EngineSetup
 from tracker.output import has_terminal
 from tracker.replay.headless import play
@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    ticks = demo_ticks(args.sport)
+    ticks = demo_stream(args.sport)
     if args.headless or not has_terminal():
         print("Generated games: no price here is real.")
         play(ticks, EngineSetup()).print()

@@ -56,8 +56,9 @@ class GameRows:
                     written[key] = [q for q in book.quotes.values() if q.back or q.lay or q.last or q in moved]
         for (venue, kind), quotes in written.items():
             book = market.books.get((venue, kind))
-            chances = {found.pick.selection: found.probability for found in market.reading(book).priced} if book else {}
-            label = kind.label
+            label, chances = kind.label, {}
+            for pick, probability, _ in market.reading(book).priced if book else ():
+                chances[pick.selection] = probability
             for quote in quotes:
                 status = _STATUSES[market.problem(book, quote)] if book else "suspended"
                 rows.quotes.append(

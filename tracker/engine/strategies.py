@@ -91,9 +91,9 @@ class Strategies:
     def opinions(self, context: Context) -> list[Said]:
         """What every ground thinks now."""
         said = []
-        books = context.situation.market.books
+        books, valuation = context.situation.market.books, context.situation.valuation
         for strategy, memory in self._built_in:
-            if len(books) < strategy.least_books:
+            if len(books) < strategy.least_books or (strategy.needs_model and not (valuation and valuation.model)):
                 continue
             view = context.view(strategy.name, memory)
             if intents := list(strategy.function(view) or ()):
