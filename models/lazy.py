@@ -6,7 +6,7 @@ from typing import Any, Final, Generic, TypeVar
 S = TypeVar("S")
 T = TypeVar("T")
 
-_MOST_UNREAD: Final = 32
+_MOST_UNREAD: Final = 64
 _set: Final = object.__setattr__  # touching `__dict__` would slow every later attribute of the instance
 
 

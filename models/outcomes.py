@@ -146,7 +146,7 @@ class Points:
 
 def log_odds(probability: ArrayLike, least: float = 0.001) -> Array:
     """ln(p / (1 - p)), with p held to `least` from either end; by default the 1000-to-1 that exchanges quote."""
-    p = np.clip(np.asarray(probability, dtype=np.float64), least, 1 - least)
+    p = np.minimum(np.maximum(np.asarray(probability, dtype=np.float64), least), 1 - least)  # quicker than `clip`
     return np.log(p / (1 - p))
 
 

@@ -55,10 +55,10 @@ class Books:
         moved: list[Quote] = []
         repeated, start, market = False, 0, quotes[0].market
         lined = market.line is not None
-        for end in range(1, len(quotes)):
-            if quotes[end].market is not market:
+        for end, quote in enumerate(quotes):
+            if quote.market is not market:
                 repeated |= self._quote((venue, market), quotes[start:end], event, state, moved)
-                start, market = end, quotes[end].market
+                start, market = end, quote.market
                 lined |= market.line is not None
         repeated |= self._quote((venue, market), quotes[start:] if start else quotes, event, state, moved)
         self._paces[venue] = self._paces[venue].heard(event.ts_ns, event.source_ns, repeated)

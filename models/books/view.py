@@ -81,9 +81,7 @@ class MarketView:
             return Problem.THIN if quote in self.current(book) else Problem.STALE
         pace = self.paces[book.venue]
         confirmed_ns = book.confirmed_ns(quote, pace)
-        if confirmed_ns < conditions.outdated_ns or confirmed_ns < book.fresh_from_ns(pace, self.now_ns):
-            return Problem.STALE
-        if book.moved_ns != self.now_ns and self.frozen(book):
+        if confirmed_ns < conditions.outdated_ns or book.too_old(confirmed_ns, pace, self.now_ns) or self.frozen(book):
             return Problem.STALE
         if back and lay and back > lay:
             return Problem.THIN
@@ -108,7 +106,9 @@ class MarketView:
     def frozen(self, book: Book) -> bool:
         """Whether a feed is repeating prices that should have moved."""
         conditions = self.conditions
-        if book.traded or book.moved_ns == self.now_ns or not (conditions.sport and book.moved_in):
+        if book.traded or book.moved_in is conditions.state or book.moved_ns == self.now_ns:
+            return False
+        if not (conditions.sport and book.moved_in):
             return False
         if not conditions.sport.frozen(
             book.moved_in, conditions.state, moved_ns=book.moved_ns, scored_ns=conditions.scored_ns

@@ -35,4 +35,4 @@ def cross_market(game: GameView) -> Iterator[Opinion]:
 
 
 def _has_fresh_price(market: Market, books: MarketView) -> bool:
-    return bool({offer.problem for offer in books.offers_in(market)} - {Problem.STALE})
+    return any(offer.problem is not Problem.STALE for offer in books.offers_in(market))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Final, NamedTuple, Protocol
 
 from models.books import Book, MarketView
 from models.events import GameListed, GameState, Quote, Status
@@ -12,6 +12,9 @@ from models.prices.fees import net_odds
 from models.rules import Sport
 from models.strategy.intents import Intent, named_market
 from models.valuation import Valuation
+
+_DRAW_FIRST: Final = (THREE_WAY, TWO_WAY)
+_DRAW_LAST: Final = (TWO_WAY, THREE_WAY)
 
 
 class Price(NamedTuple):
@@ -173,12 +176,12 @@ class GameView:
         named = self.rules.market_meant(named_market(market, selection, line))
         if market != "moneyline" or named.three_way:
             return named
-        usual, other = (THREE_WAY, TWO_WAY) if self.rules.can_draw else (TWO_WAY, THREE_WAY)
-        for candidate in (usual, other):
+        moneylines = _DRAW_FIRST if self.rules.can_draw else _DRAW_LAST
+        for candidate in moneylines:
             for venue in self.books.paces:
                 if (venue, candidate) in self.books.books:
                     return candidate
-        return usual
+        return moneylines[0]
 
 
 @dataclass(frozen=True)

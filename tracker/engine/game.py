@@ -147,7 +147,7 @@ class Game:
 
     def update(self, now_ns: int, run: Run) -> None:
         review = self._data.advance(now_ns) or self._review_due(now_ns, heard=True)
-        if not (review or self._follows_every_tick(now_ns, run)):
+        if not (review or run.strategies or self._observer or self._follows_every_tick(now_ns, run)):
             self._ticked = False
             return
         situation = self._data.at(now_ns)
@@ -211,8 +211,8 @@ class Game:
         )
 
     def _follows_every_tick(self, now_ns: int, run: Run) -> bool:
-        """Whether anything would notice a tick that changes no best price."""
-        if run.strategies or self._observer or self._account.ordering or run.portfolio.holds(self.id):
+        """Whether a bet, a sample or the clock would notice a tick that changes no best price."""
+        if self._account.ordering or run.portfolio.holds(self.id):
             return True
         return self._evidence.waiting(now_ns) or self._data.runs_on
 

@@ -125,7 +125,7 @@ def samples(said: Iterable[Said], context: Context, every_market: bool) -> list[
     Without `every_market`, a ground is sampled on the moneyline alone, or failing that on its first few opinions.
     """
     market, found = context.situation.market, []
-    if all(offer.problem for offer in market.offers):
+    if all(offer.problem for offers in market.offers_by_pick.values() for offer in offers):
         return []
     least_failed = min(context.failed.values(), default=inf)
     for ground, view, intents in said:

@@ -58,16 +58,13 @@ class Strategies:
     def __init__(self, built_in: Sequence[Strategy], own: Sequence[Strategy]) -> None:
         self._built_in = [(strategy, dict[Any, Any]()) for strategy in built_in]
         self._own = [(strategy, own_ground(strategy.name), dict[Any, Any]()) for strategy in own]
+        self.has_opinions = False  # the user holds some, which time alone may make stale
         self._standing: dict[str, list[Intent]] = {}
         self._given: dict[str, dict[tuple[Market, str], OpinionGiven]] = {}
 
-    @property
-    def has_opinions(self) -> bool:
-        """Whether the user holds any, which time alone may make stale."""
-        return bool(self._standing or self._given)
-
     def take(self, event: OpinionGiven) -> None:
         self._given.setdefault(own_ground(event.ground), {})[event.market, event.selection] = event
+        self.has_opinions = True
 
     def call_own(self, context: Context, damage: list[Damage]) -> list[Said]:
         """Call the user's strategies, and return their orders. A call that fails has said nothing."""
@@ -84,6 +81,7 @@ class Strategies:
             self._standing.pop(ground, None)
             if opinions := [intent for intent in intents if not isinstance(intent, Order)]:
                 self._standing[ground] = _with_other_sides(opinions, view)
+            self.has_opinions = bool(self._standing or self._given)
             if len(opinions) < len(intents):
                 orders.append(Said(ground, view, [intent for intent in intents if isinstance(intent, Order)]))
         return orders
