@@ -72,6 +72,14 @@ async def test_a_partial_hedge_and_the_size_on_offer(holding):
         assert "400 Chiefs at 57¢" in await user.press("escape")
 
 
+async def test_held_prices_are_the_ones_recorded(holding):
+    async with holding() as user:
+        await user.press("h", "space")
+        user.app.playback.seek(at(905))
+        assert "prices held at 15:11:40" in await user.look()
+        assert "Recorded: Sell 500 Chiefs at 81¢" in await user.enter()
+
+
 async def test_kelly_leaves_a_small_position_alone(holding):
     async with holding(stake="2.85") as user:
         assert "Kelly would not hedge" in await user.press("h", "down", "down")

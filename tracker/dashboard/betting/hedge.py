@@ -1,8 +1,9 @@
 """Getting out: the bets that level a position or part of it, with one key to record them."""
 
 from functools import partial
-from typing import Final, NamedTuple
+from typing import ClassVar, Final, NamedTuple
 
+from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
 from models.errors import InputError
@@ -38,12 +39,14 @@ class _Choice(NamedTuple):
 
 
 class HedgeDialog(ListDialog):
-    """Follows the prices. Enter records the bets that are on the screen, and no later ones."""
+    """Follows the prices, unless they are held while the user places the bet. Enter records what is on the screen."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("space", "hold", priority=True)]
 
     def __init__(self, desk: BetDesk, game: GameSnapshot, market: Market | None) -> None:
-        keys = "↑↓ choose · Enter record it as placed · Esc close"
+        keys = "↑↓ choose · Space hold prices · Enter record · Esc close"
         super().__init__(desk, "Get out", keys, {"Part, in %": "50"})
-        self._game = game
+        self._game, self._held = game, False
         self._shown: Hedge | None = None
         self.cursor: Cursor[_Choice] = Cursor()
         self.cursor.key = _Choice(market, LEVEL) if market else None
@@ -52,11 +55,18 @@ class HedgeDialog(ListDialog):
         if event.value != "50" and self.cursor.key:
             self.cursor.choose(self.cursor.key._replace(way=PART))
 
+    def action_hold(self) -> None:
+        self._held = not self._held
+        self.redraw()
+
     def draw(self, width: int) -> list[Line]:
-        self._game = self.view.state.games.get(self._game.id, self._game)
+        if not self._held:
+            self._game = self.view.state.games.get(self._game.id, self._game)
         display, table = GameDisplay(self.view, self._game), Table(_COLUMNS, width - 1)
         choices = {_Choice(exits.holding.market, way): exits for exits in display.exits for way in WAYS}
         scope = Span("replay: on screen only" if self.view.playback else "after fees", "dim")
+        if self._held:
+            scope = Span(f"prices held at {words.local_time(self._game.market.now_ns)}", "warn bold")
         lines = [ends(Span(words.title(self._game.id, display.teams), "bold"), scope, width)]
         lines.append([Span(" "), *table.header()])
         for choice in self.cursor.window(list(choices), self.room - _DETAIL_LINES - 3):

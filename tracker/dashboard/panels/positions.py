@@ -7,6 +7,7 @@ from typing import Final
 
 from models.markets import FULL_TIME, Market
 from models.money import Ending
+from models.money.hedging import LEVEL_WITHIN
 from models.money.holdings import margin_curve, profit_by_outcome
 from tracker.bets import describe_bet, describe_net
 from tracker.bets.exits import Exits
@@ -101,7 +102,8 @@ def positions(display: GameDisplay, width: int, height: int, cursor: Cursor[Mark
 def _ways_out(display: GameDisplay, exits: Exits) -> list[tuple[str, str]]:
     holding, hedge, count = exits.holding, exits.hedge, len(exits.holding.positions)
     fees = f" and {holding.fees:,.2f} in fees" * bool(holding.fees)
-    found = [("Cost", f"{holding.cost:,.2f}{fees}" + f", in {count} bets" * (count > 1))]
+    netted = abs(holding.at_risk - holding.cost - holding.fees) >= LEVEL_WITHIN
+    found = [("Net of", f"{count} bets{fees}") if netted else ("Cost", f"{holding.cost:,.2f}{fees}")]
     if hedge is None or not hedge.whole:
         return [*found, ("Close", "it is level: the profit is locked in" if hedge else no_value(display))]
     for number, bet in enumerate(hedge.bets):
