@@ -16,7 +16,12 @@ from tracker.settings import Settings
 from tracker.viewing.playback import Playback
 
 WIDE, TALL, MARGIN = 9, 18, 10  # pixels
-SHOTS = {"board": ((170, 44), ()), "game": ((200, 56), ("enter",))}  # the terminal's size, and the keys to press
+SHOTS = {  # the terminal's size, and the keys to press
+    "board": ((170, 48), ()),
+    "game": ((200, 56), ("enter",)),
+    "position": ((80, 24), ("enter", "tab")),
+}
+BET = ("b", "tab", "5", "0", "enter")  # on the first game, at its start
 _DOTS = ((0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3))
 
 
@@ -60,11 +65,16 @@ async def main() -> None:
     for name, (size, keys) in SHOTS.items():
         playback = Playback(demo_ticks(), EngineSetup(), speed=1)
         playback.advance(0, work_s=60)
-        first = playback.landmarks[0].game  # it is at the top of the board
-        playback.seek(max(mark.ts_ns for mark in playback.landmarks if (mark.kind, mark.game) == ("signal", first)))
         playback.paused = True
+        first = playback.landmarks[0].game  # it is at the top of the board
         app = Dashboard(playback, Settings(), label="demo", generated=True)
         async with app.run_test(size=size) as pilot:
+            playback.seek(playback.landmarks[0].ts_ns)
+            app.redraw()
+            await pilot.press(*BET)
+            await app.workers.wait_for_complete()
+            playback.seek(max(at.ts_ns for at in playback.landmarks if (at.kind, at.game) == ("signal", first)))
+            app.redraw()
             await pilot.press(*keys)
             await pilot.pause(0.3)
             Path(__file__).with_name(f"{name}.png").write_bytes(picture(app))
