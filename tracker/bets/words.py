@@ -24,9 +24,14 @@ def describe_bet(position: Position, teams: Teams, odds_format: str = "decimal")
     return f"{what} at {price_text(position.odds, terms, odds_format)} on {position.venue}"
 
 
+def in_contracts(holding: Holding) -> bool:
+    """Whether all of its venues speak in contracts and cents."""
+    return all(terms_of(venue).contracts for venue in holding.venues)
+
+
 def describe_net(holding: Holding, teams: Teams, odds_format: str = "decimal") -> str:
     """What a holding comes to once its bets cancel, at the average price, such as `500 Chiefs at 57¢`."""
-    terms = Terms(contracts=all(terms_of(venue).contracts for venue in holding.venues))
+    terms = Terms(contracts=in_contracts(holding))
     parts = []
     for net in holding.nets:
         name = selection_name(holding.market, net.pick.selection, teams)

@@ -51,10 +51,10 @@ class User:
         return self.text
 
     async def type(self, **fields):
-        """Fill in the open form's fields, by their labels."""
+        """Fill in the open form's fields, by their labels. It is much quicker than a key at a time."""
         for name, text in fields.items():
-            await self.pilot.click(f"#{name}")
-            await self.pilot.press("end", "ctrl+u", *text)
+            self.app.screen.query_one(f"#{name}").value = text
+        await self.pilot.pause()
         return await self.look()
 
     async def enter(self):

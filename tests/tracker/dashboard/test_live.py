@@ -75,7 +75,7 @@ async def test_the_ledger_keeps_the_same_bets_as_the_commands(using, polymarket,
     async with using(live_run(data_dir)) as user:
         await until_stored(data_dir, QuoteRow, selection="home")
         await user.press("4", "i")
-        user.app.screen.fields["File"].value = str(path)
+        await user.type(file=str(path))
         assert "'ten' is not a number" in " ".join((await user.enter()).replace("│", " ").split())
         path.write_text(path.read_text().replace("ten", "10"))
         assert "Added 1 bet" in await user.enter()

@@ -38,7 +38,7 @@ def figures(user, name):
 
 async def test_285_at_57_cents_goes_to_81_and_is_levelled_with_one_key(holding):
     async with holding() as user:
-        assert user.line("500 Chiefs at 57¢").split()[-4:-1] == ["293.58", "399.61", "+106.03"]
+        assert user.line("500 Chiefs").split()[-5:-1] == ["285.00", "57¢", "399.61", "+106.03"]
         assert "$ Chiefs" in user.text
         assert "now +106.03" in await user.press("enter")
         assert "Sell 500 Chiefs at 81¢ on kalshi" in await user.press("tab")
@@ -69,14 +69,14 @@ async def test_a_partial_hedge_and_the_size_on_offer(holding):
         assert "Sell 100 Chiefs" in await user.type(part="20")
         assert figures(user, " Part  ") == ["-213.66", "+186.34"]
         await user.enter()
-        assert "400 Chiefs at 57¢" in await user.press("escape")
+        assert re.search("400 Chiefs +228.00 +57¢", await user.press("escape"))
 
 
 async def test_held_prices_are_the_ones_recorded(holding):
     async with holding() as user:
-        await user.press("h", "space")
+        await user.press("h", "tab")
         user.app.playback.seek(at(905))
-        assert "prices held at 15:11:40" in await user.look()
+        assert "prices held at 15:11:40" in await user.press("down", "up")
         assert "Recorded: Sell 500 Chiefs at 81¢" in await user.enter()
 
 
@@ -159,7 +159,7 @@ async def test_a_suggested_stake_is_what_the_bet_risks_with_its_fee(using, pause
         assert bet.fee > 10 and 0 <= (leg.stake - bet.stake) * 100_000 < 0.49  # to a whole contract
 
 
-@pytest.mark.parametrize("size", [(70, 14), (80, 24), (200, 60)])
+@pytest.mark.parametrize("size", [(70, 14), (130, 44)])
 async def test_every_screen_and_form_fits(holding, size):
     async with holding(arbitrage(MARKUP, WIDE)[:-1], size) as user:
         for keys in ("1", "2", "tab", "h", "b", "B", "4", "e", "s", "x", "v", "i", "tab"):

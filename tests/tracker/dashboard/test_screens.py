@@ -24,7 +24,8 @@ async def test_snapshots_at_80_by_24(using, paused):
         user.matches("game")
         await user.press("o", *"1.4")
         user.matches("own_price")
-        await user.press("enter", "tab", *"25", "enter")
+        await user.press("enter", "tab", *"25")
+        await user.enter()
         await user.press("escape", "4")
         assert "1.40" in user.line("REAL") and "25.00" in user.line("REAL")
         user.matches("ledger")
@@ -35,7 +36,7 @@ async def test_snapshots_at_80_by_24(using, paused):
 async def test_help_explains_the_boards_columns_and_goes_back(using, paused):
     async with using(paused(squash(), 600)) as user:
         seen = await user.press("5", "question_mark")
-        for _ in range(5):
+        for _ in range(8):
             seen += await user.press("pagedown")
         assert all(f"│ {name}  " in seen for name in ("Price", "Market", "Model", "Vol", "Edge", "Age", "≈"))
         assert "▸5 Feeds" in await user.press("escape")

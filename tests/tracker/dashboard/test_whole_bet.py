@@ -28,6 +28,7 @@ async def venues(monkeypatch):
     async with Polymarket(clock) as polymarket, Kalshi(clock) as kalshi:
         point_at(monkeypatch, polymarket, kalshi)
         kalshi.start_ns, kalshi.details = clock.now_ns() + HOUR_NS // 2, {"widget_status": "none"}
+        kalshi.contracts = {ticker: kalshi.contracts[ticker] for ticker in (ALTON, BRILL)}
         kalshi.tops |= {BRILL: (0.55, 0.57), ALTON: (0.42, 0.46)}
         polymarket.events.append(us_game(kalshi.start_ns))
         polymarket.prices[TOKEN] = (0.41, 0.46)
@@ -60,7 +61,7 @@ async def test_record_attach_bet_correct_alert_hedge_restart_and_settle(using, v
             await user.type(contracts="400")
             await user.enter()
             await user.press("escape")
-            await user.sees("400 Brill", "234.86")
+            await user.sees("400 Brill", "228.00")
 
             await user.press("A")
             await user.type(alert="Brill position above 85")

@@ -41,10 +41,10 @@ class _Choice(NamedTuple):
 class HedgeDialog(ListDialog):
     """Follows the prices, unless they are held while the user places the bet. Enter records what is on the screen."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("space", "hold", priority=True)]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "hold", priority=True)]
 
     def __init__(self, desk: BetDesk, game: GameSnapshot, market: Market | None) -> None:
-        keys = "↑↓ choose · Space hold prices · Enter record · Esc close"
+        keys = "↑↓ choose · Tab hold prices · Enter record · Esc close"
         super().__init__(desk, "Get out", keys, {"Part, in %": "50"})
         self._game, self._held = game, False
         self._shown: Hedge | None = None

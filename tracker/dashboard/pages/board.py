@@ -123,7 +123,7 @@ class Board(Page):
         if displays and not self.cursor.touched and not (resting and resting.in_play and not resting.silent):
             self.cursor.key = view.order[0]
         banner = self._banner(everything, width)
-        held = self._positions(everything, width, height - len(banner))
+        held = self._positions(everything, width, height - len(banner), 2 * len(displays) + 3)
         height -= len(banner) + len(held)
         listed = min(max(2 * len(displays) + 3, 5), height if height < 40 else height * 2 // 3 | 1)
         listed = listed if displays and height - listed >= LEAST_PREVIEW else height
@@ -149,10 +149,12 @@ class Board(Page):
             drawn += tile(chosen, _preview(chosen, width, height - listed), width, height - listed, {})
         return block(drawn, width, height + len(banner) + len(held))
 
-    def _positions(self, displays: list[GameDisplay], width: int, height: int) -> list[Line]:
-        """No search or filter hides the user's money."""
+    def _positions(self, displays: list[GameDisplay], width: int, height: int, listed: int) -> list[Line]:
+        """No search or filter hides the user's money. It takes what the `listed` lines of games leave, or a third."""
         holding = sorted((display for display in displays if display.bets), key=_by_start)
-        size = min(sum(len(display.exits) for display in holding) + 3, max(height // 3, 4))
+        size = min(
+            sum(len(display.exits) for display in holding) + 3, max(height // 3, min(height - listed, height // 2), 4)
+        )
         return box(all_positions(holding, *inside(width, size)), width, size) if holding else []
 
     def _listed(self, displays: list[GameDisplay]) -> list[GameDisplay]:

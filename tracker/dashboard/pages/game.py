@@ -9,7 +9,7 @@ from tracker.dashboard.drawing.table import Cursor, Scroll
 from tracker.dashboard.drawing.text import Line, Span, block, ends, joined, notice
 from tracker.dashboard.pages.page import Page, Subject
 from tracker.dashboard.pages.tiles import Draw, Layout, across, down, panels_in, tile
-from tracker.dashboard.panels.positions import MOST_DETAIL_LINES, positions, spread_lines
+from tracker.dashboard.panels.positions import MOST_DETAIL_LINES, outcomes, positions, spread_lines
 from tracker.dashboard.panels.prices import prices
 from tracker.dashboard.panels.scoreline import scoreline
 from tracker.dashboard.panels.scores import matrix
@@ -104,6 +104,7 @@ class GamePage(Page):
         own: dict[str, Draw] = {
             "prices": partial(prices, cursor=self.cursor),
             "positions": partial(positions, cursor=self._held),
+            "outcomes": partial(outcomes, first=self._held.key),
             "tape": partial(game_tape, scroll=self._tape),
         }
         if display.by_scores:

@@ -97,7 +97,7 @@ class LedgerPage(Page):
         legend: list[Cell] = [[Span(key, "key", act), Span(f" {word}", "", act)] for key, word, act in _REAL_KEYS]
         legend += ["+1 min, +5 min: the market's move toward the bet, in points"] * ("+1 min" in table.widths)
         listed = box(Panel(f"Bets {len(bets)}", lines, notes, legend), width, height - top)
-        return self.view.slowly(("record", width, top, len(every)), partial(self._summary, every, width, top)) + listed
+        return self._summary(every, width, top) + listed
 
     def move(self, rows: int) -> None:
         (self._record.cursor if self.shows_record else self.cursor).move(rows)
@@ -117,7 +117,8 @@ class LedgerPage(Page):
             return box(Panel("Totals", notice("Adding up…", *inside(width, height))), width, height)
         (paper, real), left = totals, min(max(width // 3, 36), 56)
         record = _record(paper.record, real.record, *inside(left, height))
-        curve = _curve(paper.bankroll, real.bankroll, *inside(width - left, height))
+        draw = partial(_curve, paper.bankroll, real.bankroll, *inside(width - left, height))
+        curve = self.view.slowly(("bankroll", width, height, id(totals)), draw)
         return beside([box(record, left, height), box(curve, width - left, height)])
 
     def _detail(self, bet: BetRow) -> Line:

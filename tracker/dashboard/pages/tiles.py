@@ -23,7 +23,6 @@ _SHARED: Final[dict[str, Draw]] = {
     "prices": prices.prices,
     "signals": signals.game_signals,
     "what if": whatif.what_if,
-    "outcomes": positions.outcomes,
     "curve": positions.curve,
     "tape": tape.game_tape,
 }

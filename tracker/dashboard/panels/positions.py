@@ -5,25 +5,42 @@ from functools import partial
 from math import ceil, nan
 from typing import Final
 
+from models.events import Terms
 from models.markets import FULL_TIME, Market
 from models.money import Ending
 from models.money.hedging import LEVEL_WITHIN
-from models.money.holdings import margin_curve, profit_by_outcome
+from models.money.holdings import Holding, margin_curve, profit_by_outcome
 from tracker.bets import describe_bet, describe_net
 from tracker.bets.exits import Exits
+from tracker.bets.words import in_contracts, price_text
 from tracker.dashboard import words
 from tracker.dashboard.display import GameDisplay
 from tracker.dashboard.drawing.plot import Mark, Series, bar, plot, round_axis
 from tracker.dashboard.drawing.table import Column, Cursor, Table
-from tracker.dashboard.drawing.text import Cell, Line, Panel, Span, beside, block, ends, fit, joined, notice, text_width
+from tracker.dashboard.drawing.text import (
+    Cell,
+    Line,
+    Panel,
+    Span,
+    beside,
+    block,
+    ends,
+    fit,
+    joined,
+    notice,
+    text_width,
+    width_of,
+)
 from tracker.dashboard.marks import HELD, profit
 
 MOST_DETAIL_LINES: Final = 5
-_GAME: Final = Column("Game", 12, grow=20)
+_GAME: Final = Column("Game", 14, grow=20)
 _COLUMNS: Final = (
-    Column("Position", 24, grow=26),
-    Column("Venues", 10, rank=2, grow=10),
-    Column("At risk", 8, ">"),
+    Column("Position", 18, grow=26),
+    Column("Stake", 8, ">"),
+    Column("Price", 6, ">"),
+    Column("Venues", 14, rank=3, grow=10),
+    Column("At risk", 8, ">", rank=2),
     Column("Value", 8, ">", rank=1),
     Column("Profit now", 10, ">"),
 )
@@ -40,18 +57,36 @@ def _is_thin(exits: Exits) -> bool:
     return exits.hedge is not None and exits.hedge.most < 1
 
 
-def _profit_now(display: GameDisplay) -> Span:
-    """Of all the game's positions together."""
+def _profit_now(display: GameDisplay) -> Line:
+    """Of all the game's positions that have a price."""
     hedges = [exits.hedge for exits in display.exits if exits.hedge]
-    whole = sum(hedge.profit_now for hedge in hedges) if len(hedges) == len(display.exits) else None
-    return profit(whole, "≈" * any(map(_is_thin, display.exits)))
+    whole = sum(hedge.profit_now for hedge in hedges) if hedges else None
+    some = f" on {len(hedges)} of {len(display.exits)}" * (0 < len(hedges) < len(display.exits))
+    return [profit(whole, "≈" * any(map(_is_thin, display.exits))), Span(some, "dim")]
 
 
-def _cells(display: GameDisplay, exits: Exits) -> dict[str, Cell]:
+def _net_cells(display: GameDisplay, holding: Holding, width: int) -> dict[str, Cell]:
+    """What the bets come to once they cancel. Bets on several selections have no one price."""
+    nets, terms = holding.nets, Terms(contracts=in_contracts(holding))
+    if not nets:
+        name = words.selection_name(holding.market, holding.positions[0].pick.selection, display.teams, width - 9)
+        return {"Position": f"Level on {name}"}
+    first, more = nets[0], f" and {len(nets) - 1} more" * (len(nets) > 1)
+    size = f"{'Short ' * first.lay}{round(first.contracts, 2):,.12g}"
+    lead = size if terms.contracts else "Lay" if first.lay else "Back"
+    name = words.selection_name(holding.market, first.pick.selection, display.teams, width - len(lead + more) - 1)
+    return {
+        "Position": f"{lead} {name}{more}",
+        "Stake": words.money(sum(net.stake for net in nets)),
+        "Price": "" if more else price_text(first.odds, terms, display.view.odds_format),
+    }
+
+
+def _cells(display: GameDisplay, exits: Exits, table: Table) -> dict[str, Cell]:
     holding, hedge, sign = exits.holding, exits.hedge, "≈" * _is_thin(exits)
     unknown = Span("awaited" if display.over else "no price", "dim")
     return {
-        "Position": describe_net(holding, display.teams, display.view.odds_format),
+        **_net_cells(display, holding, table.widths["Position"]),
         "Venues": Span(", ".join(holding.venues), "dim"),
         "At risk": words.money(holding.at_risk),
         "Value": sign + words.money(hedge.value) if hedge else Span(words.NOTHING, "faint"),
@@ -64,9 +99,10 @@ def position_line(display: GameDisplay, width: int) -> Line:
     first, more = display.exits[0].holding, len(display.exits) - 1
     held = describe_net(first, display.teams, display.view.odds_format) + f" and {more} more" * bool(more)
     at_risk = [Span("at risk ", "dim"), Span(words.money(sum(exits.holding.at_risk for exits in display.exits)))]
-    now = [Span("now ", "dim"), _profit_now(display)]
-    way_out = [Span("h", "key", "hedge"), Span(" get out ", "dim", "hedge")]
-    return ends([Span(" "), HELD, Span(f" {held}", "bold")], [Span("  "), *joined([at_risk, now, way_out])], width)
+    now = [Span("now ", "dim"), *_profit_now(display)]
+    way_out = [Span("h", "key", "hedge"), Span(" get out", "dim", "hedge")]
+    figures = joined([now, at_risk, way_out], width=max(width - text_width(held) - 6, width_of(now)))
+    return ends([Span(" "), HELD, Span(f" {held}", "bold")], [Span("  "), *figures, Span(" ")], width)
 
 
 def all_positions(displays: Sequence[GameDisplay], width: int, height: int) -> Panel:
@@ -79,7 +115,7 @@ def all_positions(displays: Sequence[GameDisplay], width: int, height: int) -> P
     lines = [[Span(" "), *table.header()]]
     for display, exits in held[top : top + rows]:
         name = display.game.id
-        cells = _cells(display, exits) | {"Game": words.title(name, display.teams, table.widths["Game"])}
+        cells = _cells(display, exits, table) | {"Game": words.title(name, display.teams, table.widths["Game"])}
         lines.append([view.chosen.mark(name), *table.row(cells, "", partial(view.chosen.choose, name))])
     notes = [f"{rows} of {len(held)}" * (len(held) > rows), "if closed now, after fees"]
     legend = ["h get out", _THIN * any(_is_thin(exits) for _, exits in held)]
@@ -91,7 +127,7 @@ def positions(display: GameDisplay, width: int, height: int, cursor: Cursor[Mark
     table, held = Table(_COLUMNS, width - 1), {exits.holding.market: exits for exits in display.exits}
     lines = [[Span(" "), *table.header()]]
     for market in cursor.window(list(held), height - 1 - MOST_DETAIL_LINES):
-        row = table.row(_cells(display, held[market]), cursor.style(market), partial(cursor.choose, market))
+        row = table.row(_cells(display, held[market], table), cursor.style(market), partial(cursor.choose, market))
         lines.append([cursor.mark(market), *row])
     for label, text in _ways_out(display, held[cursor.key]) if cursor.key else ():
         lines.append([Span(f"   {label:<7}", "dim"), Span(text)])
@@ -101,7 +137,7 @@ def positions(display: GameDisplay, width: int, height: int, cursor: Cursor[Mark
 
 def _ways_out(display: GameDisplay, exits: Exits) -> list[tuple[str, str]]:
     holding, hedge, count = exits.holding, exits.hedge, len(exits.holding.positions)
-    fees = f" and {holding.fees:,.2f} in fees" * bool(holding.fees)
+    fees = f" and {holding.fees:,.2f} in fees" * bool(holding.fees) + f", on {', '.join(holding.venues)}"
     netted = abs(holding.at_risk - holding.cost - holding.fees) >= LEVEL_WITHIN
     found = [("Net of", f"{count} bets{fees}") if netted else ("Cost", f"{holding.cost:,.2f}{fees}")]
     if hedge is None or not hedge.whole:
@@ -118,9 +154,10 @@ def _ways_out(display: GameDisplay, exits: Exits) -> list[tuple[str, str]]:
     return found
 
 
-def outcomes(display: GameDisplay, width: int, height: int) -> Panel:
-    """A row for each result, in as many columns as it takes."""
-    tables = profit_by_outcome(display.bets, display.teams, can_tie=Ending.TIED in display.sport.odd_endings)
+def outcomes(display: GameDisplay, width: int, height: int, first: Market | None = None) -> Panel:
+    """A row for each result, in as many columns as it takes. Those that decide the market `first` come first."""
+    bets = sorted(display.bets, key=lambda bet: bet.pick.market != first)
+    tables = profit_by_outcome(bets, display.teams, can_tie=Ending.TIED in display.sport.odd_endings)
     rows: list[str | tuple[str, float | None]] = []
     for table in tables:
         rows += [f"By {table.title}"] * (len(tables) > 1)
@@ -141,7 +178,7 @@ def outcomes(display: GameDisplay, width: int, height: int) -> Panel:
     lines = [fit(line(row)[: None if each - names > 14 else -2], each) for row in rows]
     columns = [block(lines[start : start + tall], each + 2, tall) for start in range(0, count * tall, tall)]
     hidden = len(rows) - count * tall
-    legend = [f"{hidden} more in inplay positions" * (hidden > 0), "the groups add up" * (len(tables) > 1)]
+    legend = [f"{hidden} more: inplay positions" * (hidden > 0), "the groups add up" * (len(tables) > 1)]
     drawn = [[*row[:-1], Span(row[-1].text[:-2])] for row in beside(columns)]
     return Panel(f"Profit by {tables[0].title if len(tables) == 1 else 'outcome'}", drawn, ["after fees"], legend)
 
