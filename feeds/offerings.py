@@ -7,10 +7,11 @@ from typing import Final
 import msgspec
 
 from feeds.betfair.catalogue import COMPETITIONS
+from feeds.espn.states import CLOCK_UNREAD
 from feeds.kalshi.rest import URL
 from feeds.live.clock import Clock
 from feeds.live.http import Http
-from feeds.live.leagues import LEAGUES, League, Scoring, choose_leagues, codes_of, scoring_of
+from feeds.live.leagues import LEAGUES, League, Scoring, choose_leagues, codes_of, rules_of, scoring_of
 from feeds.live.link import Link
 from feeds.polymarket.catalogue import with_sport
 from feeds.polymarket.transport import GAMMA_URL
@@ -62,7 +63,10 @@ def has_league(feed: str, league: League) -> bool:
 
 def gives(feed: str, league: League) -> str:
     """Such as `prices, score, clock`, for a league that the feed has."""
-    parts = "" if feed in _NO_PRICES else _PRICES, _STATE[feed].get(scoring_of(league.sport), "")
+    state = _STATE[feed].get(scoring_of(league.sport), "")
+    if feed == "espn" and rules_of(league.sport).family in CLOCK_UNREAD:
+        state = "score"
+    parts = "" if feed in _NO_PRICES else _PRICES, state
     return ", ".join(filter(None, parts))
 
 

@@ -18,7 +18,7 @@ _STATUSES: Final[dict[str, Status]] = {
     **dict.fromkeys(("HALFTIME", "END_PERIOD", "END_OF_REGULATION", "HALFTIME_ET", "END_OF_EXTRATIME"), "break"),
 }
 _BEYOND_NINETY: Final = ("STATUS_FINAL_AET", "STATUS_FINAL_PEN")
-_CLOCK_UNREAD: Final = ("afl",)  # families of sports whose clock may count up, time-on included; no capture settles it
+CLOCK_UNREAD: Final = ("afl",)  # families of sports whose clock may count up, time-on included; no capture settles it
 
 
 def read_state(
@@ -53,7 +53,7 @@ def _with_countdown(state: GameState, status: GameStatus, sport: Sport) -> GameS
     left_s = status.clock if status.clock is not None else countdown_s(status.display_clock or "")
     if state.status in ("break", "final"):
         left_s = 0.0
-    elif sport.family in _CLOCK_UNREAD:
+    elif sport.family in CLOCK_UNREAD:
         left_s = None
     if not state.period or left_s is None:
         return state

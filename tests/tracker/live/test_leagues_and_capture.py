@@ -16,6 +16,7 @@ from tests.servers.polymarket import us_game
 def test_leagues_says_what_each_feed_and_model_gives(inplay):
     rows = {row["league"]: row for row in json.loads(inplay("leagues", "--format", "json")[1])}
     assert rows["epl"]["model"] == "skellam" and rows["epl"]["default"] and rows["epl"]["espn"] == "score, clock"
+    assert rows["afl"]["espn"] == "score"
     assert (rows["cs2"]["model"], rows["cs2"]["polymarket"], rows["cs2"]["espn"]) == (None, "prices", None)
     assert rows["wnba"]["model"] and rows["ncaaw"]["model"] and rows["atp"]["kalshi"] == "prices, points"
     assert len(inplay("leagues", "tennis", "--format", "csv")[1].splitlines()) == 3
