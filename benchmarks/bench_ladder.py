@@ -38,6 +38,14 @@ framework.run()
 print(strategy.changes)
 """
 
+# A quote is also stored again when its market is suspended or opens.
+PRICE_CHANGES = """
+select count(*) from (
+    select 1 from quotes
+    qualify [odds, lay] is distinct from lag([odds, lay]) over (partition by selection order by ts)
+)
+"""
+
 
 def rows() -> Iterator[Row]:
     with TemporaryDirectory() as name:
@@ -65,7 +73,7 @@ def against_flumine(label: str, path: Path, folder: Path, *, check: bool, target
     ours = timed_replay(folder, path)
     if check:
         with connect(folder / "history") as connection:
-            stored = connection.execute("select count(*) from quotes").fetchall()[0][0]
+            stored = connection.execute(PRICE_CHANGES).fetchall()[0][0]
         counted = int(output_of(sys.executable, "-c", FLUMINE, path, "count"))
         assert stored == counted, f"{label}: we stored {stored} changes of a best price, and flumine saw {counted}"
     theirs = whole_process(sys.executable, "-c", FLUMINE, path, repeats=3 if check else 2)
