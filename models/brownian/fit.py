@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import hypot, sqrt
 from typing import Final, NamedTuple
 
@@ -22,6 +22,7 @@ MAX_RAW: Final = 5.0  # a raw volatility beyond this comes from dividing by almo
 REVERSION: Final = 0.2  # the share of a lead that may be given back over a whole game
 
 _Key = tuple[Market, float]  # a market and its line; a three-way moneyline has two
+_fit_ladder: Final = lru_cache(maxsize=1024)(fit_ladder)  # a tick moves one market, and leaves the others' lines alone
 
 
 class _Family(NamedTuple):
@@ -36,7 +37,7 @@ class _Family(NamedTuple):
         rungs = [rung for (market, _), rung in self.rungs.items() if without is None or market != without]
         if not rungs or not self.prior_sd:
             return None
-        return fit_ladder(rungs, self.prior_sd, self.lumpiness, self.anchor, anchored)
+        return _fit_ladder(tuple(rungs), self.prior_sd, self.lumpiness, self.anchor, anchored)
 
 
 @dataclass(frozen=True)
