@@ -106,8 +106,9 @@ def size_together(
     alone = [stake_alone(signal, staking) for signal in signals]
     weight = max((signal.weight.value for signal in signals if signal.basis is Basis.MODEL), default=0.0)
     ends = valuation.pooled(weight) if valuation and (held or len(signals) > 1) else None
-    joint = [n for n, signal in enumerate(signals) if ends and signal.offer.pick.market.modelled]
-    if ends and joint:
+    joint = [n for n, signal in enumerate(signals) if valuation and valuation.settles(signal.offer.pick.market)]
+    if valuation and ends and joint:
+        held = [exposure for exposure in held if valuation.settles(exposure.pick.market)]
         found = _joint_kelly([signals[n] for n in joint], [alone[n] for n in joint], ends, held, staking)
         for number, stake in zip(joint, found, strict=True):
             stakes[number] = stake
@@ -127,7 +128,6 @@ def _joint_kelly(
     from models.staking import portfolio
 
     fraction = staking.kelly_fraction
-    held = [exposure for exposure in held if exposure.pick.market.modelled]
     chances, grades = outcomes.scenarios([signal.offer.pick for signal in signals] + [e.pick for e in held])
     returns = np.empty((len(chances), len(signals)))
     for column, signal in enumerate(signals):

@@ -75,7 +75,7 @@ def fit_habit(models: LiveModels, sport: Sport, games: Sequence[PlayedGame]) -> 
 
 def _quotes(model: GameModel, game: PlayedGame) -> Iterator[tuple[Textbook, Result]]:
     for state, market in zip(game.states, game.market, strict=False):
-        if market and state.status != "pre" and model.sport.playable(state):
+        if market and model.sport.playable(state) and model.left(state) < 1:  # at the start it is the closing price
             home, draw = market
             yield model.forecast(game.prior, state).textbook, Result(home, draw, max(1 - home - draw, 0.0))
 

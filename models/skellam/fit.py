@@ -82,8 +82,10 @@ class GoalFit:
             refit = _solve(law, others, quoted, precision, theta, _vague(law)).theta
             again = _without_each(law, others, quoted, precision, refit, kept)
             chances[picks], errors[picks] = again[0][picks], again[1][picks]
-        estimates = zip(chances.tolist(), errors.tolist(), _tells(chances, errors).tolist(), strict=True)
-        return [(p, error) if told else None for p, error, told in estimates]
+        told = _tells(chances, errors)
+        errors = np.hypot(errors, [law.shape_error(item.pick) for item in self.priced])
+        estimates = zip(chances.tolist(), errors.tolist(), (told & np.isfinite(errors)).tolist(), strict=True)
+        return [(p, error) if known else None for p, error, known in estimates]
 
 
 def fit_goals(

@@ -33,6 +33,9 @@ class GoalLaw(Protocol):
     @property
     def shares(self) -> Shares: ...
 
+    def shape_error(self, pick: Pick) -> float:
+        """How much more a pick's probability may be off when the other markets price it; infinite if they can't."""
+
     def ends(self, theta: Guess) -> Array:
         """A row of each end's chance, to any scale, and then a row of its slope in each part of the guess."""
 
@@ -52,6 +55,9 @@ class TwoPoissons:
     @property
     def shares(self) -> Shares:
         return score_shares
+
+    def shape_error(self, pick: Pick) -> float:
+        return 0.0
 
     def ends(self, theta: Guess) -> Array:
         both = exp(theta[0] + theta[1])

@@ -9,7 +9,7 @@ from models.errors import Discord
 from models.estimates import Estimates, Moment, Surprise
 from models.events import GameState
 from models.lazy import Latest, lazy
-from models.markets import Pick, Priced, Prior
+from models.markets import Market, Pick, Priced, Prior
 from models.rules import Sport
 from models.valuation.priors import Closing, Start, tells_teams_apart
 from models.valuation.saved import Models
@@ -243,6 +243,10 @@ class Valuation:
         return (*(self.model.drivers if self.model else ()), *filter(None, [self.note]))
 
     # One against the other
+
+    def settles(self, market: Market) -> bool:
+        """Whether the ends that `pooled` tells apart decide this market."""
+        return self._view.sport.is_modelled(market)
 
     def pooled(self, weight: float) -> "Outcomes | None":
         """The market's distribution moved toward the model's by this weight, or whichever of the two there is."""

@@ -20,6 +20,7 @@ STATE_COLUMNS: Final = (
     "home_reds", "away_reds", "possession", "down", "to_go", "yards_to_goal",
     "half", "outs", "bases",
     "home_games", "away_games", "home_points", "away_points", "server", "best_of", "final_set",
+    "playoff",
 )  # fmt: skip
 ALIASES: Final = {"ts": ("timestamp", "time"), "game": ("game_id",), "odds": ("back",)}
 DEFAULT_VENUE: Final = "book"

@@ -22,7 +22,9 @@ _WORDS: Final = {
     "half": ("top", "bottom"),
     "server": ("home", "away"),
     "final_set": ("tiebreak7", "tiebreak10", "advantage"),
+    "playoff": ("false", "true"),
 }
+_YES_OR_NO: Final = {"yes": "true", "1": "true", "no": "false", "0": "false"}
 _LARGEST: Final = {
     "home_score": 999, "away_score": 999, "period": 40, "elapsed": 100_000, "home_reds": 11, "away_reds": 11,
     "down": 4, "to_go": 110, "yards_to_goal": 110, "outs": 3, "bases": 7,
@@ -34,6 +36,7 @@ _POINTS: Final = np.array([*map(str, range(_ADVANTAGE)), "AD", None], object)
 _VALUES: Final = {column: np.array([*words, None], object) for column, words in _WORDS.items()} | {
     "home_points": _POINTS,
     "away_points": _POINTS,
+    "playoff": np.array([False, True, None], object),
 }
 
 
@@ -61,6 +64,7 @@ class Reported(Struct, frozen=True, gc=False):
     server: Side | None = None
     best_of: int | None = None
     final_set: Literal["tiebreak7", "tiebreak10", "advantage"] | None = None
+    playoff: bool | None = None
 
 
 NOTHING: Final = Reported()
@@ -70,6 +74,7 @@ def read_state_cell(parse: CellParser, column: str, text: str) -> float | None:
     """A cell as a number: the seconds of `elapsed`, a count, or a word's place among its column's words."""
     word = clean(text).lower()
     if words := _WORDS.get(column):
+        word = _YES_OR_NO.get(word, word) if column == "playoff" else word
         if word not in words:
             raise InputError(f"{text[:40]!r} is not one of {', '.join(words)}")
         return words.index(word)
@@ -189,4 +194,5 @@ def next_state(old: GameState, row: Reported, ts_ns: int, sport: Sport, clock_ns
         server=row.server,
         best_of=row.best_of or old.best_of,
         final_set=row.final_set or old.final_set,
+        playoff=old.playoff if row.playoff is None else row.playoff,
     )

@@ -2,19 +2,23 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from math import exp, tanh
+from math import exp, inf, tanh
 from typing import Final
 
 import numpy as np
 
 from models.goal_rates import Guess
+from models.markets import Pick
 from models.outcomes import FURTHER_GOALS, Array
 from models.skellam.law import Shares
 from models.sports.hockey.chain import goal_terms
 from models.sports.hockey.ends import CELLS, HockeyGrid, end_shares
 from models.sports.hockey.pace import Pace
+from models.sports.hockey.rules import NHL
 
 PRICE_ERROR: Final = 0.04  # allows for power plays and pulled goalies, which no feed reports
+THREE_WAY_ERROR: Final = 0.04  # of a 60-minute win, since no other market says how likely the draw is
+EMPTY_NET_ERROR: Final = 0.012  # of a line, over the share of the game left: coaches differ on when to pull
 CLOSENESS: Final = 4.0  # a dependence of 0.01 adds this many hundredths to the log odds of a one-goal game
 
 _NO_MORE_GOALS: Final = np.zeros((3, CELLS))
@@ -28,6 +32,7 @@ class HockeyLaw:
 
     terms: Array  # rows: home goals, away goals, closeness, and `goal_terms`
     overtime_skill: float  # the home side wins an overtime with odds of (home rate / away rate) to this power
+    left: float  # the share of regulation
     sudden_death: bool  # regulation has ended level
     error: float = PRICE_ERROR
     usual_dependence: float = 0.0
@@ -35,6 +40,11 @@ class HockeyLaw:
     @property
     def shares(self) -> Shares:
         return end_shares
+
+    def shape_error(self, pick: Pick) -> float:
+        if pick.market.kind != "moneyline":
+            return EMPTY_NET_ERROR / max(self.left, 0.05)
+        return inf if pick.selection == "draw" else THREE_WAY_ERROR * pick.market.three_way
 
     def regulation(self, theta: Guess) -> Array:
         """The chance of each cell of a flattened grid of the goals to come in 60 minutes."""
@@ -70,7 +80,12 @@ class HockeyLaw:
 def law_at(pace: Pace, lead: int, left_s: float, overtime_skill: float) -> HockeyLaw:
     """With `left_s` of regulation to play."""
     terms = goal_terms(pace, lead, left_s) if left_s else _NO_MORE_GOALS
-    return HockeyLaw(np.concatenate((_shapes(lead), terms)), overtime_skill, sudden_death=not (left_s or lead))
+    return HockeyLaw(
+        np.concatenate((_shapes(lead), terms)),
+        overtime_skill,
+        left=left_s / NHL.regulation_s,
+        sudden_death=not (left_s or lead),
+    )
 
 
 @lru_cache(maxsize=64)

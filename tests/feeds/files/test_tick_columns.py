@@ -241,3 +241,9 @@ def test_a_market_may_name_its_period(read):
 def _without_times(text):
     header, *lines = text.splitlines()
     return header.removeprefix("ts,game,"), *((0, line.partition(",")[2]) for line in lines)
+
+
+def test_a_play_off_is_marked_once_and_written_again(read):
+    events = read("sport,period,playoff", (0, "g,nhl,1,Yes"), (9, "g,nhl,2,"), (9, "h,mlb,1,FALSE"), (9, "i,nhl,1,"))
+    assert [event.playoff for event in events if isinstance(event, GameState)] == [True, True, False, None]
+    assert read.reads_back()

@@ -10,6 +10,7 @@ from models.events import BetEntered, GameState, MarketListed, Quote
 from models.markets import REGULATION, TWO_WAY, Market, spread, total
 from models.signals.policy import Staking
 from models.simulation import BOOKMAKER, EXCHANGE, World
+from models.sports.hockey.pace import Pace
 from studies.signals import bets_of, played, rows_of
 from tests.scripted import Script, at, moneyline
 from tracker.engine import EngineSetup
@@ -154,3 +155,21 @@ def test_planted_mispricing_is_bet_against_by_a_model_that_has_a_weight():
     world = World(venues=(replace(EXCHANGE, bias=0.3),), step_s=90)
     games = played("nhl", 3, world, setup=EngineSetup(staking=Staking(model_weight=0.5)))
     assert any(bets_of(rows) for _, rows in games)
+
+
+@pytest.mark.parametrize("pulled_s", [(-999.0, -999.0), (130.0, 210.0)], ids=["never", "early"])
+def test_nor_do_right_prices_from_a_league_that_pulls_its_goalies_at_other_times(monkeypatch, pulled_s):
+    monkeypatch.setattr("models.sports.hockey.generated.PACE", Pace(pulled_s=pulled_s))
+    assert not any(bets_of(rows) for _, rows in played("nhl", 4, World(step_s=120), seed=5))
+
+
+def test_a_60_minute_bet_that_is_held_shrinks_the_stake_on_the_same_side_to_win():
+    def staked(*held):
+        script = Script("nhl")
+        script.terms = terms_of("polymarket", sport="nhl", at_ns=at(0))
+        script.send(*script.prices(-100, moneyline(0.5, 50_000), "polymarket"), *held)
+        script.terms = terms_of("book", sport="nhl")
+        script.send(*script.prices(-90, book(TWO_WAY, 2.15, 1.7), "book"))
+        return sum(row.stake for row in script.staked if row.ground == "cross-venue")
+
+    assert 0 < staked(BetEntered(at(-100), "g", "book", REGULATION, "home", 2.5, 0.006)) < 0.8 * staked()
