@@ -11,7 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from models.errors import InputError
-from models.forecast import LiveModels, shipped
+from models.forecast import LiveModels, model_of, shipped
 from models.forecast.parameters import SportModel
 from models.forecast.training import PlayedGame, fit_habit, fit_sport, game_losses
 from models.scoring import bootstrap_interval
@@ -89,7 +89,7 @@ def refit(source: Source, models: LiveModels, weights: Weights) -> Refit:
             if sport.borrowed or not sport.has_model:
                 continue
             games = data.games(sport)
-            has_coefficients = sport.name in shipped().sports
+            has_coefficients = bool(list(model_of(models, sport).lessons([])))
             for step in (_refit_forecast, _refit_usual_price) if has_coefficients else (_refit_usual_price,):
                 model, change = step(models, sport, games)
                 models = models.with_sport(sport.name, model)
@@ -100,7 +100,8 @@ def refit(source: Source, models: LiveModels, weights: Weights) -> Refit:
                 f"nothing to fit on: of {data.stored} games, none is finished, free of data faults, and of a modelled "
                 "sport or with an opinion on it. Record games with `inplay record`, or name tick files"
             )
-    renewed = {name for name, model in before.sports.items() if model.coefficients != models.sports[name].coefficients}
+    old = {name: model.coefficients for name, model in before.sports.items()}
+    renewed = {name for name, model in models.sports.items() if model.coefficients != old.get(name, {})}
     if renewed:
         with source(models) as data:
             summaries = _summaries(data, models)
@@ -135,7 +136,7 @@ def _as_change(change: WeightChange) -> Change:
 
 def _refit_forecast(models: LiveModels, sport: Sport, games: list[PlayedGame]) -> tuple[SportModel, Change]:
     """Fit on the earlier half of the games, and keep the fit only if it clearly beats the model in use on the rest."""
-    current = models.sports[sport.name]
+    current = model_of(models, sport).saved
     earlier, seen = games[: len(games) // 2], set(map(own_id, current.fitted_on))
     later = [game for game in games[len(earlier) :] if own_id(game.game) not in seen]
     change = Change(sport.name, "model", None, None, None, None, len(games), "")
