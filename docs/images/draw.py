@@ -21,7 +21,7 @@ SHOTS = {  # the terminal's size, and the keys to press
     "game": ((200, 56), ("enter",)),
     "position": ((80, 24), ("enter", "tab")),
 }
-BET = ("b", "tab", "5", "0", "enter")  # on the first game, at its start
+BET = ("b", "tab", "2", "0", "enter")  # on the first game, at its start, and well within its cap
 _DOTS = ((0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3))
 
 

@@ -20,7 +20,7 @@ _COLUMNS: Final = (
     Column("By", 6),
     Column("Name", 12, grow=12),
     Column("Bets", 4, ">"),
-    Column("Staked", 8, ">", rank=1),
+    Column("Settled", 8, ">", rank=1),
     Column("Profit", 9, ">"),
     Column("Return", 7, ">"),
     Column("CLV", 6, ">"),
@@ -70,7 +70,7 @@ def _cells(group: Group) -> dict[str, Cell]:
         "By": Span(group.by, "dim"),
         "Name": group.name,
         "Bets": str(record.bets),
-        "Staked": words.money(record.staked),
+        "Settled": words.money(record.staked),
         "Profit": profit(record.profit if record.roi else None),
         **{name: gain(value, f"{value or 0:+.1%}") for name, value in values.items()},
     }
