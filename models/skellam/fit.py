@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cache, lru_cache
 from math import log, sqrt
 from typing import Final, NamedTuple
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from models.errors import NoEstimate
 from models.goal_rates import Equations, Guess, solve
+from models.lazy import lazy
 from models.markets import Market, Pick, Priced
 from models.outcomes import Array, ScoreGrid
 from models.skellam.grid import DEPENDENCE_SD
@@ -21,6 +22,8 @@ EXPECTED_SD: Final = 0.7  # of a log rate around `expected`
 TAIL_ERROR: Final = 0.001  # added to the law's error, since long odds are capped and overbet
 OUTLIER_AT: Final = 2.5  # standard errors, where a price's weight has halved
 DISCORD: Final = 3.0  # a misfit that sound prices do not reach
+
+_ONES: Final = np.ones(9)  # a product with these sums short rows, far quicker than `sum`
 
 
 class _Prior(NamedTuple):
@@ -38,7 +41,7 @@ class _Layout(NamedTuple):
     shares: Array  # a row per cell of the grid; columns are each pick's winning share, then its share not pushed
     counts: Array  # how much of an observation each pick is: the two sides of a total make one, a settled pick none
     markets: Array  # a row per market, with 1 for each of its picks
-    market_of: list[int]
+    market_of: NDArray[np.intp]
     observations: float
 
 
@@ -66,17 +69,21 @@ class GoalFit:
     theta: Guess = field(repr=False, compare=False)  # what the law was given
     law: GoalLaw = field(repr=False, compare=False)
 
-    @cached_property
+    @lazy
     def outcomes(self) -> ScoreGrid:
         return self.law.grid(self.theta, self.home_score, self.away_score)
 
     def held_out(self) -> list[tuple[float, float] | None]:
         """Each input's probability and error as the game's other markets price it; None where they say too little."""
+        return self._held_out
+
+    @lazy
+    def _held_out(self) -> list[tuple[float, float] | None]:
         law, theta = self.law, self.theta
         layout, quoted, precision = _prepare(law, self.priced, self.home_score, self.away_score)
         kept = 1 - layout.markets
         chances, errors, far = _without_each(law, layout, quoted, precision, theta, kept)
-        for market in np.flatnonzero(far):
+        for market in far.nonzero()[0]:
             picks = layout.markets[market] > 0
             others = layout._replace(counts=layout.counts * kept[market])
             refit = _solve(law, others, quoted, precision, theta, _vague(law)).theta
@@ -145,7 +152,8 @@ def fit_goals(
 
 def _tells(chances: Array, errors: Array) -> NDArray[np.bool_]:
     """Which probabilities are known to within about a half in log odds."""
-    return (chances > 0) & (chances < 1) & (errors < 0.5 * chances * (1 - chances) + 2 * TAIL_ERROR)
+    variance = chances * (1 - chances)
+    return (variance > 0) & (errors < 0.5 * variance + 2 * TAIL_ERROR)
 
 
 def _prepare(law: GoalLaw, priced: Sequence[Priced], home_score: int, away_score: int) -> tuple[_Layout, Array, Array]:
@@ -163,11 +171,11 @@ def _layout(shares_of: Shares, picks: tuple[Pick, ...], home_score: int, away_sc
     for pick in picks:
         selections[pick.market].add(pick.selection)
     number = {market: index for index, market in enumerate(selections)}
-    market_of = [number[pick.market] for pick in picks]
-    sides = np.array([len(selections[pick.market]) for pick in picks])
-    counts = np.where(sides > 1, 1 - 1 / sides, 1.0) * (wins.any(axis=1) & loses.any(axis=1))
-    shares = np.vstack((wins, wins + loses + 1e-100)).T.copy()
-    return _Layout(shares, counts, np.eye(len(number))[:, market_of], market_of, float(counts.sum()))
+    market_of = np.array([number[pick.market] for pick in picks])
+    shared = [1 - 1 / sides if (sides := len(selections[pick.market])) > 1 else 1.0 for pick in picks]
+    counts = np.array(shared) * (wins.any(axis=1) & loses.any(axis=1))
+    shares = np.concatenate((wins, wins + loses + 1e-100)).T
+    return _Layout(shares, counts, np.eye(len(number)).take(market_of, 1), market_of, float(counts.sum()))
 
 
 def _evaluate(law: GoalLaw, layout: _Layout, theta: Guess) -> tuple[Array, Array]:
@@ -215,18 +223,26 @@ def _without_each(
 
     The last value marks the markets that the others can price, but for which one linear step is too far to trust.
     """
-    vague = _vague(law)
+    (mean, firmness), market_of = _vague(law), layout.market_of
     fitted, slopes = _evaluate(law, layout, theta)
     gaps = quoted - fitted
-    weights = kept * _weigh(layout, gaps, precision)[0]
     sizes = np.abs(gaps) * np.sqrt(precision) * layout.counts
     scale = np.maximum(1.25 * kept.dot(sizes) / np.maximum(kept.dot(layout.counts), 1e-9), 1.0) ** 2
-    weighted = (weights / scale[:, None])[:, None, :] * slopes
-    covariance = np.linalg.inv(weighted @ slopes.T + np.diag(vague.precision))
-    pull = weighted @ gaps + np.multiply(vague.precision, np.subtract(vague.mean, theta))
+    weights = kept * _weigh(layout, gaps, precision)[0] / scale[:, None]
+    products = (slopes[:, None] * slopes).reshape(9, -1).T  # a row per pick: each slope times each
+    covariance = np.linalg.inv(weights.dot(products).reshape(-1, 3, 3) + _diagonal(firmness))
+    pull = weights.dot((slopes * gaps).T) + np.array([firmness[k] * (mean[k] - theta[k]) for k in range(3)])
     steps = (covariance @ pull[:, :, None])[:, :, 0]
-    chances = fitted + (steps[layout.market_of] * slopes.T).sum(axis=1)
-    variance = np.einsum("in,nij,jn->n", slopes, covariance[layout.market_of], slopes)
-    variance += scale[layout.market_of] * (law.error**2 * np.abs(chances * (1 - chances)) + TAIL_ERROR**2)
-    known = layout.markets.dot(_tells(quoted, np.sqrt(variance / scale[layout.market_of]))) > 0
-    return chances, np.sqrt(variance), known & (np.abs(steps).max(axis=1) > 0.15)
+    chances = fitted + (steps.take(market_of, 0) * slopes.T).dot(_ONES[:3])
+    scales = scale[market_of]
+    variance = (covariance.reshape(-1, 9).take(market_of, 0) * products).dot(_ONES)
+    variance += scales * (law.error**2 * np.abs(chances * (1 - chances)) + TAIL_ERROR**2)
+    far = (np.abs(steps) > 0.15).dot(_ONES[:3]) > 0
+    if far.any():
+        far &= layout.markets.dot(_tells(quoted, np.sqrt(variance / scales))) > 0
+    return chances, np.sqrt(variance), far
+
+
+@cache
+def _diagonal(values: Guess) -> Array:
+    return np.diag(values)

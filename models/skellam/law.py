@@ -62,8 +62,8 @@ class TwoPoissons:
     def ends(self, theta: Guess) -> Array:
         both = exp(theta[0] + theta[1])
         moved = theta[2] * both
-        cells: Array = _MOMENTS * np.exp(np.dot((theta[0], theta[1], 1.0), _EXPONENTS))
-        cells += np.multiply.outer((moved, moved, moved, both), _LOW)
+        cells: Array = _MOMENTS * np.exp(np.array((theta[0], theta[1], 1.0)).dot(_EXPONENTS))
+        cells += np.array((moved, moved, moved, both))[:, None] * _LOW
         return cells
 
     def rates(self, theta: Guess) -> tuple[float, float]:

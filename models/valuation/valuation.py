@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 NO_ESTIMATES: Final = Estimates()
 
+ModelOpinion: TypeAlias = tuple[Pick, float, float | None]
 Origin: TypeAlias = Closing | Start | Latest[Any, Closing | Start] | None
 
 
@@ -45,6 +46,7 @@ class ModelView:
         self.sport = sport
         self.state = state
         self.origin = origin
+        self.opinions: tuple[Sequence[Pick], Sequence[ModelOpinion]] = ((), ())  # the picks last asked about, answered
 
     @lazy
     def playable(self) -> bool:
@@ -173,8 +175,15 @@ class Valuation:
     def decorrelated_probability(self, pick: Pick) -> float | None:
         return next((leaning for _, _, leaning in self.opinions([pick])), None)
 
-    def opinions(self, picks: Sequence[Pick]) -> list[tuple[Pick, float, float | None]]:
+    def opinions(self, picks: Sequence[Pick]) -> Sequence[ModelOpinion]:
         """Each pick on which the model has a view, with its probability and its decorrelated one."""
+        asked, found = self._view.opinions
+        if asked != (picks := tuple(picks)):
+            found = self._opinions(picks)
+            self._view.opinions = (picks, found)
+        return found
+
+    def _opinions(self, picks: Sequence[Pick]) -> list[ModelOpinion]:
         view = self._view
         if view.forecast is None:
             return []
