@@ -146,7 +146,7 @@ class Points:
 
 def log_odds(probability: ArrayLike, least: float = 0.001) -> Array:
     """ln(p / (1 - p)), with p held to `least` from either end; by default the 1000-to-1 that exchanges quote."""
-    p = np.minimum(np.maximum(np.asarray(probability, dtype=np.float64), least), 1 - least)  # quicker than `clip`
+    p: Array = np.minimum(np.maximum(probability, least), 1 - least)  # quicker than `clip`
     return np.log(p / (1 - p))
 
 

@@ -49,6 +49,10 @@ class Batch:
     number: int | None = None  # its place in the plan, if it holds whole parts; the same recording gives the same plan
     split_from: int | None = None  # the place in the recording of the part whose games these are, played one by one
 
+    @property
+    def size(self) -> int:
+        return sum(part.size for part in self.parts)
+
 
 @dataclass(frozen=True)
 class Played(Generic[T]):
@@ -169,16 +173,20 @@ def play_batches(
         pool = workers.processes(min(jobs, len(batches)))
     else:
         pool = workers.cluster(cluster, batches[0].parts[0].a_source.path, writes)
+    shared = jobs > 1 or cluster is not None
     results: list[T] = []
     alone: dict[int, list[tuple[Part, Played[T]]]] = defaultdict(list)  # by part: its games that may have to be redone
     with pool as run:
 
         def run_all(tasks: Sequence[Batch], label: str) -> Iterator[tuple[Batch, Part, Played[T]]]:
             for wave in _waves(tasks):
-                outcomes = run(play, wave)
-                for batch, played in zip(
-                    wave, progress(outcomes, label, len(wave)) if len(wave) > 1 else outcomes, strict=True
-                ):
+                # With the largest first, no worker is left alone with one at the end.
+                order = sorted(range(len(wave)), key=lambda place: -wave[place].size if shared else 0)
+                outcomes = run(play, [wave[place] for place in order])
+                shown = progress(outcomes, label, len(wave)) if len(wave) > 1 else outcomes
+                by_place = dict(zip(order, shown, strict=True))
+                for place, batch in enumerate(wave):
+                    played = by_place[place]
                     yield from ((batch, part, one) for part, one in zip(batch.parts, played, strict=True))
 
         for batch, part, played in run_all(batches, "Playing"):
