@@ -146,6 +146,7 @@ class Game:
         return True
 
     def update(self, now_ns: int, run: Run) -> None:
+        """Most ticks change only a size. Those go no further than the books, unless something follows each one."""
         review = self._data.advance(now_ns) or self._review_due(now_ns, heard=True)
         if not (review or run.strategies or self._observer or self._follows_every_tick(now_ns, run)):
             self._ticked = False
