@@ -95,6 +95,7 @@ class Sport:
     total_sd: float = 0.0  # of the final total around the pre-game line
     volatility_is_remaining: bool = False  # implied volatility covers the rest of the game, not a whole one
     poisson_scores: bool = True  # where prices are read as two scoring rates, those give a grid of exact scores
+    by_serve: bool = False  # prices are read as two serve strengths, and the score counts sets
     axis_title: str = "Share of the game played"  # of a chart along `progress`, in a sport with no clock
     margin_per_log_odds: float = 0.0  # the margin that a moneyline implies, where no spread is quoted
     grain: float = 0.0  # points by which a line may be off a smooth curve, as scores come in lumps

@@ -146,7 +146,7 @@ def main() -> None:
     parser.add_argument("--one-in", type=int, default=1, metavar="N", help="use only one match in N")
     args = parser.parse_args()
     played = matches(f"{'<=' if args.fit else '>'} {LAST_FITTED}", args.one_in)
-    spreads = [DAY_TO_DAY._replace(edge=edge) for edge in (0.105, 0.115, 0.125, 0.135)] if args.fit else [DAY_TO_DAY]
+    spreads = [DAY_TO_DAY._replace(edge=edge) for edge in (0.115, 0.135, 0.15)] if args.fit else [DAY_TO_DAY]
     print(f"{len(played):,} matches")
     columns = ("spread", "feed", "tour known", "Brier over baseline", "third sets", "baseline's", "seen")
     print_rows(columns, study(played, spreads))

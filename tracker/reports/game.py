@@ -15,7 +15,7 @@ from models.times import to_datetime
 from tracker.describe.tape import TAPE_NOTE, PriceLog, tape
 from tracker.lookup import title
 from tracker.reports.game_moment import add_moment, standing_at
-from tracker.reports.game_paths import add_probabilities, add_rates, add_volatility, last_known
+from tracker.reports.game_paths import add_probabilities, add_rates, add_serves, add_volatility, last_known
 from tracker.reports.page import Page
 from tracker.reports.record import add_bets
 from tracker.reports.stored import StoredGame, is_generated
@@ -40,6 +40,7 @@ def game_page(game: StoredGame, models: LiveModels, minutes: Sequence[float] = (
     if paths := game.volatility:
         add_volatility(page, game, paths)
     add_rates(page, game)
+    add_serves(page, game)
     _add_moments(page, game, models, minutes)
     _add_tape(page, game)
     _add_signals(page, game)

@@ -103,6 +103,19 @@ def add_rates(page: Page, game: StoredGame) -> None:
         page.chart(along_the_game(game, series, unit), f"{unit} still to come", caption)
 
 
+def add_serves(page: Page, game: StoredGame) -> None:
+    """Nothing, for a game whose prices were not read as serve strengths."""
+    rows, progress = course_of(game.estimates, game.sport, game.game_states)
+    every = slice(None, None, 1 + len(rows) // MAX_POINTS)
+    series = [
+        Series(game.teams.name_of(side), progress[every], 100 * column(rows, f"serve_{side}")[every], "line", colour)
+        for colour, side in enumerate(SIDES)
+    ]
+    if series := _drawn(series):
+        caption = "Each player's chance of winning a point on serve from then on, as the prices imply it."
+        page.chart(along_the_game(game, series, "Service points won, %"), "Implied serve strength", caption)
+
+
 def along_the_game(game: StoredGame, series: Sequence[Series], y_title: str, *, marked: bool = True) -> Chart:
     """A chart of series whose x is progress. It is shown as minutes played, or with no clock by the sport's marks."""
     sport = game.sport

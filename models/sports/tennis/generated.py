@@ -14,7 +14,7 @@ from models.simulation.matches import Match
 from models.sports.tennis.outcomes import MatchEnds
 from models.sports.tennis.rules import TENNIS
 from models.sports.tennis.scoring import AWAY, GAMES, HOME, Format, Standing, Tally
-from models.sports.tennis.strength import SERVES, Strength, expected_weights, grid_chain, updated_weights
+from models.sports.tennis.strength import SERVES, Strength, expected_weights, grid_chain, tally_likelihood
 
 FORM: Final = Strength(edge=0.12, level=0.12)  # how far the players' strengths on the day are from those expected
 EDGE_PER_SET: Final = 0.15  # of expected margin
@@ -65,9 +65,10 @@ class TennisMatch(Match):
         return with_fields(shown, status="final", **board)
 
     def truth(self, wall_s: float, tilt: float = 0.0) -> MatchEnds:
-        standing = self._standing(wall_s) if wall_s >= 0 else Standing(self.format)
+        standing = self._standing(wall_s)
         believed = Strength(EDGE_PER_SET * self.believed_margin(wall_s, tilt), LEVEL)
-        return grid_chain().ends(standing, updated_weights(believed, standing, FORM))
+        weights = expected_weights(believed, FORM) * tally_likelihood(standing.tally or Tally())
+        return grid_chain().ends(standing, {standing.server or HOME: weights / weights.sum()})
 
     def markets(self, belief: Outcomes, *, ladder: bool, matrix: bool) -> list[Market]:
         assert isinstance(belief, MatchEnds)

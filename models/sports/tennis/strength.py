@@ -12,7 +12,7 @@ import numpy as np
 from models.markets import Prior
 from models.outcomes import Array, log_odds
 from models.sports.tennis.chain import Chain
-from models.sports.tennis.scoring import AWAY, HOME, Standing
+from models.sports.tennis.scoring import AWAY, HOME, Standing, Tally
 
 _EDGES, _LEVELS = np.meshgrid(np.linspace(-1.35, 1.35, 31), np.linspace(-0.15, 1.05, 9))
 NODES: Final = np.array([_EDGES.ravel(), _LEVELS.ravel()])  # a column for each pair of strengths: edge, level
@@ -37,8 +37,10 @@ class Strength(NamedTuple):
         return Prior(1 / (1 + exp(-self.level - self.edge)), 1 / (1 + exp(self.edge - self.level)))
 
 
-DAY_TO_DAY: Final = Strength(edge=0.125, level=0.15)
+DAY_TO_DAY: Final = Strength(edge=0.135, level=0.15)
 """How far a match's strengths are from what was expected. `python -m studies.tennis --fit` compares others."""
+
+WORTH: Final = 0.8  # form comes and goes within a match, so play so far says a little less than if it were steady
 
 
 @cache
@@ -55,14 +57,24 @@ def expected_weights(centre: Strength, spread: Strength) -> Array:
     return weights / float(weights.sum())
 
 
+def tally_likelihood(tally: Tally) -> Array:
+    """How likely each of the `NODES` makes these points, against the likeliest."""
+    logs: Array = np.array(tally).dot(_LOG_POINTS)
+    return np.exp(logs - logs.max())
+
+
 @lru_cache(maxsize=256)
 def likelihoods(standing: Standing) -> dict[int, Array]:
-    """For each player who may be serving, how likely each of the `NODES` makes the points seen, or else the score."""
+    """For each player who may be serving, the support that the play so far gives to each of the `NODES`.
+
+    Where the points were seen, they and the score count equally: the score stresses the points that mattered.
+    """
     servers = (HOME, AWAY) if standing.server is None else (standing.server,)
+    scores = {server: grid_chain().likelihood(standing, server) for server in servers}
     if standing.tally is None:
-        return {server: grid_chain().likelihood(standing, server) for server in servers}
-    logs = np.array(standing.tally).dot(_LOG_POINTS)
-    return dict.fromkeys(servers, np.exp(logs - logs.max()))
+        return {server: score**WORTH for server, score in scores.items()}
+    points = tally_likelihood(standing.tally)
+    return {server: (score * points) ** (WORTH / 2) for server, score in scores.items()}
 
 
 def updated_weights(centre: Strength, standing: Standing, spread: Strength = DAY_TO_DAY) -> dict[int, Array]:

@@ -198,6 +198,18 @@ def scoring_rates(display: GameDisplay, width: int, height: int) -> Panel:
     return Panel(title, lines, ["as the market prices them"], [one.key for one in reversed(series)])
 
 
+def serve_strength(display: GameDisplay, width: int, height: int) -> Panel:
+    title, course = "Implied serve strength", _Course(display, width)
+    home, away = map(display.teams.name_of, SIDES)
+    if not np.isfinite(column(course.rows, "serve_home")).any():
+        return Panel(title, notice("The prices do not give serve strengths yet.", width, height))
+    series = [course.series(away, "serve_away", "accent", dashed=True), course.series(home, "serve_home", "market")]
+    values = np.concatenate([one.y for one in series])
+    axis = round_axis(np.nanmin(values) - 0.02, np.nanmax(values) + 0.02, max(height // 3, 2), "{:.0%}".format)
+    lines = plot(series, course.axis, axis, width, height, marks=course.marks())
+    return Panel(title, lines, ["points won on serve"], [one.key for one in reversed(series)])
+
+
 def fan(display: GameDisplay, width: int, height: int) -> Panel:
     title, sport, fit = f"{display.teams.name_of('home')} lead", display.sport, display.fit
     played = leads_so_far([*display.history.states, display.game.state], sport)
