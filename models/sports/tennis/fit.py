@@ -81,14 +81,19 @@ class _Solved(NamedTuple):
     covariance: float
 
 
-def _solve(priced: Sequence[Priced], lines: Sequence[_Line | None], gap: Strength, free_level: bool) -> _Solved:
-    """Weighted least squares in log odds, on straight lines. `gap` leads back to what was assumed."""
+def _solve(priced: Sequence[Priced], lines: Sequence[_Line | None], gap: Strength, *, judging: bool) -> _Solved:
+    """Weighted least squares in log odds, on straight lines. `gap` leads back to what was assumed.
+
+    A fit follows the winner and the total of games closely. In `judging` another market, only the winner is so trusted.
+    """
+    free_level = judging or any(tells_level(item.pick.market) for item in priced)
     edges, levels, both = VAGUE.edge**-2, VAGUE.level**-2, 0.0
     pull_edge, pull_level = gap.edge * edges, gap.level * levels
     for (pick, chance, error), line in zip(priced, lines, strict=True):
         if line is None or not _SETTLED < chance < 1 - _SETTLED:
             continue
-        weight = hypot(error / (chance * (1 - chance)), 0.01 if pick.market == TWO_WAY else SHAPE_ERROR) ** -2
+        followed = pick.market == TWO_WAY or (tells_level(pick.market) and not judging)
+        weight = hypot(error / (chance * (1 - chance)), 0.01 if followed else SHAPE_ERROR) ** -2
         miss, by_edge, by_level = log(chance / (1 - chance)) - line.log_odds, line.by_edge, line.by_level * free_level
         edges, levels = edges + weight * by_edge**2, levels + weight * by_level**2
         both += weight * by_edge * by_level
@@ -154,7 +159,7 @@ class ServeFit:
         solved = {}
         for market in {pick.market for pick in picks}:
             others = [None if pick.market == market else line for pick, line in zip(picks, lines, strict=True)]
-            solved[market] = _solve(self.priced, others, gap, free_level=True)
+            solved[market] = _solve(self.priced, others, gap, judging=True)
         return [line and _estimate(line, solved[pick.market]) for pick, line in zip(picks, lines, strict=True)]
 
 
@@ -182,7 +187,7 @@ def fit_serves(
     centre = centre if free_level else Strength(centre.edge, assumed.level)
     for _ in range(_STEPS):
         gap = Strength(assumed.edge - centre.edge, assumed.level - centre.level)
-        solved, last = _solve(usable, _lines(standing, picks, centre), gap, free_level), centre
+        solved, last = _solve(usable, _lines(standing, picks, centre), gap, judging=False), centre
         shrink = _LONGEST_STEP / max(abs(solved.step.edge), abs(solved.step.level), _LONGEST_STEP)
         centre = Strength(
             min(max(centre.edge + shrink * solved.step.edge, -WIDEST_EDGE), WIDEST_EDGE),

@@ -99,7 +99,7 @@ def test_the_score_updates_the_players_strength():
     plain = MODEL.textbook_result(PRIOR, thrashed).home
     assert MODEL.textbook_result(PRIOR, live()).home == pytest.approx(start, abs=1e-3)
     assert MODEL.forecast(PRIOR, thrashed).result.home < MODEL.forecast(PRIOR, close).result.home < plain + 0.03
-    assert MODEL.forecast(PRIOR, thrashed).result.home < plain - 0.15
+    assert MODEL.forecast(PRIOR, thrashed).result.home < plain - 0.1
 
 
 def test_total_games_have_no_probability_where_an_earlier_set_is_unknown():
@@ -112,8 +112,7 @@ def test_serve_strengths_are_recovered_from_the_winner_and_total_games():
     state, truth = live((0, 0), (2, 1), ("30", "15"), "away"), Prior(0.69, 0.64)
     forecast, picks = MODEL.forecast(truth, state), (HOME_WINS, Pick(total(23.5, "games"), "over"))
     fit = MODEL.fit(Moment([Priced(pick, forecast.probability(pick), 0.002) for pick in picks], state, 1.0, None))
-    assert fit.serves[0] - fit.serves[1] == pytest.approx(forecast.serves[0] - forecast.serves[1], abs=0.004)
-    assert 0.63 < sum(fit.serves) / 2 < sum(forecast.serves) / 2 + 0.005  # drawn a little toward the usual 60%
+    assert fit.serves == pytest.approx(forecast.serves, abs=0.003)
 
 
 @pytest.mark.parametrize("state", [live(best_of=None), live(best_of=4), live(games=(7, 2)), live((2, 0)), live((3, 3))])

@@ -44,6 +44,8 @@ def _market_views(display: GameDisplay, width: int, height: int) -> dict[str, La
         both = ((3, "probability"), (2, "prices"))
         overview = across(*both) if width >= 160 else down(*both)
         return {"Overview": overview, "Prices": "prices", **tape, "Signals": "signals"}
+    if display.sport.by_serve:
+        return _serve_views(display, width, height) | {"Prices": "prices", **tape, "Signals": "signals"}
     ends_name = "Scores" if display.by_scores else "Margin"
     paths = across((1, "volatility"), (1, "path"))
     if display.over and width >= 110 and height >= 27:
@@ -73,6 +75,22 @@ def _market_views(display: GameDisplay, width: int, height: int) -> dict[str, La
         "What if": down((1, "what if"), (1, "probability")),
         "Signals": "signals",
     }
+
+
+def _serve_views(display: GameDisplay, width: int, height: int) -> dict[str, Layout]:
+    if width < 110 or height < 27:
+        return {
+            "Overview": down((2, "probability"), (1, "signals")),
+            "Serve": down((3, "serve"), (2, "sets")),
+            "What if": down((1, "what if"), (1, "probability")),
+        }
+    if display.over:
+        return {"Overview": down((5, "probability"), (4, "serve"), (4, "signals"))}
+    if width >= 170 and height >= 44:
+        left = down((5, "probability"), (4, "serve"), (4, "signals"))
+        return {"Overview": across((11, left), (9, down((24, "prices"), (10, "sets"), (11, "what if"))))}
+    top, below = across((5, "probability"), (6, "prices")), across((3, "what if"), (5, "signals"))
+    return {"Overview": down((3, top), (2, below)), "Serve": down((2, "serve"), (1, "sets"))}
 
 
 class GamePage(Page):

@@ -5,7 +5,7 @@ from typing import Final, NamedTuple, TypeAlias
 
 from tracker.dashboard.display import GameDisplay
 from tracker.dashboard.drawing.text import Line, Panel, beside, box, inside, shares
-from tracker.dashboard.panels import charts, margins, positions, prices, scores, signals, tape, whatif
+from tracker.dashboard.panels import charts, margins, positions, prices, scores, sets, signals, tape, whatif
 
 Draw: TypeAlias = Callable[[GameDisplay, int, int], Panel]
 
@@ -23,12 +23,14 @@ _SHARED: Final[dict[str, Draw]] = {
     "prices": prices.prices,
     "signals": signals.game_signals,
     "what if": whatif.what_if,
+    "serve": charts.serve_strength,
+    "sets": sets.set_scores,
     "curve": positions.curve,
     "tape": tape.game_tape,
 }
 _SCORES: Final[dict[str, Draw]] = {"ends": scores.matrix, "margin": scores.goal_difference}
 _MARGIN: Final[dict[str, Draw]] = {"ends": margins.ladder, "margin": margins.distribution}
-_SLOW: Final = ("probability", "volatility", "margin", "path", "what if", "tape", "curve")
+_SLOW: Final = ("probability", "volatility", "margin", "path", "serve", "what if", "tape", "curve")
 
 
 def across(*parts: tuple[float, Layout]) -> Split:
