@@ -235,7 +235,8 @@ def _preview(display: GameDisplay, width: int, height: int) -> Layout:
         return across((1, "probability"), (1 if display.modelled else 0.7, "prices"))
     if height < 30:
         return across((1, "probability"), (1, down((1, "prices"), (1, "signals"))))
-    left = down((3, "probability"), (2, across((1, "volatility"), (1, "path"))))
+    paths = "serve" if display.sport.by_serve else across((1, "volatility"), (1, "path"))
+    left = down((3, "probability"), (2, paths))
     return across((11, left), (9, down((3, "prices"), (2, "signals"))))
 
 
