@@ -139,13 +139,16 @@ class ServeFit:
         """
         standing = self.standing
         after = standing.after_game if standing.points is None else standing.after_point
-        scores = [standing, after(HOME), after(AWAY)]
-        if not self.sound or any(score.over for score in scores):
+        onward = [after(HOME), after(AWAY)]
+        if not self.sound or any(score.over for score in onward):
             return [None] * len(self.priced)
+        now = self._held_out_at(standing)
+        if all(not one or abs(one[0] - item.probability) < one[1] for item, one in zip(self.priced, now, strict=True)):
+            return now  # the usual case: no price is out of line
         found: list[tuple[float, float] | None] = []
-        for item, *estimates in zip(self.priced, *map(self._held_out_at, scores), strict=True):
+        for item, *estimates in zip(self.priced, now, *map(self._held_out_at, onward), strict=True):
             known = [estimate for estimate in estimates if estimate]
-            if len(known) < len(scores):
+            if len(known) < len(estimates):
                 found.append(None)
                 continue
             chance, error = min(known, key=lambda estimate: abs(estimate[0] - item.probability))

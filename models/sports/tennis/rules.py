@@ -103,7 +103,7 @@ class Tennis(Sport):
 
     def endings_ahead(self, state: GameState) -> tuple[str, ...]:
         if state.status == "pre":
-            return self.odd_endings
+            return super().endings_ahead(state)
         return ("retired",) if sum(score_of(state) or LOVE) else ("retired_early", "retired")
 
     def unfinished(self, state: GameState) -> Unfinished | None:
@@ -215,7 +215,7 @@ TENNIS: Final = Tennis(
     margin_sd=1.6,
     mean_total=2.35,
     total_sd=0.5,
-    odd_endings=("walkover", "retired_early", "retired"),
+    odd_endings=("called_off", "walkover", "retired_early", "retired"),
 )
 DOUBLES: Final = variant(
     TENNIS, name="tennis doubles", model="", forecaster="", model_class="", match_maker="", demo=""

@@ -60,7 +60,7 @@ def expected_weights(centre: Strength, spread: Strength) -> Array:
 def tally_likelihood(tally: Tally) -> Array:
     """How likely each of the `NODES` makes these points, against the likeliest."""
     logs: Array = np.array(tally).dot(_LOG_POINTS)
-    return np.exp(logs - logs.max())
+    return np.exp(logs - float(logs.max()))
 
 
 @lru_cache(maxsize=256)

@@ -57,7 +57,8 @@ def play_out(rng, serves, best_of, last_set, sets, games, points, server, played
     (live((0, 0), (6, 6), ("3", "2"), "away"), (3, 2), 25.5),
     (live((1, 1), (6, 6), ("6", "7"), "home", earlier=((6, 0), (5, 7)), final_set="tiebreak10"), (6, 7), 30.5),
     (live((1, 1), (7, 8), ("15", "0"), "home", earlier=((6, 4), (6, 7)), final_set="advantage"), (1, 0), 43.5),
-    (live((1, 1), (2, 2), ("0", "30"), "away", earlier=((6, 4), (4, 6)), best_of=5, final_set="advantage"), (0, 2), 44.5),
+    (live((1, 1), (2, 2), ("0", "30"), "away", earlier=((6, 4), (4, 6)), best_of=5, final_set="advantage"),
+     (0, 2), 44.5),
     (live((1, 0), (1, 2), earlier=((7, 5),)), (0, 0), 24.5),  # games alone
 ])  # fmt: skip
 def test_probabilities_agree_with_a_point_by_point_simulation(state, points, line):
@@ -113,6 +114,16 @@ def test_serve_strengths_are_recovered_from_the_winner_and_total_games():
     forecast, picks = MODEL.forecast(truth, state), (HOME_WINS, Pick(total(23.5, "games"), "over"))
     fit = MODEL.fit(Moment([Priced(pick, forecast.probability(pick), 0.002) for pick in picks], state, 1.0, None))
     assert fit.serves == pytest.approx(forecast.serves, abs=0.003)
+
+
+def test_one_market_out_of_line_is_judged_by_the_others():
+    state = live((0, 0), (1, 1), ("0", "0"), "home")
+    forecast = MODEL.forecast(PRIOR, state)
+    picks = (HOME_WINS, Pick(total(22.5, "games"), "over"), Pick(spread("home", -1.5), "home"))
+    right = [forecast.probability(pick) for pick in picks]
+    priced = [Priced(pick, chance + off, 0.005) for pick, chance, off in zip(picks, right, (0, 0, -0.15), strict=True)]
+    chance, error = MODEL.fit(Moment(priced, state, 1.0, PRIOR)).held_out()[2]
+    assert chance == pytest.approx(right[2], abs=0.02) and error < 0.05
 
 
 @pytest.mark.parametrize("state", [live(best_of=None), live(best_of=4), live(games=(7, 2)), live((2, 0)), live((3, 3))])

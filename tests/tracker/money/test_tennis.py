@@ -80,7 +80,9 @@ def test_each_venue_settles_by_its_own_rule(venue, market, selection, ending, re
     assert bet.result == result and (result != "part paid" or bet.paid == 0.5)
 
 
-@pytest.mark.parametrize(("venue", "ending", "paid"), [("polymarket", WALKOVER, 1), ("kalshi", WALKOVER, 0.37), ("polymarket", POSTPONED, 0.5)])  # fmt: skip
+@pytest.mark.parametrize(("venue", "ending", "paid"), [
+    ("polymarket", WALKOVER, 1), ("kalshi", WALKOVER, 0.37), ("polymarket", POSTPONED, 0.5),
+])  # fmt: skip
 def test_the_venues_own_payout_overrules_its_usual_rule(venue, ending, paid):
     script = holding(venue, TWO_WAY, "away")
     script.send(ending)
@@ -113,7 +115,8 @@ def test_right_generated_prices_get_no_stakes():
     assert not engine.rows.bets
 
 
-TICKS = """ts,game,sport,home,away,venue,market,selection,line,odds,status,home_score,away_score,home_games,away_games,best_of
+TICKS = """ts,game,sport,home,away,venue,market,selection,line,odds,\
+status,home_score,away_score,home_games,away_games,best_of
 2026-05-01T11:59:00Z,m,tennis,Ann,Bea,shop,moneyline,home,,1.4,pre,,,,,
 2026-05-01T11:59:00Z,m,,,,shop,moneyline,away,,3.0,pre,,,,,
 2026-05-01T11:59:00Z,m,,,,shop,total,over,21.5,1.9,pre,,,,,
