@@ -101,7 +101,7 @@ class Sport:
     grain: float = 0.0  # points by which a line may be off a smooth curve, as scores come in lumps
     cooling_s: float = 0.0  # how long prices need to settle after a score; 0 where the next one comes as soon
     big_score: int = 1  # the least score that is news in itself; 0 where scores are too frequent for any to be
-    odd_endings: tuple[str, ...] = ("tied",)  # unusual ways to end, as `models.money.rules.Ending` names them
+    odd_endings: tuple[str, ...] = ("tied",)  # unusual ways of its own to end, as `models.money.Ending` names them
     has_conversions: bool = False  # a score is followed, about a minute later, by a try for more
     hidden_news_lasts: bool = False  # unreported news may be a sending-off, which no later score explains
 
@@ -220,8 +220,8 @@ class Sport:
         return {}
 
     def endings_ahead(self, state: GameState) -> tuple[str, ...]:
-        """Those of the `odd_endings` that can still happen."""
-        return self.odd_endings
+        """The unusual endings that can still happen. Any game can be called off until it starts."""
+        return ("called_off", *self.odd_endings) if state.status == "pre" else self.odd_endings
 
     def unfinished(self, state: GameState) -> Unfinished | None:
         """None unless the game has ended in a retirement or a walkover."""

@@ -217,9 +217,8 @@ def faults():
         )
     rows = rows_of(real("soccer_contradictory.csv.gz"), BELIEVED)
     faulted, before = {row.game for row in rows.games if row.fault}, {bet.game for bet in rows.bets}
-    print(
-        f"contradictory: {len(faulted)} faults; {len(staked_once_contradicted(rows))} staked after, {len(before)} before"
-    )
+    after = staked_once_contradicted(rows)
+    print(f"contradictory: {len(faulted)} faults; {len(after)} staked after, {len(before)} before")
     print("unreported red cards: {} matches had one, {} had a model stake after it".format(*cards_staked_on(400, 2)))
 
 

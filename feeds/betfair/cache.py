@@ -13,7 +13,6 @@ from feeds.betfair.wire import Definition, RunnerChange, RunnerDefinition
 from feeds.live.leagues import rules_of
 from models.events import Doubt, Event, GameListed, MarketListed, MarketStatus, Prices, Quote
 from models.markets import Market
-from models.sports import sport_named
 
 _STATUSES: Final[dict[str | None, MarketStatus]] = {None: "open", "OPEN": "open", "CLOSED": "closed"}
 
@@ -46,13 +45,12 @@ class Line:
     Betfair may list the same bet twice, one copy nearly dead. The livelier holds `wanted`; the other goes by an alias.
     """
 
-    __slots__ = ("alias", "closed", "listed", "market", "moves", "runners", "selections", "sized", "wanted")
+    __slots__ = ("alias", "closed", "listed", "market", "moves", "runners", "selections", "wanted")
 
-    def __init__(self, wanted: Market, alias: Market, *, sized: bool) -> None:
+    def __init__(self, wanted: Market, alias: Market) -> None:
         self.wanted = wanted
         self.alias = alias
         self.market = alias
-        self.sized = sized  # whether a change of size alone is worth a quote
         self.runners: list[Runner] = []
         self.selections: tuple[str, ...] = ()
         self.listed: MarketListed | None = None
@@ -118,8 +116,7 @@ class MarketCache:
             if (line := runner.line) is None:
                 continue
             if self.booked:
-                best, sent = runner.best(), runner.sent
-                if best[0] == sent[0] and best[1] == sent[1] and (not line.sized or best == sent):
+                if (best := runner.best()) == runner.sent:
                     continue
                 runner.sent = best
                 quotes.append(Quote(line.market, runner.selection, *best, None, runner.volume))
@@ -163,7 +160,7 @@ class MarketCache:
             self._list_game(
                 GameListed(ts_ns, self.game.id, fixture.sport, home, away, league, fixture.start_ns, pool=pool), events
             )
-        self._arrange(layout, sport_named(fixture.sport).has_model, ts_ns, events)
+        self._arrange(layout, ts_ns, events)
         return events
 
     def withdraw(self, ts_ns: int) -> list[Event]:
@@ -196,16 +193,14 @@ class MarketCache:
             elif old and old.home.isdecimal():
                 events.append(Doubt(listed.ts_ns, listed.game, "sides", ""))
 
-    def _arrange(self, layout: Layout, modelled: bool, ts_ns: int, events: list[Event]) -> None:
+    def _arrange(self, layout: Layout, ts_ns: int, events: list[Event]) -> None:
         """Seat the runners in their lines, list what changed, and correct the quotes of any runner that moved."""
         seats = {runner: (runner.line, runner.selection) for runner in self.runners.values() if runner.line}
         for runner in seats:
             runner.line = None
         old_lines, self.lines = self.lines, {}
         for market, named in layout.items():
-            line = self.lines[market] = (
-                old_lines.pop(market) if market in old_lines else self._open_line(market, modelled)
-            )
+            line = self.lines[market] = old_lines.pop(market) if market in old_lines else self._open_line(market)
             self._seat(line, named)
             self._list(line, ts_ns, events, layout if self.definition.status == "CLOSED" else None)
         for line in old_lines.values():
@@ -226,10 +221,10 @@ class MarketCache:
         if blanks or quotes:
             events.append(Prices(ts_ns, self.game.id, VENUE, blanks + quotes))
 
-    def _open_line(self, market: Market, modelled: bool) -> Line:
+    def _open_line(self, market: Market) -> Line:
         label = market.name or self.definition.market_type or market.kind
         alias = Market("other", name=f"{label} {self.id}" + ("" if market.line is None else f" {market.line:g}"))
-        line = Line(market, alias, sized=modelled and market.modelled)
+        line = Line(market, alias)
         holder = self.game.holders.get(market)
         if holder is None or (holder[0].closed and market.kind != "other"):
             line.market = market

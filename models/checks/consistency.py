@@ -9,6 +9,7 @@ from math import exp, inf
 from typing import Final
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from models.books import MarketView, Problem
 from models.events import SECOND_NS, GameState
@@ -229,4 +230,6 @@ def _better_sides(seen: Observation, market: _Chances, suspected: bool = False) 
     exchanged = miss(seen.sport.flip(state))
     if as_reported >= least and (exchanged < 0.7 * as_reported or not market.whole):
         return _Sides.EXCHANGED
+    # Who has the ball can outweigh a narrow lead, and says nothing of which way round the score is.
+    exchanged = min(exchanged, miss(replace(state, home_score=state.away_score, away_score=state.home_score)))
     return _Sides.AS_REPORTED if exchanged >= CONTRADICTION and as_reported < 0.4 * exchanged else None

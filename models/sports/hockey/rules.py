@@ -44,10 +44,6 @@ class Hockey(Sport):
     def before_play(self, state: GameState) -> GameState:
         return _BEFORE_A_PLAYOFF if state.playoff else BEFORE_PLAY
 
-    def endings_ahead(self, state: GameState) -> tuple[str, ...]:
-        """A game that has started is finished, on another day if need be."""
-        return self.odd_endings if state.status == "pre" else ()
-
     @cached_property
     def parts(self) -> Mapping[str, tuple[int, int]]:
         return {REGULATION: (1, 3), "first_period": (1, 1), "second_period": (2, 2)}
@@ -97,7 +93,7 @@ ICE_HOCKEY: Final = Hockey(
     away_first=True,
     lasts_s=155 * 60,
     cooling_s=45,
-    odd_endings=("called_off",),
+    odd_endings=(),
 )
 NHL: Final = replace(
     ICE_HOCKEY,

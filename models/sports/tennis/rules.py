@@ -215,7 +215,7 @@ TENNIS: Final = Tennis(
     margin_sd=1.6,
     mean_total=2.35,
     total_sd=0.5,
-    odd_endings=("called_off", "walkover", "retired_early", "retired"),
+    odd_endings=("walkover", "retired_early", "retired"),
 )
 DOUBLES: Final = variant(
     TENNIS, name="tennis doubles", model="", forecaster="", model_class="", match_maker="", demo=""

@@ -62,11 +62,11 @@ def test_level_ladders_are_unsorted_and_an_empty_list_leaves_them(key):
     assert [quote.back for quote in quotes(events)] == [2.1, 2.0, None]
 
 
-def test_size_alone_is_quoted_only_where_it_can_be_staked():
+def test_size_alone_is_quoted_in_every_sport_since_it_limits_a_fill():
     steps = [message(change(atb=[[2, size]]), at=size) for size in (5, 6)]
     assert len(quotes(decode(OPEN, *steps))) == 2
-    tennis = decode(message(define("1.1", 7, 8, eventTypeId="2")), *steps)
-    assert [quote.market for quote in quotes(tennis)] == [TWO_WAY]
+    cricket = decode(message(define("1.1", 7, 8, eventTypeId="4")), *steps)
+    assert [quote.back_size for quote in quotes(cricket)] == [5, 6]
 
 
 def test_deep_changes_give_at_most_a_pulse_a_second():

@@ -12,7 +12,7 @@ from rich.cells import cell_len
 
 from feeds.venues import terms_of
 from models.errors import InputError
-from models.events import GameListed, MarketListed, Prices, Quote
+from models.events import GameListed, GameState, MarketListed, Prices, Quote
 from models.markets import TWO_WAY
 from tests.tracker.dashboard.games import MARKUP, WIDE, arbitrage, at, chiefs, in_order, prices, soccer
 from tracker.dashboard.betting.form import read_time
@@ -145,7 +145,7 @@ async def test_a_replays_bet_is_corrected_settled_and_deleted_on_screen(holding)
 
 async def test_a_suggested_stake_is_what_the_bet_risks_with_its_fee(using, paused):
     """Each leg of an arbitrage is staked with its fee, and the form takes the cost before it."""
-    events = [GameListed(at(0), "g", "nba", "Bees", "Ants", start_ns=at(600))]
+    events = [GameListed(at(0), "g", "nba", "Bees", "Ants"), GameState(at(0), "g", "live", 0, 0)]
     events += [MarketListed(at(0), "g", "kalshi", TWO_WAY, terms=terms_of("kalshi"))]
     for second in range(0, 121, 10):
         quotes = [Quote(TWO_WAY, "home", 1 / 0.47, 1 / 0.46), Quote(TWO_WAY, "away", 1 / 0.54, 1 / 0.53)]

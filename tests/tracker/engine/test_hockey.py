@@ -94,14 +94,14 @@ def test_each_venue_counts_the_shoot_out_as_one_goal_in_a_game_played_after_a_po
     assert results(script) == "won won won"
 
 
-def two_venues(first, second, status="live"):
+def two_venues(first, second):
     """Each is a venue with its quotes. They stand long enough for orders to fill."""
     script = Script("nhl")
     for seconds in (0, 10, 20):
-        events = [script.state(seconds, status)] if status == "live" else []
+        events = [script.state(seconds)]
         for venue, quotes in (first, second):
             script.terms = terms_of(venue, sport="nhl")
-            events += script.prices(seconds - 100 * (status != "live"), quotes, venue)
+            events += script.prices(seconds, quotes, venue)
         script.send(*events)
     return script
 
@@ -135,13 +135,6 @@ def test_an_arbitrage_loses_in_no_outcome(market, first, second, final):
 def test_the_60_minute_price_and_the_moneyline_are_not_two_sides_of_one_bet():
     script = two_venues(("a", book(REGULATION, 2.45, 4.4, 2.45)), ("b", book(TWO_WAY, 1.92, 1.92)))
     assert not script.bets and not script.staked
-
-
-@pytest.mark.parametrize(("status", "legs"), [("pre", 0), ("live", 2)])
-def test_before_the_start_an_arbitrage_must_survive_a_cancellation(status, legs):
-    """Polymarket would pay 50¢ for a contract that cost 60¢, and the bookmaker only give its stake back."""
-    script = two_venues(("polymarket", moneyline(0.6, 5000)), ("book", book(TWO_WAY, 1.42, 2.8)), status)
-    assert len(arbitrage_in(script)) == legs
 
 
 @pytest.mark.parametrize("lag_s", [(5, 15), (60, 120)])

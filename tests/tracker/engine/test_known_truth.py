@@ -9,7 +9,15 @@ from models.markets import Pick, market_of, spread
 from models.outcomes import fair_probability
 from models.signals.policy import Staking
 from models.simulation import EXCHANGE, World
-from studies.signals import against_a_bookmaker, bets_of, cards_staked_on, late_score_bets, played, real
+from studies.signals import (
+    against_a_bookmaker,
+    bets_of,
+    cards_staked_on,
+    late_score_bets,
+    played,
+    real,
+    staked_once_mirrored,
+)
 from tests.scripted import Script, moneyline, two_sided
 from tracker.engine import EngineSetup
 
@@ -48,6 +56,13 @@ def test_lines_that_were_quoted_only_before_the_start_make_no_edge_in_play():
         script.tick(seconds, moneyline(0.5 - seconds / 3000), score=(seconds // 40, seconds // 40))
     assert {priced.pick.market.kind for priced in script.game.market.priced} == {"moneyline"}
     assert not [row for row in script.rows.signals if row.ground == "cross-market"]
+
+
+def test_having_the_ball_does_not_clear_a_mirrored_score_of_suspicion(shared):
+    """In each of these real games the lead is later down to a point or two."""
+    games = ("KXNFLGAME-25SEP07CINCLE", "KXNFLGAME-25SEP07PITNYJ", "KXNFLGAME-25SEP15TBHOU")
+    ticks = ([event for event in tick if event.game in games] for tick in real("nfl_minutes"))
+    assert staked_once_mirrored(filter(None, ticks)) == (3, 0)
 
 
 def test_a_biased_bookmaker_is_bet_and_the_real_exchange_beside_it_is_not(shared):

@@ -6,6 +6,7 @@ import pytest
 from msgspec.structs import replace
 from scipy.stats import poisson
 
+from feeds.venues import terms_of
 from models.events import MarketListed, Prices, Quote, StakingChanged, Terms
 from models.markets import THREE_WAY, TWO_WAY, Pick, total
 from tests.scripted import Script, at, moneyline, soccer_quotes, two_sided
@@ -199,6 +200,22 @@ def test_an_arbitrage_against_a_venue_that_has_not_spoken_since_waits_and_a_huge
     swapped = Script("nba", terms=Terms())
     books(swapped, -600, a=(1.3, 3.6), b=(3.6, 1.3))
     assert swapped.reasons == {"too large to believe"}
+
+
+@pytest.mark.parametrize("sport", ["nba", "nhl", "mlb", "ncaaf"])
+@pytest.mark.parametrize(
+    ("venue", "status", "legs"), [("polymarket", "pre", 0), ("polymarket", "live", 2), ("a", "pre", 2)]
+)
+def test_before_the_start_an_arbitrage_must_survive_a_cancellation(sport, venue, status, legs):
+    """Polymarket would pay 50¢ for a contract that cost 60¢, and the bookmaker only give its stake back."""
+    script, soft = Script(sport), [Quote(TWO_WAY, "home", 1.42), Quote(TWO_WAY, "away", 2.8)]
+    for seconds in (0, 10):
+        events = [script.state(seconds)] if status == "live" else []
+        for name, quotes in ((venue, moneyline(0.6)), ("book", soft)):
+            script.terms = terms_of(name, sport=sport)
+            events += script.prices(seconds, quotes, name)
+        script.send(*events)
+    assert sum(row.ground == "arbitrage" for row in script.game.signals) == legs
 
 
 def test_an_arbitrage_that_a_tie_would_lose_is_none():
