@@ -54,6 +54,7 @@ class MarginFit:
     implied_vol_se: float
     misfit: float  # the typical gap between a price and the fit, in standard errors
     sport: Sport = field(repr=False)
+    left: float = field(repr=False)  # the share of regulation still to play
     points_so_far: int = field(repr=False)
     priced: Sequence[Priced] = field(repr=False, compare=False)
     ladder: Ladder | None = field(repr=False, compare=False)  # the line through the margin's prices
@@ -71,8 +72,10 @@ class MarginFit:
     def held_out(self) -> list[tuple[float, float] | None]:
         """Each input's probability and error as the game's other markets price it; None where they say too little.
 
-        Scores come in lumps, so the error allows for a sound line being off the curve by the sport's `grain`.
+        Scores come in lumps, so the error allows for a sound line being off the curve by the sport's `grain`. The
+        fewer scores are to come, the less they blur each other: by the end it is twice that.
         """
+        grain = self.sport.grain * (2 - min(self.left, 1.0))
         ladders: dict[Market, Ladder | None] = {}
         results: list[tuple[float, float] | None] = []
         for pick, _, _ in self.priced:
@@ -84,7 +87,7 @@ class MarginFit:
                 results.append(None)
                 continue
             line, pushes, over = place
-            p, error = ladder.over(line, pushes, hypot(family.lumpiness, self.sport.grain))
+            p, error = ladder.over(line, pushes, hypot(family.lumpiness, grain))
             results.append((p if over else 1 - p, error) if 1e-4 < p < 1 - 1e-4 else None)
         return results
 
@@ -134,6 +137,7 @@ def fit_margin(
         implied_vol_se=vol_se,
         misfit=misfit,
         sport=sport,
+        left=left,
         points_so_far=points_so_far,
         priced=tuple(priced),
         ladder=ladder,

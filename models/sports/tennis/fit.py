@@ -25,6 +25,7 @@ from models.sports.tennis.strength import (
 )
 
 SHAPE_ERROR: Final = 0.15  # in log odds: how far a right price on sets or games may be from this model's
+UNREPORTED_POINTS: Final = 4  # as many as are played in a minute and a half
 WIDEST_EDGE: Final = 1.1
 LEVELS: Final = (0.0, 0.95)
 VAGUE: Final = Strength(edge=1.0, level=0.2)  # how little is assumed of each before the prices are read
@@ -133,13 +134,12 @@ class ServeFit:
         return ends
 
     def held_out(self) -> list[tuple[float, float] | None]:
-        """Prices often know of a point, or a game where points are not reported, that the score does not show yet.
+        """Prices often know of a few points, or a game where points are not reported, that the score does not show yet.
 
         So each is judged at whichever of those scores suits it best, and how much that matters is part of the error.
         """
         standing = self.standing
-        after = standing.after_game if standing.points is None else standing.after_point
-        onward = [after(HOME), after(AWAY)]
+        onward = [score for side in (HOME, AWAY) for score in _run_by(side, standing)]
         if not self.sound or any(score.over for score in onward):
             return [None] * len(self.priced)
         now = self._held_out_at(standing)
@@ -164,6 +164,16 @@ class ServeFit:
             others = [None if pick.market == market else line for pick, line in zip(picks, lines, strict=True)]
             solved[market] = _solve(self.priced, others, gap, judging=True)
         return [line and _estimate(line, solved[pick.market]) for pick, line in zip(picks, lines, strict=True)]
+
+
+def _run_by(side: int, standing: Standing) -> list[Standing]:
+    """The scores on the way, if this side has won everything that the feed has yet to report."""
+    if standing.points is None:
+        return [standing.after_game(side)]
+    run = [standing.after_point(side)]
+    while len(run) < UNREPORTED_POINTS and not run[-1].over:
+        run.append(run[-1].after_point(side))
+    return run
 
 
 def _estimate(line: _Line, rest: _Solved) -> tuple[float, float] | None:

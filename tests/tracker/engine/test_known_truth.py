@@ -27,6 +27,15 @@ def test_a_late_score_leads_to_no_bet_when_the_market_is_right(sport):
     assert late_score_bets(sport, 1, (90, 150)) == 0
 
 
+def test_right_lines_that_are_lumpy_late_in_a_football_game_get_no_stake():
+    """With a score or two to come, neighbouring lines are 25 points of probability off any smooth curve."""
+    assert late_score_bets("nfl", 6, (5, 60), seed=2) == 0
+
+
+def test_right_prices_get_no_stake_when_a_tennis_score_is_several_points_late():
+    assert late_score_bets("tennis", 4, (60, 90), seed=3) == 0
+
+
 def test_an_unreported_red_card_leads_to_no_model_stake_even_if_the_model_is_believed():
     carded, staked = cards_staked_on(30)
     assert (carded >= 3, staked) == (True, 0)
