@@ -9,7 +9,7 @@ from models.events import GameState, Quote
 from models.markets import Pick, Priced, Prior
 
 
-class Moment(Struct, frozen=True):
+class Moment(Struct, frozen=True, gc=False):
     """What a model is given to read the market by."""
 
     priced: Sequence[Priced]
@@ -34,7 +34,7 @@ class Clues(NamedTuple):
     inferred: tuple[int, int]  # and the last one worked out
 
 
-class Estimates(NamedTuple):
+class Estimates(Struct, frozen=True, gc=False):
     """What prices imply beyond who wins, as columns of the `estimates` table. None is unknown or meaningless."""
 
     implied_vol: float | None = None

@@ -105,11 +105,11 @@ class Sport:
     has_conversions: bool = False  # a score is followed, about a minute later, by a try for more
     hidden_news_lasts: bool = False  # unreported news may be a sending-off, which no later score explains
 
-    @property
+    @cached_property
     def has_model(self) -> bool:
         return bool(self.model_class)
 
-    @property
+    @cached_property
     def has_clock(self) -> bool:
         return self.period_s > 0
 

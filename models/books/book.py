@@ -64,9 +64,12 @@ class Book(Struct, frozen=True, gc=False):
         seen_ns = self.seen_ns.get(quote.selection, 0)
         return pace.heard_ns if seen_ns and self.terms.streamed and quote.last is None else seen_ns
 
-    def too_old(self, confirmed_ns: int, pace: Pace, now_ns: int) -> bool:
-        """Whether a quote last confirmed then can't be bet on, counting any lag that its feed admits to."""
-        return now_ns - confirmed_ns > (self.limit_s(pace) - self.terms.lag_s - pace.lag_s) * SECOND_NS
+    def too_old(self, quote: Quote, pace: Pace, now_ns: int, since_ns: int) -> bool:
+        """Whether a quote is from before `since_ns`, or too old to bet on with any lag that its feed admits to."""
+        confirmed_ns, lag_s = self.confirmed_ns(quote, pace), self.terms.lag_s + pace.lag_s
+        if confirmed_ns == now_ns and not lag_s:
+            return False
+        return confirmed_ns < since_ns or now_ns - confirmed_ns > (self.limit_s(pace) - lag_s) * SECOND_NS
 
     def current(self, pace: Pace, now_ns: int, since_ns: int, grace_s: float, in_play: bool = False) -> list[Quote]:
         """The quotes that still say what the market thinks, of those confirmed at or after `since_ns`."""

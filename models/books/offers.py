@@ -27,7 +27,6 @@ class Offer(Struct, frozen=True, gc=False):
     lay_net: float | None
     priced: Priced | None  # the probability that its own book gives
     problem: Problem | None
-    moved_ns: int  # when a price in its market last moved
 
     def odds(self, lay: bool) -> float | None:
         """The price to lay or to back, as quoted; failing both, the last one traded."""

@@ -1,9 +1,11 @@
 """What a game's books say at one moment. Each part is worked out when it is first asked for."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from itertools import filterfalse
 from math import hypot
-from typing import Final, NamedTuple
+from operator import attrgetter
+from typing import Final
 
 from msgspec import Struct
 
@@ -22,6 +24,8 @@ PRE_GAME_GRACE_S: Final = 1800.0  # before the start, a price this much past sta
 NEARLY_WHOLE: Final = 0.85  # a long shot's quotes are often one-sided; a book that lacks more is incomplete
 NEAR_CERTAIN: Final = 0.95  # such a price need not move with the game
 _ON_THE_MARGIN: Final = ("moneyline", "spread")  # no score settles these before the end
+_SHORT_BOOK: Final = 3
+_price_of: Final = attrgetter("selection", "back", "lay")
 _UNREAD: Final = Reading(problem="empty")
 _WINNERS: Final = tuple(Pick(TWO_WAY, side) for side in TWO_WAY.sides)
 
@@ -37,7 +41,7 @@ class Conditions(Struct, frozen=True, gc=False):
     scored_ns: int = 0  # the last change of score or cards
 
 
-class QuotedResult(NamedTuple):
+class QuotedResult(Struct, frozen=True, gc=False):
     """What the moneyline gives each result, and the error. A two-way moneyline leaves the draw out."""
 
     home: float
@@ -79,9 +83,7 @@ class MarketView:
             return Problem.SUSPENDED
         if not (back or lay):
             return Problem.THIN if quote in self.current(book) else Problem.STALE
-        pace = self.paces[book.venue]
-        confirmed_ns = book.confirmed_ns(quote, pace)
-        if confirmed_ns < conditions.outdated_ns or book.too_old(confirmed_ns, pace, self.now_ns) or self.frozen(book):
+        if book.too_old(quote, self.paces[book.venue], self.now_ns, conditions.outdated_ns) or self.frozen(book):
             return Problem.STALE
         if back and lay and back > lay:
             return Problem.THIN
@@ -106,7 +108,7 @@ class MarketView:
     def frozen(self, book: Book) -> bool:
         """Whether a feed is repeating prices that should have moved."""
         conditions = self.conditions
-        if book.traded or book.moved_in is conditions.state or book.moved_ns == self.now_ns:
+        if book.moved_in is conditions.state or book.traded or book.moved_ns == self.now_ns:
             return False
         if not (conditions.sport and book.moved_in):
             return False
@@ -134,7 +136,13 @@ class MarketView:
         known: tuple[object, Reading] | None = book.memo.get("reading")
         if known is None or known[0] != key:
             exchange, method = book.terms.exchange, conditions.overround
-            reading = read_book(quotes, book.selections, exchange=exchange, method=method, score=score, ages_s=ages_s)
+            if ages_s is None and len(quotes) <= _SHORT_BOOK:
+                prices = tuple(map(_price_of, quotes))
+                reading = _read_prices(book.market, prices, book.selections, exchange, method, score)
+            else:
+                reading = read_book(
+                    quotes, book.selections, exchange=exchange, method=method, score=score, ages_s=ages_s
+                )
             known = book.memo["reading"] = (key, reading)
         return known[1]
 
@@ -252,13 +260,15 @@ class MarketView:
         return None
 
     @lazy
-    def _survey(self) -> tuple[list[Priced], bool]:
+    def _survey(self) -> tuple[Sequence[Priced], bool]:
         books = []
         for book in self.books.values():
             if book.market.modelled and self.reading(book).priced:
                 books.append(book)
         if len(books) > 1:
             books = list(filterfalse(self.frozen, books)) or books  # frozen ones may be all there is
+        elif books:
+            return self._pooled(books[0].market), self.reading(books[0]).indicative
         priced: list[Priced] = []
         markets, indicative = set(), True
         for book in books:
@@ -276,6 +286,20 @@ class MarketView:
         latest_ns = pace.heard_ns if len(self.paces) == 1 else max([pace.heard_ns for pace in self.paces.values()])
         age_s = int((latest_ns - book.quoted_ns(pace)) // SECOND_NS + book.terms.lag_s + pace.lag_s)
         return age_s if age_s > 1 else 0
+
+
+@lru_cache(maxsize=4096)
+def _read_prices(
+    market: Market,
+    prices: tuple[tuple[str, float | None, float | None], ...],
+    selections: tuple[str, ...],
+    exchange: bool,
+    method: str,
+    score: tuple[int, int] | None,
+) -> Reading:
+    """Prices go in steps, so a short book shows the same ones again and again."""
+    quotes = [Quote(market, *price) for price in prices]
+    return read_book(quotes, selections, exchange=exchange, method=method, score=score)
 
 
 def _of_pools(pools: Mapping[Pick, Pool]) -> list[Priced]:
@@ -330,6 +354,5 @@ def _offers(book: Book, reading: Reading, quoted: Sequence[tuple[Quote, Problem 
             lay_net=net_odds(lay, book.terms, True) if lay else None,
             priced=found,
             problem=problem,
-            moved_ns=book.moved_ns,
         )
     return offers

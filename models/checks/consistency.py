@@ -72,6 +72,7 @@ class Consistency:
         self._fault, self._mirror, self._jump = _FaultWatch(), _MirrorWatch(), _JumpWatch()
         self._waiting: list[Observation] = []
         self._noted_ns = 0
+        self._verdict = Verdict()
 
     @property
     def fault(self) -> str | None:
@@ -88,11 +89,13 @@ class Consistency:
             self.verdict()
 
     def verdict(self) -> Verdict:
-        for seen in self._waiting:
-            self._mirror.observe(seen)
-            self._jump.observe(seen)
-        self._waiting.clear()
-        return Verdict(self.fault, bool(self._mirror.contradicted_ns), self._jump.jumped_ns)
+        if self._waiting:
+            for seen in self._waiting:
+                self._mirror.observe(seen)
+                self._jump.observe(seen)
+            self._waiting.clear()
+            self._verdict = Verdict(self.fault, bool(self._mirror.contradicted_ns), self._jump.jumped_ns)
+        return self._verdict
 
 
 class _FaultWatch:

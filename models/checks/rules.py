@@ -43,6 +43,7 @@ class GameFacts(Struct, frozen=True, gc=False):
     listing: GameListed
     sport: Sport
     state: GameState
+    playable: bool  # the state is known well enough to model
     score: Score
     scored_ns: int  # the last change of score or cards, reported or inferred
     doubts: Mapping[str, str]  # that feeds have raised, by topic
@@ -79,7 +80,7 @@ def _unsure(game: GameFacts) -> Basis | None:
     if state.status == "pre":
         unsure = start_ns is not None and game.now_ns > start_ns
     else:
-        unsure = state.inferred or game.score.unsure or game.score.disagree or not game.sport.playable(state)
+        unsure = state.inferred or game.score.unsure or game.score.disagree or not game.playable
     return Basis.STATE if unsure else None
 
 

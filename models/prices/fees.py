@@ -1,5 +1,6 @@
 """What a bet pays after a venue's fees."""
 
+from functools import lru_cache
 from typing import Any
 
 from models.events import Terms
@@ -16,6 +17,7 @@ def contract_fee(price: float, terms: Terms) -> float:
     return fee
 
 
+@lru_cache(maxsize=8192)  # venues quote the same few hundred prices
 def net_odds(odds: float, terms: Terms, lay: bool = False) -> float:
     """The same as `gross_odds`, after the fee and commission."""
     gross = gross_odds(odds, lay) if lay else odds

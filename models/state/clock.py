@@ -59,6 +59,14 @@ class GameClock:
         stuck = not sport.clock_runs_on and now_ns - self._read_ns > LONGEST_STOP_S * SECOND_NS
         return now_ns < self._doubted_until_ns or (stuck and state.status == "live")
 
+    def steady_until_ns(self, now_ns: int, sport: Sport) -> float:
+        """With no new reading, `carried` and `doubtful` give the same answers until then."""
+        if sport.clock_runs_on:
+            moves_ns: float = now_ns + SECOND_NS - (now_ns - self._read_ns) % SECOND_NS
+        else:
+            moves_ns = self._read_ns + LONGEST_STOP_S * SECOND_NS
+        return min(moves_ns, self._doubted_until_ns) if now_ns < self._doubted_until_ns else moves_ns
+
     def _doubt_s(self, old: GameState, new: GameState, step_s: float, now_ns: int, sport: Sport) -> float:
         """For how long this change of reading casts doubt on the clock."""
         if old.period != new.period:

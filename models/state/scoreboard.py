@@ -1,6 +1,7 @@
 """Merges the sources' reports of one game into the score that the rest of the engine goes by."""
 
 from collections.abc import Mapping
+from math import inf
 from typing import Final
 
 from msgspec import Struct
@@ -57,6 +58,8 @@ class Scoreboard:
         self._clock = GameClock()
         self._periods = PeriodScores()
         self._latest: Score | None = None
+        self._sport: Sport | None = None  # by whose rules that was worked out,
+        self._steady_until_ns = 0.0  # and how long it holds with no new report
 
     def report(self, new: GameState, sport: Sport) -> bool:
         """Take one source's report, and say whether anything known of the game changed."""
@@ -79,6 +82,10 @@ class Scoreboard:
     def now(self, now_ns: int, sport: Sport) -> Score:
         """The same object is returned for as long as nothing in it changes."""
         reported, latest = self._state, self._latest
+        if latest and now_ns < self._steady_until_ns and sport is self._sport:
+            return latest
+        self._sport = sport
+        self._steady_until_ns = inf if reported.elapsed_s is None else self._clock.steady_until_ns(now_ns, sport)
         state = self._clock.carried(reported, now_ns, sport) if sport.clock_runs_on else reported
         unsure = state.status != "pre" and state.status not in OVER and self._unsure(state, now_ns, sport)
         if latest is None or latest.unsure != unsure or (latest.state is not state and latest.state != state):

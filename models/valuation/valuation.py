@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from copy import copy
 from typing import TYPE_CHECKING, Any, Final, NamedTuple, TypeAlias
 
+from msgspec.structs import replace
+
 from models.books import MarketView
 from models.errors import Discord
 from models.estimates import Estimates, Moment, Surprise
@@ -61,7 +63,7 @@ class ModelView:
         source = self.source
         return source.start if isinstance(source, Closing) else source
 
-    @property
+    @lazy
     def game_model(self) -> "GameModel":
         return self.models.of(self.sport)
 
@@ -127,7 +129,7 @@ class Valuation:
             found, memory = view.game_model.estimates(self._moment(priced), lambda: self.fit)
             before = view.state.status == "pre" and view.sport.margin_per_log_odds and found.margin is not None
             if before and view.source and view.source.predicted_margin is not None:
-                found = found._replace(margin=view.source.predicted_margin)
+                found = replace(found, margin=view.source.predicted_margin)
             self.estimated = (found, memory)
         return self.estimated[0]
 

@@ -32,7 +32,6 @@ def appraise(pick: Pick, odds: float, market: MarketView, context: Context) -> S
         lay_net=None,
         priced=Priced(pick, probability, 0.0),
         problem=_problem(tracked or market.offers),
-        moved_ns=market.now_ns,
     )
     view = context.view(MODEL, {})
     model = valuation.model_probability(pick) if valuation and context.passes(Basis.MODEL) else None

@@ -43,6 +43,7 @@ class Context:
                 listing=situation.listing,
                 sport=situation.sport,
                 state=situation.state,
+                playable=situation.playable,
                 score=situation.score,
                 scored_ns=situation.market.conditions.scored_ns,
                 doubts=situation.doubts,

@@ -15,7 +15,7 @@ def estimate_row(context: Context) -> EstimateRow:
     valuation, state, books = situation.valuation, situation.state, situation.market
     three_way = books.quotes_draw
     market = _market_result(situation)
-    if valuation is None or not situation.sport.playable(state):
+    if valuation is None or not situation.playable:
         home, draw = _shown(market, three_way)
         return EstimateRow(
             situation.now_ns, situation.listing.game, state.elapsed_s, home, draw, indicative=books.indicative

@@ -245,7 +245,7 @@ class Game:
     def _watch(self, situation: Situation, run: Run) -> None:
         """Compare the prices with the score: whether they agree, and which comes first."""
         valuation, market = situation.valuation, situation.market
-        if valuation is None or situation.state.inferred or not situation.sport.playable(situation.state):
+        if valuation is None or situation.state.inferred or not situation.playable:
             return
         self._consistency.note(Observation(situation.sport, market, valuation, situation.score.corrected_ns))
         if run.follows_opinions:

@@ -40,6 +40,7 @@ class Situation(Struct, frozen=True, gc=False):
     sport: Sport
     score: Score  # as the feeds have it
     state: GameState  # with whatever had to be inferred
+    playable: bool  # that state is known well enough to model, and full time is still to come
     market: MarketView
     valuation: Valuation | None  # None in a sport with no model
     doubts: Mapping[str, str]  # that feeds have raised, by topic
@@ -70,6 +71,7 @@ class GameData:
         self._moved: Mapping[str, list[Quote]] = {}
         self._score = self.scoreboard.now(ts_ns, self.sport)
         self._conditions = Conditions(GameState(0, game, "pre", inferred=True), overround=staking.overround)
+        self._playable = self.sport.playable(self._conditions.state)
         self._started = self._score.state  # with what the venues say of the start
         self._scores: deque[tuple[GameState, int]] = deque()  # recent scores, each with when it gave way
 
@@ -124,7 +126,7 @@ class GameData:
         if valuer and state.status != "pre" and self.sport.can_infer(state):
             plain = Conditions(state, overround=self._conditions.overround)
             state = valuer.infer(state, self._books.view(now_ns, plain), self.listing, score)
-        if state is not self._conditions.state:
+        if state is not self._conditions.state or self.sport is not self._conditions.sport:
             self._follow(state, now_ns)
         market = self._books.view(now_ns, self._conditions)
         return Situation(
@@ -133,6 +135,7 @@ class GameData:
             sport=self.sport,
             score=score,
             state=state,
+            playable=self._playable,
             market=market,
             valuation=valuer.value(market, state, self.listing, score) if valuer else None,
             doubts=self._doubts,
@@ -203,6 +206,7 @@ class GameData:
                 if until_ns <= outdated_ns or sport.outdates(earlier, state):
                     outdated_ns = max(outdated_ns, until_ns)
                     break
+        self._playable = sport.playable(state)
         self._conditions = Conditions(
             state=state,
             score=sport.market_score(state),

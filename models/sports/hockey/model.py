@@ -7,6 +7,7 @@ from math import exp, log
 from typing import Final, NamedTuple
 
 import numpy as np
+from msgspec import structs
 
 from models.estimates import Estimates, Moment
 from models.events import GameState
@@ -115,7 +116,7 @@ class HockeyModel(GoalModel):
         if found.margin is None or not isinstance(goals, GoalFit):
             return found, goals
         further = float(_FURTHER_MARGIN.dot(goals.outcomes.p.ravel()))
-        return found._replace(margin=goals.home_score - goals.away_score + further), goals
+        return structs.replace(found, margin=goals.home_score - goals.away_score + further), goals
 
     def needs_total(self, market: Market) -> bool:
         """Goals are so few that the puck line turns on how many there are."""

@@ -58,7 +58,6 @@ def hedge(args: argparse.Namespace) -> Rows:
         lay_net=net_odds(now, terms, lay=True),
         priced=None,
         problem=None,
-        moved_ns=0,
     )
     found = level(holding, [offer])
     if found is None:
