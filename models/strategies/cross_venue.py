@@ -11,7 +11,7 @@ from models.events import SECOND_NS
 from models.names import venue_name
 from models.strategy import Basis, GameView, Opinion
 
-LAG_NS: Final = 120 * SECOND_NS  # the longest that one venue runs behind another in play
+LAG_NS: Final = 120 * SECOND_NS  # the longest that one price runs behind another in play
 PRE_GAME_LAG_NS: Final = 600 * SECOND_NS
 WARM_UP_NS: Final = 60 * SECOND_NS  # of prices in play, before a lag can be ruled out
 _STEPS: Final = 30  # views kept over that span
@@ -42,10 +42,14 @@ def cross_venue(game: GameView) -> Iterator[Opinion]:
             )
 
 
+def longest_lag_ns(game: GameView) -> int:
+    return PRE_GAME_LAG_NS if game.status == "pre" else LAG_NS
+
+
 def remember(game: GameView) -> deque[MarketView]:
     """The market's recent views, the oldest first, with this one added if it is time."""
     past: deque[MarketView] = game.memory.setdefault("past", deque())
-    now_ns, span_ns = game.books.now_ns, PRE_GAME_LAG_NS if game.status == "pre" else LAG_NS
+    now_ns, span_ns = game.books.now_ns, longest_lag_ns(game)
     if not past or now_ns - past[-1].now_ns >= span_ns // _STEPS:
         past.append(game.books)
     while len(past) > 1 and past[1].now_ns <= now_ns - span_ns:

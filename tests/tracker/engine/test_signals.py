@@ -116,6 +116,29 @@ def test_a_venue_that_the_user_cannot_use_still_gives_the_price_worth_taking():
     assert not script.bets
 
 
+@pytest.mark.parametrize(
+    ("rest", "is_bet"), [("follow", False), ("are silent", False), ("stand by their prices", True)]
+)
+def test_the_market_that_moves_first_is_bet_against_only_once_the_rest_have_answered(rest, is_bet):
+    def board(rate_home):
+        quotes = {THREE_WAY: soccer_quotes(rate_home, 1.2)[:3]}
+        for line in (1.5, 2.5, 3.5, 4.5):
+            over = poisson.sf(int(line), rate_home + 1.2)
+            quotes[total(line)] = [two_sided(total(line), "over", over), two_sided(total(line), "under", 1 - over)]
+        return quotes
+
+    script, before, after = Script(terms=Terms(exchange=True, streamed=True)), board(1.5), board(2.1)
+    script.send(*script.prices(-600, [quote for quotes in before.values() for quote in quotes]))
+    first = after.pop(total(2.5))
+    del before[total(2.5)]
+    others = {"follow": after, "are silent": {}, "stand by their prices": before}[rest]
+    for seconds in range(-590, -450, 2):
+        script.send(*script.prices(seconds, first))
+        for place, quotes in enumerate(others.values(), 1):
+            script.send(*script.prices(seconds + place / 10, quotes))
+    assert bool(script.bets) is is_bet
+
+
 def test_one_market_out_of_line_with_the_rest_is_a_cross_market_signal():
     script = Script()
     quotes = soccer_quotes(1.5, 1.2)
