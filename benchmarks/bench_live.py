@@ -32,6 +32,7 @@ from models.events import SECOND_NS, Prices, Tick
 from models.simulation import random_match
 from models.sports import NBA, SOCCER
 from tests.servers import polymarket as wire
+from tracker.cli import tune_process
 from tracker.cli.watch import show_live
 from tracker.live.runtime import Runtime
 from tracker.settings import Settings
@@ -89,6 +90,7 @@ class Market:
 
 def run_under_load(folder: Path) -> None:
     """The watched process. It notes each message's delay from when it was due, and the CPU spent on anything else."""
+    tune_process()
     clock = HurriedClock()
     runtime = Runtime(Settings(data_dir=str(folder), bell=False), clock=clock)
     found = {"sent": 0, "heard": 0, "delays": [], "cpu": []}

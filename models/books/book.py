@@ -55,6 +55,10 @@ class Book(Struct, frozen=True, gc=False):
         """The age at which a quote is stale."""
         return self.terms.stale_after_s or pace.limit_s
 
+    def flows(self, pace: Pace, now_ns: int) -> bool:
+        """Whether a streamed book's venue has spoken this very moment, so that age has no bearing on any quote."""
+        return pace.heard_ns == now_ns and not self.traded and self.terms.lag_s + pace.lag_s < self.limit_s(pace)
+
     def quoted_ns(self, pace: Pace) -> int:
         """When any of the quotes was last known to stand."""
         return pace.heard_ns if self.terms.streamed else self.touched_ns

@@ -50,6 +50,15 @@ class QuotedResult(Struct, frozen=True, gc=False):
     error: float
 
 
+class _Steady(Struct, frozen=True, gc=False):
+    """A streamed book's reading and offers, and what they were worked out from."""
+
+    seen_ns: Mapping[str, int]  # every update of a book replaces this
+    conditions: Conditions
+    reading: Reading
+    offers: Mapping[str, Offer]
+
+
 class MarketView:
     """A game's books at one moment. It never changes, and reading it changes no book."""
 
@@ -123,8 +132,17 @@ class MarketView:
         key = (book.venue, book.market)
         reading = self._readings.get(key)
         if reading is None:
-            reading = self._readings[key] = self._read(book)
+            steady = book.terms.streamed and self._steady(book)
+            reading = self._readings[key] = steady.reading if steady else self._read(book)
+            if steady:
+                self._offers[key] = steady.offers
         return reading
+
+    def _steady(self, book: Book) -> _Steady | None:
+        """What an earlier view made of a streamed book, if neither it nor the game has changed and data still flows."""
+        known: _Steady | None = book.memo.get("steady")
+        same = known and known.seen_ns is book.seen_ns and known.conditions is self.conditions
+        return known if same and book.flows(self.paces[book.venue], self.now_ns) else None
 
     def _read(self, book: Book) -> Reading:
         quotes, conditions = self.current(book), self.conditions
@@ -155,6 +173,8 @@ class MarketView:
         offers = self._offers.get(key)
         if offers is None:
             reading, quoted = self.reading(book), []
+            if key in self._offers:
+                return self._offers[key]
             for quote in book.quotes.values():
                 if quote.back or quote.lay or quote.last:
                     quoted.append((quote, self.problem(book, quote)))
@@ -162,6 +182,8 @@ class MarketView:
             if known is None or known[0] is not reading or known[1] != quoted:
                 known = book.memo["offers"] = (reading, quoted, _offers(book, reading, quoted))
             offers = self._offers[key] = known[2]
+            if book.terms.streamed and book.flows(self.paces[book.venue], self.now_ns):
+                book.memo["steady"] = _Steady(book.seen_ns, self.conditions, reading, offers)
         return offers
 
     # Every venue

@@ -107,6 +107,11 @@ def weigh(
     return _over_the_scores(signal, game) if signal.edge > 0 and not offer.problem else signal
 
 
+def lacks_edge(signal: Signal) -> bool:
+    """Whether its own price and weight leave it none, whatever the game's other markets say."""
+    return signal.edge_at(pool_probability(signal.market, signal.opinion, signal.weight.value)) <= 0
+
+
 def legs_of(arbitrage: Arbitrage, ground: str, game: GameView) -> list[Signal]:
     """A signal for each leg, at the probabilities under which every leg has the set's own edge."""
     bets: list[tuple[Offer, bool, float]] = []

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Final, NamedTuple, Protocol
 
+from msgspec import Struct
+
 from models.books import Book, MarketView
 from models.events import GameListed, GameState, Quote, Status
 from models.markets import THREE_WAY, TWO_WAY, Market, Pick, pick_of
@@ -17,7 +19,7 @@ _DRAW_FIRST: Final = (THREE_WAY, TWO_WAY)
 _DRAW_LAST: Final = (TWO_WAY, THREE_WAY)
 
 
-class Price(NamedTuple):
+class Price(Struct, frozen=True, gc=False):
     """A quote that can be bet on, in decimal odds before fees."""
 
     back: float
@@ -173,13 +175,14 @@ class GameView:
         """`moneyline` is the sport's usual one, unless only the other kind is quoted."""
         if isinstance(market, Market):
             return market
-        named = self.rules.market_meant(named_market(market, selection, line))
-        if market != "moneyline" or named.three_way:
-            return named
+        named = named_market(market, selection, line)
+        if named.kind != "moneyline" or named.three_way:
+            return self.rules.market_meant(named)
+        books = self.books
         moneylines = _DRAW_FIRST if self.rules.can_draw else _DRAW_LAST
         for candidate in moneylines:
-            for venue in self.books.paces:
-                if (venue, candidate) in self.books.books:
+            for venue in books.paces:
+                if (venue, candidate) in books.books:
                     return candidate
         return moneylines[0]
 

@@ -115,11 +115,15 @@ def _run(args: argparse.Namespace) -> int:
     return int(args.run(args))
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def tune_process() -> None:
     # The matrices here are tiny, so BLAS threads only add start-up time and contention.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(10_000)  # by default, a tenth of start-up goes on looking for cycles among modules
     atexit.register(gc.freeze)  # or Python's last collections would walk every imported module
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    tune_process()
     if isinstance(sys.stdout, io.TextIOWrapper):  # Windows would write a pipe or a file in a code page
         sys.stdout.reconfigure(encoding="utf-8")
     words = _spelt_out(list(sys.argv[1:] if argv is None else argv) or ["--help"])

@@ -13,8 +13,8 @@ from models.explain import signal_row
 from models.markets import THREE_WAY, TWO_WAY
 from models.rows import SignalRow
 from models.signals.signal import Signal, SignalKey
-from models.signals.weighing import flagged, legs_of, offers_for
-from models.strategy import Arbitrage, Basis, Opinion
+from models.signals.weighing import flagged, lacks_edge, legs_of, offers_for
+from models.strategy import Arbitrage, Basis, GameView, Opinion
 from models.weights import Sample
 from tracker.engine.context import Context
 from tracker.engine.strategies import Said
@@ -38,12 +38,22 @@ class Standing(NamedTuple):
     row: SignalRow
 
 
+class _Edgeless(Struct, frozen=True, gc=False):
+    """An opinion's signals, none with an edge, and all that they were worked out from."""
+
+    opinion: Opinion
+    inputs: object
+    signals: Sequence[Signal]
+    since_ns: Mapping[SignalKey, int]
+
+
 class Signals:
     """The signals that stand in one game."""
 
     def __init__(self) -> None:
         self.standing: Mapping[SignalKey, Standing] = {}  # replaced, never changed
         self._since_ns: dict[SignalKey, int] = {}  # when each gap opened
+        self._edgeless: dict[int, _Edgeless] = {}  # by the opinion's `id`
 
     @property
     def waiting(self) -> bool:
@@ -58,13 +68,17 @@ class Signals:
         """Find the prices that each ground flags. One that nobody could take is kept only to say what became of it."""
         found, staking = Checked([], []), context.trust.staking
         before, self._since_ns = self._since_ns, {}
+        edgeless, self._edgeless = self._edgeless, {}
         for ground, view, intents in said:
             for intent in intents:
                 if isinstance(intent, Opinion):
-                    for signal in flagged(intent, ground, view, context.trust, self.standing):
-                        signal = self._confirmed(signal, before, context)
-                        if self._worth_showing(signal):
-                            found.singles.append(checked(signal, context.failed, staking))
+                    known = edgeless.get(id(intent)) if edgeless else None
+                    if known and known.inputs == _inputs(intent, view, context):
+                        self._edgeless[id(intent)] = known
+                        self._since_ns |= known.since_ns
+                        found.singles.extend(known.signals)
+                    elif signals := flagged(intent, ground, view, context.trust, self.standing):
+                        found.singles.extend(self._check_singles(signals, intent, view, before, context))
                 elif isinstance(intent, Arbitrage):
                     legs = [self._confirmed(leg, before, context) for leg in legs_of(intent, ground, view)]
                     if legs and all(map(self._worth_showing, legs)):
@@ -78,6 +92,9 @@ class Signals:
         for signal in signals:
             key = signal.key
             old = ended.pop(key, None)
+            if old and old.signal is signal:
+                standing[key] = old
+                continue
             if old and not _changed(old.signal, old.row, signal):
                 standing[key] = Standing(signal, old.row)
                 continue
@@ -86,6 +103,21 @@ class Signals:
             standing[key] = Standing(signal, rows[-1])
         self.standing = standing
         return rows + [_last_row(old.row, situation.now_ns) for old in ended.values()]
+
+    def _check_singles(
+        self, signals: list[Signal], opinion: Opinion, view: GameView, before: Mapping[SignalKey, int], context: Context
+    ) -> list[Signal]:
+        """Most flags have no edge at their weight, and stand unchanged while the game's other markets tick."""
+        shown, settled = [], len(view.books.books) > 1
+        for signal in signals:
+            signal = self._confirmed(signal, before, context)
+            settled = settled and signal.confirmed and signal.key in self.standing and lacks_edge(signal)
+            if self._worth_showing(signal):
+                shown.append(checked(signal, context.failed, context.trust.staking))
+        if settled and opinion.venue is None:
+            since_ns = {key: self._since_ns[key] for key in [signal.key for signal in shown]}
+            self._edgeless[id(opinion)] = _Edgeless(opinion, _inputs(opinion, view, context), shown, since_ns)
+        return shown
 
     def _confirmed(self, signal: Signal, before: Mapping[SignalKey, int], context: Context) -> Signal:
         """In play, a price last seen before the gap opened may have moved since, and would close it."""
@@ -98,6 +130,12 @@ class Signals:
 
     def _worth_showing(self, signal: Signal) -> bool:
         return (signal.confirmed and signal.offer.problem is not Problem.STALE) or signal.key in self.standing
+
+
+def _inputs(opinion: Opinion, view: GameView, context: Context) -> object:
+    offers = offers_for(opinion, view)
+    pooled = view.books.probability(offers[0].pick) if len(offers) > 1 else None
+    return opinion.probability, offers, pooled, context.trust, context.failed
 
 
 def as_of(signals: Sequence[Signal], market: MarketView, context: Context) -> Sequence[Signal]:

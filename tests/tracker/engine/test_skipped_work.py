@@ -1,22 +1,36 @@
 """Work that nobody asks for is skipped, and that changes nothing that anybody sees."""
 
+from dataclasses import replace as changed
 from random import Random
 
 import pytest
 from msgspec.structs import replace
 
-from models.events import Quote
+from models.books import Book, Problem
+from models.events import MarketListed, Prices, Quote, Terms
 from models.markets import TWO_WAY
+from models.simulation import EXCHANGE, World, simulate
+from models.sports import SPORTS
 from models.strategy import Strategy
-from tests.scripted import Script, moneyline
-from tracker.engine import Engine
+from tests.scripted import Script, at, moneyline
+from tracker.engine import Engine, signals
 
 
-def test_a_tick_that_changes_only_sizes_shows_on_the_screen():
-    script = Script("nba")
+@pytest.mark.parametrize("streamed", [False, True])
+def test_a_tick_that_changes_only_sizes_shows_on_the_screen(streamed):
+    script = Script("nba", terms=Terms(exchange=True, streamed=streamed))
     script.tick(10, moneyline(0.6, size=100))
+    assert script.game.market.offer("x", TWO_WAY, "home").quote.back_size == 100
     script.send(*script.prices(10.5, moneyline(0.6, size=7)))
     assert script.game.market.offer("x", TWO_WAY, "home").quote.back_size == 7
+
+
+def test_a_streamed_book_that_is_suspended_with_no_new_price_has_nothing_to_bet_on():
+    script = Script("nba", terms=Terms(exchange=True, streamed=True))
+    script.tick(10, moneyline(0.6))
+    assert script.game.market.offer("x", TWO_WAY, "home").problem is None
+    script.send(MarketListed(at(10), "g", "x", TWO_WAY, "suspended", script.terms))
+    assert script.game.market.offer("x", TWO_WAY, "home").problem is Problem.SUSPENDED
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -58,3 +72,27 @@ def test_a_backtest_starts_the_model_from_the_last_sound_price_before_the_start(
         script.send(*script.prices(step - 299, wide))
     script.send(script.state(0))
     assert said == [pytest.approx(0.7, abs=0.01)]
+
+
+@pytest.mark.parametrize("sport", ["nba", "soccer"])
+def test_rows_are_the_same_when_quiet_books_and_edgeless_signals_are_worked_out_afresh(sport, monkeypatch):
+    def one_market_at_a_time(event):
+        if not isinstance(event, Prices):
+            return [event]
+        markets = dict.fromkeys(quote.market for quote in event.quotes)
+        return [replace(event, quotes=[q for q in event.quotes if q.market == market]) for market in markets]
+
+    def rows():
+        engine, streamed = Engine(), changed(EXCHANGE, terms=replace(EXCHANGE.terms, streamed=True), bias=0.3)
+        for _, ticks in simulate(SPORTS[sport], 1, World(venues=(streamed,), step_s=60), 3):
+            for tick in ticks:
+                for event in tick:
+                    for part in one_market_at_a_time(event):
+                        engine.process([part])
+        return engine.drain()
+
+    reusing = rows()
+    monkeypatch.setattr(Book, "flows", lambda *_: False)
+    monkeypatch.setattr(signals, "lacks_edge", lambda _: False)
+    assert reusing.signals
+    assert reusing == rows()
