@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Final, NamedTuple, Protocol
 
-from msgspec import Struct
-
 from models.books import Book, MarketView
 from models.events import GameListed, GameState, Quote, Status
 from models.markets import THREE_WAY, TWO_WAY, Market, Pick, pick_of
@@ -19,7 +17,7 @@ _DRAW_FIRST: Final = (THREE_WAY, TWO_WAY)
 _DRAW_LAST: Final = (TWO_WAY, THREE_WAY)
 
 
-class Price(Struct, frozen=True, gc=False):
+class Price(NamedTuple):
     """A quote that can be bet on, in decimal odds before fees."""
 
     back: float
