@@ -55,7 +55,7 @@ class Books:
         moved: list[Quote] = []
         repeated, start, market = False, 0, quotes[0].market
         lined = market.line is not None
-        for end, quote in enumerate(quotes) if len(quotes) > 1 else ():
+        for end, quote in enumerate(quotes):
             if quote.market is not market:
                 repeated |= self._quote((venue, market), quotes[start:end], event, state, moved)
                 start, market = end, quote.market

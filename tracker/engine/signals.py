@@ -41,7 +41,7 @@ class Standing(NamedTuple):
 class _Edgeless(Struct, frozen=True, gc=False):
     """An opinion's signals, none with an edge, and all that they were worked out from."""
 
-    opinion: Opinion
+    opinion: Opinion  # held so that no other opinion can take its `id`
     inputs: object
     signals: Sequence[Signal]
     since_ns: Mapping[SignalKey, int]
@@ -115,7 +115,7 @@ class Signals:
             if self._worth_showing(signal):
                 shown.append(checked(signal, context.failed, context.trust.staking))
         if settled and opinion.venue is None:
-            since_ns = {key: self._since_ns[key] for key in [signal.key for signal in shown]}
+            since_ns = {signal.key: self._since_ns[signal.key] for signal in shown}
             self._edgeless[id(opinion)] = _Edgeless(opinion, _inputs(opinion, view, context), shown, since_ns)
         return shown
 
